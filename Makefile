@@ -1,0 +1,2 @@
+stubs:
+	scripts/stubs src

@@ -1,0 +1,1 @@
+"""Salvo, a Battleship match service. Importing this package loads none of its parts."""
