@@ -1,2 +1,48 @@
-stubs:
-	scripts/stubs src
+# Every target does its own set-up. Choose the interpreter with `make PYTHON=python3.13 ...`.
+BIN := .venv/bin
+export PYTHON
+
+.PHONY: demo test lint bench stubs lock store
+.NOTPARALLEL:
+
+demo: .venv/has-salvo store
+	@$(BIN)/salvo demo
+
+test: .venv/has-test store
+	@$(BIN)/pytest -q -n auto --maxprocesses 4
+
+bench: .venv/has-salvo store
+	@$(BIN)/python -m salvo.load.bench
+
+lint: .venv/has-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint
+	scripts/stubs --check
+
+stubs: .venv/has-lint
+	scripts/stubs
+
+# Keeps the versions in constraints.txt that still fit pyproject.toml. Delete the file first to upgrade all.
+lock: $(BIN)/pip
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate \
+		--custom-compile-command "make lock" --output-file constraints.txt pyproject.toml
+
+store: .venv/has-salvo
+	@scripts/ensure-store
+
+$(BIN)/pip:
+	@scripts/create-venv
+
+.venv/has-salvo: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Salvo into .venv" >&2
+	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/has-test .venv/has-lint: .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Salvo and its $* tools into .venv" >&2
+	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable ".[$*]"
+	@touch .venv/has-salvo $@
