@@ -1,0 +1,42 @@
+"""Time controls, and the outages that are not charged to a seat. Times are milliseconds."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+AUTOMATIC_SHOTS_TO_LOSE = 3
+
+
+class TimeoutPolicy(StrEnum):
+    FORFEIT = "forfeit"
+    AUTO_SHOT = "auto_shot"
+
+
+class TimeControl(NamedTuple):
+    placement_ms: int
+    shot_ms: int
+    reserve_ms: int
+    policy: TimeoutPolicy
+
+
+FOR_BOTS = TimeControl(30_000, 5_000, 30_000, TimeoutPolicy.FORFEIT)
+FOR_PEOPLE = TimeControl(300_000, 60_000, 120_000, TimeoutPolicy.AUTO_SHOT)
+
+Outages = tuple[tuple[int, int], ...]
+"""Spans in which the service may not have been able to take a shot: in order, and apart."""
+
+
+def credit(outages: Outages, since: int, now: int) -> int:
+    """How much of the time from `since` to `now` lies in an outage."""
+    if not outages or outages[-1][1] <= since:
+        return 0
+    return sum(max(0, min(end, now) - max(start, since)) for start, end in outages)
+
+
+def runs_out(outages: Outages, since: int, allowed: int) -> int:
+    """When a clock that started at `since` with `allowed` on it runs out, standing still in outages."""
+    due = since + allowed
+    if outages and outages[-1][1] > since:
+        for start, end in outages:
+            if start < due and end > since:
+                due += end - max(start, since)
+    return due

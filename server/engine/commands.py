@@ -1,0 +1,44 @@
+"""What can be asked of a match. Who may speak for a seat is settled before the engine is reached."""
+
+from typing import NamedTuple
+
+from salvo.server.engine.cell import Cell
+from salvo.server.engine.ship import Fleet
+
+
+class Accept(NamedTuple):
+    player: str
+
+
+class Withdraw(NamedTuple):
+    """The challenger cancels, or the other seat declines."""
+
+    seat: int
+
+
+class ConfirmFleet(NamedTuple):
+    seat: int
+    fleet: Fleet
+
+
+class Fire(NamedTuple):
+    """`number` counts the seat's own shots from 1; 0 means whichever is next."""
+
+    seat: int
+    cell: Cell
+    number: int = 0
+
+
+class Resign(NamedTuple):
+    seat: int
+
+
+class Expire(NamedTuple):
+    """Apply the consequence of the running clock, if it has run out."""
+
+
+class Void(NamedTuple):
+    """An operator stops the match with no result."""
+
+
+Command = Accept | Withdraw | ConfirmFleet | Fire | Resign | Expire | Void

@@ -1,0 +1,138 @@
+"""The state of a match, and `apply`, which folds one event into it.
+
+`apply` trusts its event and never refuses. Every pair is indexed by seat.
+"""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from salvo.server.engine.clock import Outages, credit, runs_out
+from salvo.server.engine.events import (
+    Accepted,
+    BattleStarted,
+    Created,
+    Ended,
+    Event,
+    FleetConfirmed,
+    Result,
+    Shot,
+    Withdrawn,
+)
+
+
+class Phase(StrEnum):
+    CHALLENGE = "challenge"
+    PLACEMENT = "placement"
+    BATTLE = "battle"
+    ENDED = "ended"
+    WITHDRAWN = "withdrawn"
+
+
+class Side(NamedTuple):
+    """One seat. `ships` masks its own squares; `closed` and `hits` mask the enemy's sea."""
+
+    placed: FleetConfirmed | None
+    ships: int
+    closed: int
+    hits: int
+    fired: int
+    sunk: int
+    reserve: int
+    automatic_run: int
+
+
+class Match(NamedTuple):
+    """`since` is when the running clock started, and `turn` means something only in battle."""
+
+    terms: Created
+    phase: Phase
+    sides: tuple[Side, Side]
+    turn: int
+    since: int
+    shots: tuple[Shot, ...]
+    outcome: Ended | Withdrawn | None
+
+    def allowed(self) -> int:
+        """The time that the running clock started with."""
+        if self.phase is Phase.BATTLE:
+            return self.terms.time_control.shot_ms + self.sides[self.turn].reserve
+        if self.phase is Phase.PLACEMENT:
+            return self.terms.time_control.placement_ms
+        return self.terms.answer_ms if self.phase is Phase.CHALLENGE else 0
+
+    def deadline(self, outages: Outages = ()) -> int:
+        return runs_out(outages, self.since, self.allowed())
+
+    def time_left(self, now: int, outages: Outages = ()) -> int:
+        used = max(0, now - self.since - credit(outages, self.since, now))
+        return max(0, self.allowed() - used)
+
+
+def begin(event: Event) -> Match:
+    """The state after a match's first event."""
+    terms = event.fact
+    if not isinstance(terms, Created):
+        raise ValueError("A match's first event must be its creation.")
+    side = Side(None, 0, 0, 0, 0, 0, terms.time_control.reserve_ms, 0)
+    return Match(terms, Phase.CHALLENGE, (side, side), 0, event.time, (), None)
+
+
+def apply(match: Match, event: Event) -> Match:
+    fact = event.fact
+    if type(fact) is Shot:
+        return _apply_shot(match, fact, event)
+    match fact:
+        case Accepted():
+            terms = match.terms._replace(players=fact.players)
+            return match._replace(terms=terms, phase=Phase.PLACEMENT, since=event.time)
+        case FleetConfirmed():
+            ships = match.terms.rules.sea.mask(cell for ship in fact.fleet for cell in ship.cells)
+            side = match.sides[fact.seat]._replace(placed=fact, ships=ships)
+            return match._replace(sides=(match.sides[0], side) if fact.seat else (side, match.sides[1]))
+        case BattleStarted():
+            terms = match.terms._replace(first=fact.first)
+            return match._replace(terms=terms, phase=Phase.BATTLE, turn=fact.first, since=event.time)
+        case Ended():
+            return match._replace(phase=Phase.ENDED, outcome=fact)
+        case Withdrawn():
+            return match._replace(phase=Phase.WITHDRAWN, outcome=fact)
+    raise ValueError("A match is created only once.")
+
+
+def replay(events: Iterable[Event]) -> Match:
+    remaining = iter(events)
+    match = begin(next(remaining))
+    for event in remaining:
+        match = apply(match, event)
+    return match
+
+
+# Building a named tuple through its own constructor takes twice as long, and a shot builds two.
+_build = tuple.__new__
+_MISS = Result.MISS
+
+
+def _apply_shot(match: Match, shot: Shot, event: Event) -> Match:
+    terms, phase, sides, _, _, shots, _ = match
+    seat, cell, result, _, wreck, automatic = shot
+    placed, ships, closed, hits, fired, sunk, reserve, automatic_run = sides[seat]
+    rules = terms.rules
+    bit = rules.sea.bits[cell]
+    closed |= bit
+    turn = 1 - seat
+    if result is not _MISS:
+        hits |= bit
+        if rules.fire_again_on_hit:
+            turn = seat
+        if wreck is not None:
+            sunk += 1
+            if rules.mark_water:
+                closed |= rules.sea.halo(rules.sea.mask(wreck.cells))
+    overrun = event.charged - terms.time_control.shot_ms
+    if overrun > 0:
+        reserve = max(0, reserve - overrun)
+    automatic_run = automatic_run + 1 if automatic else 0
+    side = _build(Side, (placed, ships, closed, hits, fired + 1, sunk, reserve, automatic_run))
+    sides = (sides[0], side) if seat else (side, sides[1])
+    return _build(Match, (terms, phase, sides, turn, event.time, (*shots, shot), None))

@@ -1,0 +1,49 @@
+"""A ship: a name and a straight run of squares, top or left end first."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from salvo.server.engine.cell import Cell
+
+
+class Ship(NamedTuple):
+    """A placed ship. `name` is empty until a fleet's check has given it one."""
+
+    name: str
+    cells: tuple[Cell, ...]
+
+    @property
+    def at(self) -> str:
+        """The ends as records write them: `A1-A5`, or `J10` for one square."""
+        return f"{self.cells[0]}-{self.cells[-1]}" if len(self.cells) > 1 else str(self.cells[0])
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.at}".lstrip()
+
+    @staticmethod
+    def between(one_end: Cell, other_end: Cell, name: str = "") -> "Ship":
+        """The ship with these ends, in either order; raise ValueError unless they are in line."""
+        (top, left), (bottom, right) = sorted((one_end, other_end))
+        if top != bottom and left != right:
+            raise ValueError(f"{one_end}-{other_end} is not a straight run along a row or a column.")
+        rows, columns = range(top, bottom + 1), range(left, right + 1)
+        return Ship(name, tuple(Cell(row, column) for row in rows for column in columns))
+
+    @staticmethod
+    def parse(at: str, name: str = "") -> "Ship":
+        """Read `A1-A5` or `J10`, with squares in any written form; raise ValueError otherwise."""
+        if len(at) > 32 or len(name) > 32:
+            raise ValueError("A ship's name and its ends are at most 32 characters each.")
+        return _parse(at, name.strip().lower())
+
+
+Fleet = tuple[Ship, ...]
+
+
+@lru_cache(maxsize=8192)  # Live matches share ships instead of each holding its own copies.
+def _parse(at: str, name: str) -> Ship:
+    parts = re.findall(r"[^\W\d_]+|[0-9]+", at)
+    if len(parts) not in (2, 4):
+        raise ValueError(f"{at!r} is not a ship. Write its ends, like A1-A4, or one square, like J10.")
+    return Ship.between(Cell.parse(" ".join(parts[:2])), Cell.parse(" ".join(parts[-2:])), name)

@@ -1,0 +1,81 @@
+"""Rule sets, fleets and time controls, to and from their messages."""
+
+from enum import StrEnum
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from salvo.server.engine.clock import TimeControl, TimeoutPolicy
+from salvo.server.engine.rules import Rules, ShipClass
+from salvo.server.engine.ship import Fleet, Ship
+from salvo.v1 import game_pb2
+
+Word = TypeVar("Word", bound=StrEnum)
+
+
+def enum_tables(words: type[Word], wire: Any) -> tuple[dict[Word, Any], dict[int, Word]]:
+    """Both directions between an enum and the protobuf enum whose values have its names, prefixed."""
+    prefix = wire.Name(0).removesuffix("UNSPECIFIED")
+    numbers = {word: wire.Value(prefix + word.name) for word in words}
+    return numbers, {number: word for word, number in numbers.items()}
+
+
+POLICY_NUMBER, POLICY_OF = enum_tables(TimeoutPolicy, game_pb2.TimeoutPolicy)
+
+
+@lru_cache(maxsize=64)
+def encode_rules(rules: Rules) -> game_pb2.Rules:
+    return game_pb2.Rules(
+        name=rules.name,
+        width=rules.width,
+        height=rules.height,
+        fleet=[game_pb2.ShipClass(name=name, length=length) for name, length in rules.fleet],
+        ships_may_touch=rules.ships_may_touch,
+        fire_again_on_hit=rules.fire_again_on_hit,
+        hit_names_ship=rules.hit_names_ship,
+        mark_water=rules.mark_water,
+    )
+
+
+def decode_rules(message: game_pb2.Rules) -> Rules:
+    return _shared_rules(message.SerializeToString())
+
+
+@lru_cache(maxsize=64)
+def _shared_rules(data: bytes) -> Rules:
+    message = game_pb2.Rules.FromString(data)
+    return Rules(
+        message.name,
+        tuple(ShipClass(ship.name, ship.length) for ship in message.fleet),
+        ships_may_touch=message.ships_may_touch,
+        fire_again_on_hit=message.fire_again_on_hit,
+        hit_names_ship=message.hit_names_ship,
+        mark_water=message.mark_water,
+        width=message.width,
+        height=message.height,
+    )
+
+
+def encode_fleet(fleet: Fleet) -> game_pb2.Fleet:
+    return game_pb2.Fleet(ships=[_encode_ship(ship) for ship in fleet])
+
+
+@lru_cache(maxsize=8192)
+def _encode_ship(ship: Ship) -> game_pb2.Ship:
+    return game_pb2.Ship(ship=ship.name, at=ship.at)
+
+
+def decode_fleet(message: game_pb2.Fleet) -> Fleet:
+    return tuple([Ship.parse(ship.at, ship.ship) for ship in message.ships])
+
+
+def encode_time_control(control: TimeControl) -> game_pb2.TimeControl:
+    return game_pb2.TimeControl(
+        placement_ms=control.placement_ms,
+        shot_ms=control.shot_ms,
+        reserve_ms=control.reserve_ms,
+        policy=POLICY_NUMBER[control.policy],
+    )
+
+
+def decode_time_control(message: game_pb2.TimeControl) -> TimeControl:
+    return TimeControl(message.placement_ms, message.shot_ms, message.reserve_ms, POLICY_OF[message.policy])

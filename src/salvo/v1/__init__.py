@@ -1,0 +1,1 @@
+"""The API, generated from proto/salvo/v1 by `make stubs`."""
