@@ -1,0 +1,80 @@
+"""How a command ends when it cannot finish: one message on standard error, and an exit status.
+
+Only a fault in Salvo itself, or in a user's bot, shows a traceback.
+"""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+
+import typer
+
+from salvo.cli.text import plain
+
+
+class Status(IntEnum):
+    NO = 1
+    WRONG_CALL = 2
+    UNREACHABLE = 3
+    # What a shell reports for a command that SIGINT or SIGPIPE ended.
+    INTERRUPTED = 130
+    PIPE_CLOSED = 141
+
+
+_STATUS_OF_CODE = {
+    "ILLEGAL_FLEET": Status.NO,
+    "LIMIT_REACHED": Status.NO,
+    "BENCHED": Status.NO,
+    "UNAVAILABLE": Status.UNREACHABLE,
+    "OVERLOADED": Status.UNREACHABLE,
+    "STORE_FULL": Status.UNREACHABLE,
+    "TOO_SLOW": Status.UNREACHABLE,
+    "INTERNAL": Status.UNREACHABLE,
+}
+
+
+class Failure(Exception):
+    """Ends the command with `message`, which says what happened and what to do."""
+
+    def __init__(self, message: str, status: int = Status.WRONG_CALL) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@contextmanager
+def reported() -> Iterator[None]:
+    """Turn whatever a user can cause into a message and an exit status."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BaseException as error:
+        cause = error
+        while isinstance(cause, BaseExceptionGroup):
+            cause = cause.exceptions[0]
+        failure = _failure_of(cause)
+        if failure is None:
+            raise
+        if str(failure):
+            print("salvo:", plain(str(failure)), file=sys.stderr)
+        raise typer.Exit(int(failure.status)) from None
+
+
+def _failure_of(error: BaseException) -> Failure | None:
+    from salvo.server.engine.refusal import Refusal
+
+    match error:
+        case Failure():
+            return error
+        case Refusal():
+            return Failure(str(error), _STATUS_OF_CODE.get(error.code, Status.WRONG_CALL))
+        case KeyboardInterrupt():
+            return Failure("", Status.INTERRUPTED)
+        case BrokenPipeError():
+            # Python flushes standard output once more as it exits, and would complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return Failure("", Status.PIPE_CLOSED)
+        case OSError(strerror=str(reason)):
+            return Failure(f"{error.filename}: {reason}." if error.filename else f"{reason}.")
+    return None

@@ -1,0 +1,62 @@
+"""The list of commands.
+
+`salvo --help` imports every module named here, so each imports grpc, pydantic, rich and the SDK
+inside its command's function, never at the top.
+"""
+
+import importlib
+import importlib.util
+import io
+import sys
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from salvo.cli.failure import reported
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        with reported():
+            return super().invoke(ctx)
+
+
+app = typer.Typer(
+    cls=_Commands,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for _name in ("serve", "load", "house"):
+    if importlib.util.find_spec(f"salvo.cli.{_name}"):
+        app.command()(getattr(importlib.import_module(f"salvo.cli.{_name}"), _name))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("salvo", version("salvo-arena"))
+        raise typer.Exit
+
+
+@app.callback()
+def _salvo(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Battleship for bots and people: host matches, play them and watch them.
+
+    Example: salvo demo
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A program at the other end of a pipe needs each line at once, and no locale may stop a game.
+            stream.reconfigure(line_buffering=True, errors="replace")
+    app(prog_name="salvo")
