@@ -134,7 +134,9 @@ def _fire_again(match: Match, command: Fire) -> Events:
         raise Refusal(Code.WRONG_SHOT_NUMBER, f"Your next shot is number {len(own) + 1}, not {number}.")
     earlier = own[number - 1]
     if earlier.automatic:
-        raise Refusal(Code.TOO_LATE, f"Your time ran out, and shot {number} was fired for you at {earlier.cell}.")
+        raise Refusal(
+            Code.TOO_LATE, f"Your time ran out, and shot {number} was fired for you at {earlier.cell}."
+        )
     if earlier.cell != cell:
         raise Refusal(
             Code.WRONG_SHOT_NUMBER, f"Your shot {number} was at {earlier.cell}; the next is {len(own) + 1}."
@@ -146,14 +148,18 @@ def _bad_square(match: Match, seat: int, cell: Cell) -> Refusal:
     advice = "Choose an open square; it is still your turn."
     sea = match.terms.rules.sea
     if cell not in sea.bits:
-        return Refusal(Code.OFF_THE_SEA, f"{cell} is off the sea, which runs from A1 to {sea.cells[-1]}. {advice}")
+        return Refusal(
+            Code.OFF_THE_SEA, f"{cell} is off the sea, which runs from A1 to {sea.cells[-1]}. {advice}"
+        )
     for number, shot in enumerate((shot for shot in match.shots if shot.seat == seat), 1):
         if shot.cell == cell:
             return Refusal(Code.ALREADY_FIRED, f"{cell} was your shot {number} ({shot.result}). {advice}")
     return Refusal(Code.MARKED_WATER, f"{cell} touches a sunk ship and is marked as water. {advice}")
 
 
-def _land(match: Match, seat: int, cell: Cell, now: int, charged: int, credited: int, automatic: bool) -> Events:
+def _land(
+    match: Match, seat: int, cell: Cell, now: int, charged: int, credited: int, automatic: bool
+) -> Events:
     rules, side, enemy = match.terms.rules, match.sides[seat], match.sides[1 - seat]
     bit = rules.sea.bits[cell]
     if not enemy.ships & bit:

@@ -34,6 +34,13 @@ class Sea:
         digits = bin(mask)[:1:-1]
         return tuple([cell for cell, digit in zip(self.cells, digits, strict=False) if digit == "1"])
 
+    def runs(self, length: int) -> list[tuple[Cell, ...]]:
+        """Every position of a ship of this length, once each."""
+        lines = [self.cells[start : start + self.width] for start in range(0, len(self.cells), self.width)]
+        if length > 1:
+            lines += [self.cells[column :: self.width] for column in range(self.width)]
+        return [line[start : start + length] for line in lines for start in range(len(line) - length + 1)]
+
     def halo(self, mask: int) -> int:
         """`mask` and every square that touches it, at a side or a corner."""
         wide = mask | (mask & self._not_right) << 1 | (mask & self._not_left) >> 1

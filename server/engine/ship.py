@@ -14,9 +14,18 @@ class Ship(NamedTuple):
     cells: tuple[Cell, ...]
 
     @property
+    def straight(self) -> bool:
+        """Whether the squares are one unbroken run, as they are in every legal fleet."""
+        if not self.cells:
+            return False
+        (top, left), steps = self.cells[0], range(len(self.cells))
+        across, down = [(top, left + step) for step in steps], [(top + step, left) for step in steps]
+        return list(self.cells) in (across, down)
+
+    @property
     def at(self) -> str:
-        """The ends as records write them: `A1-A5`, or `J10` for one square."""
-        return f"{self.cells[0]}-{self.cells[-1]}" if len(self.cells) > 1 else str(self.cells[0])
+        """The ends as records write them: `A1-A5`, or `J10` for one square. A bent ship lists its squares."""
+        return _at(self.cells)
 
     def __str__(self) -> str:
         return f"{self.name} {self.at}".lstrip()
@@ -39,6 +48,13 @@ class Ship(NamedTuple):
 
 
 Fleet = tuple[Ship, ...]
+
+
+@lru_cache(maxsize=2048)
+def _at(cells: tuple[Cell, ...]) -> str:
+    if len(cells) > 1 and Ship("", cells).straight:
+        return f"{cells[0]}-{cells[-1]}"
+    return "+".join(map(str, cells))
 
 
 @lru_cache(maxsize=8192)  # Live matches share ships instead of each holding its own copies.

@@ -19,7 +19,9 @@ def view_event(event: Event, viewer: int | None) -> Event:
 def view_match(match: Match, viewer: int | None) -> Match:
     """The state that `viewer` gets by applying the events that it may see."""
     zero, one = match.sides
-    return match._replace(sides=(zero if viewer == 0 else _hidden(zero), one if viewer == 1 else _hidden(one)))
+    return match._replace(
+        sides=(zero if viewer == 0 else _hidden(zero), one if viewer == 1 else _hidden(one))
+    )
 
 
 def _hidden(side: Side) -> Side:
