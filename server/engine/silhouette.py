@@ -1,0 +1,96 @@
+"""Finding the ships among the marked squares of a picture.
+
+A ship is a straight run of one mark. Where the marks can be cut into the
+fleet in no way, they are cut in the way that best explains what is wrong.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from salvo.server.engine.cell import Cell
+from salvo.server.engine.rules import Rules
+from salvo.server.engine.sea import Sea
+from salvo.server.engine.ship import Ship
+
+
+def ships_in(marks: dict[Cell, str], rules: Rules) -> list[Ship]:
+    """The ships in reading order; raise ValueError if two legal fleets have this picture."""
+    sea = rules.sea
+    blots = list(_blots(marks, sea))
+    lengths = [length for _, length in rules.fleet]
+    cuts = list(islice(_cuts(blots, lengths, sea), 2)) if len(marks) == sum(lengths) else []
+    if len(cuts) > 1 and rules.ships_may_touch:
+        one, other = (
+            ", ".join(Ship("", sea.cells_of(run)).at for run in cut if run not in rival)
+            for cut, rival in (cuts, cuts[::-1])
+        )
+        raise ValueError(
+            f"The picture is ambiguous: it could show {one}, or else {other}. Give each ship its own letter."
+        )
+    runs = sorted(sea.cells_of(run) for run in (cuts[0] if cuts else _best_guess(blots, lengths, sea)))
+    return _named(runs, marks, rules)
+
+
+def _blots(marks: dict[Cell, str], sea: Sea) -> Iterator[int]:
+    """The groups of squares that have one mark and are joined side to side."""
+    left = dict(marks)
+    while left:
+        cell, mark = left.popitem()
+        blot = [cell]
+        for row, column in blot:
+            for rows, columns in ((0, 1), (1, 0), (0, -1), (-1, 0)):
+                if left.get(neighbour := Cell(row + rows, column + columns)) == mark:
+                    del left[neighbour]
+                    blot.append(neighbour)
+        yield sea.mask(blot)
+
+
+def _cuts(blots: list[int], lengths: list[int], sea: Sea) -> Iterator[list[int]]:
+    """Every way to cut all of `blots` into ships, drawing on `lengths`, with long ships tried first."""
+    if not blots:
+        yield []
+        return
+    if sum(blot.bit_count() for blot in blots) > sum(lengths) or len(blots) > len(lengths):
+        return
+    blot, *others = blots
+    top, left = sea.cells[(blot & -blot).bit_length() - 1]
+    for length in sorted(set(lengths), reverse=True):
+        across = sea.mask(Cell(top, left + step) for step in range(length))
+        down = sea.mask(Cell(top + step, left) for step in range(length))
+        unused = lengths.copy()
+        unused.remove(length)
+        for run in dict.fromkeys((across, down)):
+            if run.bit_count() == length and run & blot == run:
+                for cut in _cuts([blot ^ run, *others] if blot ^ run else others, unused, sea):
+                    yield [run, *cut]
+
+
+def _best_guess(blots: list[int], lengths: list[int], sea: Sea) -> list[int]:
+    """Whole ships first. Any other blot is ships that touch if the fleet still lacks them, or else one bad ship."""
+    lacking, ships, puzzles = lengths.copy(), [], []
+    for blot in blots:
+        if blot.bit_count() in lacking and Ship("", sea.cells_of(blot)).straight:
+            lacking.remove(blot.bit_count())
+            ships.append(blot)
+        else:
+            puzzles.append(blot)
+    for blot in puzzles:
+        cut = min(islice(_cuts([blot], lacking, sea), 100), key=len, default=[blot])
+        ships += cut
+        for run in cut:
+            if run.bit_count() in lacking:
+                lacking.remove(run.bit_count())
+    return ships
+
+
+def _named(runs: list[tuple[Cell, ...]], marks: dict[Cell, str], rules: Rules) -> list[Ship]:
+    """A letter that only some ships carry names a ship whose name starts with it."""
+    vacant = list(rules.fleet) if len(set(marks.values())) > 1 else []
+    ships = []
+    for cells in runs:
+        initial = marks[cells[0]].lower()
+        place = next((p for p in vacant if p.length == len(cells) and p.name.startswith(initial)), None)
+        if place:
+            vacant.remove(place)
+        ships.append(Ship(place.name if place else "", cells))
+    return ships
