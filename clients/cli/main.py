@@ -14,6 +14,7 @@ import typer
 from typer.core import TyperGroup
 
 from salvo.cli.failure import reported
+from salvo.cli.fleet import fleet
 
 
 class _Commands(TyperGroup):
@@ -32,6 +33,7 @@ app = typer.Typer(
 for _name in ("serve", "load", "house"):
     if importlib.util.find_spec(f"salvo.cli.{_name}"):
         app.command()(getattr(importlib.import_module(f"salvo.cli.{_name}"), _name))
+app.add_typer(fleet)
 
 
 def _show_version(asked: bool) -> None:

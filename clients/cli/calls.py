@@ -1,0 +1,83 @@
+"""A match in words: each rule set's own calls, and a sentence for every event."""
+
+from salvo.server.engine.events import (
+    Accepted,
+    BattleStarted,
+    Created,
+    Ended,
+    Fact,
+    FleetConfirmed,
+    Reason,
+    Result,
+    Shot,
+    Withdrawal,
+    Withdrawn,
+)
+from salvo.server.engine.rules import Rules
+
+_OWN_CALLS = {
+    "russian": {Result.MISS: "мимо (miss)", Result.HIT: "ранил (hit)", Result.SUNK: "убил (sunk: {ship})"},
+}
+_WITHDRAWALS = {
+    Withdrawal.DECLINED: "The challenge was declined.",
+    Withdrawal.CANCELLED: "The challenge was taken back.",
+    Withdrawal.EXPIRED: "No one answered the challenge in time.",
+}
+
+
+def call(rules: Rules, shot: Shot) -> str:
+    """What the seat under fire calls out."""
+    if rules.name in _OWN_CALLS:
+        return _OWN_CALLS[rules.name][shot.result].format(ship=shot.ship)
+    if shot.result is Result.SUNK:
+        return f'"You sank my {(shot.ship or "ship").title()}!"'
+    if shot.result is Result.HIT:
+        return f"Hit: {shot.ship}" if shot.ship else "Hit"
+    return "Miss"
+
+
+def rules_in_brief(rules: Rules) -> str:
+    ships = ", ".join(
+        f"{count} x {ship.name} ({ship.length})" if count > 1 else f"{ship.name} ({ship.length})"
+        for ship, count in {ship: rules.fleet.count(ship) for ship in rules.fleet}.items()
+    )
+    touching = "Ships may touch." if rules.ships_may_touch else "Ships may not touch, even at a corner."
+    turns = "A hit earns another shot." if rules.fire_again_on_hit else "Every shot passes the turn."
+    return f"Fleet: {ships}.\n{touching} {turns}"
+
+
+def describe(terms: Created, fact: Fact, viewer: int | None) -> str:
+    """One event as told to `viewer`, who is a seat, or None for a spectator."""
+
+    def does(seat: int, verb: str) -> str:
+        return f"You {verb}" if seat == viewer else f"{terms.players[seat]} {verb}s"
+
+    match fact:
+        case Created():
+            rival = 1 - fact.challenger
+            whom = "you" if rival == viewer else fact.players[rival] or "whoever has the code"
+            return f"Match {fact.id}: {does(fact.challenger, 'challenge')} {whom}, {fact.rules.name} rules."
+        case Accepted():
+            return f"{does(1 - terms.challenger, 'accept')}."
+        case Withdrawn():
+            return _WITHDRAWALS[fact.reason]
+        case FleetConfirmed(automatic=True):
+            return f"Placement time is up. {does(fact.seat, 'get')} a random layout."
+        case FleetConfirmed():
+            return f"{does(fact.seat, 'confirm')} a fleet."
+        case BattleStarted():
+            return f"{does(fact.first, 'fire')} first."
+        case Shot():
+            automatic = " (automatic: out of time)" if fact.automatic else ""
+            return f"{does(fact.seat, 'fire')} at {fact.cell}{automatic}: {call(terms.rules, fact)}"
+        case Ended(winner=int(winner)):
+            loser = "you" if 1 - winner == viewer else terms.players[1 - winner]
+            how = {
+                Reason.FLEET_SUNK: "the whole fleet is sunk",
+                Reason.RESIGNED: f"{loser} resigned",
+                Reason.TIMEOUT: f"{loser} ran out of time",
+            }[fact.reason]
+            score = ", ".join(f"{fact.ships_sunk[s]} by {terms.players[s]}" for s in (winner, 1 - winner))
+            return f"{does(winner, 'win')}: {how}. Ships sunk: {score}."
+        case Ended():
+            return "An operator voided the match. It has no result."

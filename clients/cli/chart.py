@@ -1,0 +1,51 @@
+"""What is known about each square of a sea. It shows only what the match that it is given holds."""
+
+from enum import Enum, auto
+
+from salvo.server.engine.cell import Cell
+from salvo.server.engine.events import Ended, Result
+from salvo.server.engine.match import Match
+from salvo.server.engine.rules import Rules
+from salvo.server.engine.ship import Fleet
+
+
+class Mark(Enum):
+    OPEN = auto()
+    SHIP = auto()
+    MISS = auto()
+    HIT = auto()
+    SUNK = auto()
+    WATER = auto()
+
+
+Chart = dict[Cell, Mark]
+
+
+def fleet_chart(rules: Rules, fleet: Fleet) -> Chart:
+    ships = {cell for ship in fleet for cell in ship.cells}
+    return {cell: Mark.SHIP if cell in ships else Mark.OPEN for cell in rules.sea.cells}
+
+
+def sea_chart(match: Match, seat: int) -> Chart:
+    """The sea of `seat`, with the other seat's shots on it."""
+    rules, placed = match.terms.rules, match.sides[seat].placed
+    fleet = match.outcome.fleets[seat] if isinstance(match.outcome, Ended) else placed.fleet if placed else ()
+    chart = fleet_chart(rules, fleet)
+    chart.update(dict.fromkeys(rules.sea.cells_of(match.sides[1 - seat].closed), Mark.WATER))
+    for shot in match.shots:
+        if shot.seat != seat:
+            chart[shot.cell] = Mark.MISS if shot.result is Result.MISS else Mark.HIT
+            chart.update(dict.fromkeys(shot.sunk.cells if shot.sunk else (), Mark.SUNK))
+    return chart
+
+
+def last_shot_at(match: Match, seat: int) -> Cell | None:
+    return next((shot.cell for shot in reversed(match.shots) if shot.seat != seat), None)
+
+
+def lengths_afloat(match: Match, seat: int) -> list[int]:
+    lengths = [ship.length for ship in match.terms.rules.fleet]
+    for shot in match.shots:
+        if shot.seat != seat and shot.sunk:
+            lengths.remove(len(shot.sunk.cells))
+    return lengths
