@@ -1,0 +1,65 @@
+"""Write a Battleship bot, and play it on a Salvo server.
+
+The names in `__all__` and the `house` package are the whole public interface.
+gRPC is loaded only when a name that needs it is first used.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from salvo.sdk._bot import Bot
+from salvo.sdk._conduct import BotError
+from salvo.sdk._view import View
+from salvo.server.engine.cell import Cell
+from salvo.server.engine.clock import TimeControl, TimeoutPolicy
+from salvo.server.engine.events import Reason, Result, Shot
+from salvo.server.engine.match import Phase
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.engine.rules import Rules
+from salvo.server.engine.ship import Fleet, Ship
+
+if TYPE_CHECKING:
+    from salvo.sdk._answers import Account, MatchSummary, Player
+    from salvo.sdk._client import Client
+    from salvo.sdk._feed import Update
+    from salvo.sdk._runner import Runner
+
+__all__ = [
+    "Account",
+    "Bot",
+    "BotError",
+    "Cell",
+    "Client",
+    "Code",
+    "Fleet",
+    "MatchSummary",
+    "Phase",
+    "Player",
+    "Reason",
+    "Refusal",
+    "Result",
+    "Rules",
+    "Runner",
+    "Ship",
+    "Shot",
+    "TimeControl",
+    "TimeoutPolicy",
+    "Update",
+    "View",
+]
+
+_ONLINE = {
+    "Account": "_answers",
+    "MatchSummary": "_answers",
+    "Player": "_answers",
+    "Client": "_client",
+    "Update": "_feed",
+    "Runner": "_runner",
+}
+
+if not TYPE_CHECKING:  # A type checker that sees this accepts any misspelt name.
+
+    def __getattr__(name: str) -> object:
+        if name not in _ONLINE:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_ONLINE[name]}"), name)

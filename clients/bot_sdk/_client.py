@@ -1,0 +1,223 @@
+"""A typed client for the plain calls.
+
+Every request is made safe to send again before it first leaves, so a lost
+answer is simply retried. No protobuf message or gRPC error reaches the caller.
+"""
+
+import asyncio
+import secrets
+from collections.abc import AsyncGenerator, Callable, Iterable
+from typing import Self, TypeVar
+
+import grpc
+
+from salvo._wire.errors import DETAILS_KEY, refusal_of
+from salvo._wire.events import decode_event
+from salvo._wire.game import decode_fleet, decode_rules, encode_fleet, encode_time_control
+from salvo.sdk._answers import (
+    KIND_NUMBER,
+    Account,
+    Kind,
+    MatchSummary,
+    Player,
+    decode_account,
+    decode_player,
+    decode_summary,
+    scope_number,
+)
+from salvo.sdk._channel import SILENCE_SECONDS, Attempts, Replicas, breakage
+from salvo.sdk._feed import Feed, Update
+from salvo.server.engine.cell import Cell
+from salvo.server.engine.clock import TimeControl
+from salvo.server.engine.events import Shot
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.engine.rules import Rules
+from salvo.server.engine.ship import Fleet, Ship
+from salvo.v1 import accounts_pb2
+from salvo.v1 import matches_pb2 as pb
+from salvo.v1.accounts_pb2_grpc import AccountServiceStub as Accounts
+from salvo.v1.matches_pb2_grpc import MatchServiceStub as Matches
+
+Request = TypeVar("Request")
+Response = TypeVar("Response")
+
+
+def challenge_request(
+    opponent: str, rules: str, time_control: TimeControl | None, private: bool
+) -> pb.ChallengeRequest:
+    return pb.ChallengeRequest(
+        opponent=opponent,
+        rules=rules,
+        time_control=encode_time_control(time_control) if time_control else None,
+        private=private,
+        request_id=secrets.token_hex(16),
+    )
+
+
+class Client:
+    """Calls the service at `server`, which is HOST:PORT or several with commas. Use it with `async with`.
+
+    It acts as `player`, or else as the account's own player. A refused call
+    raises `Refusal`. An outage is ridden out for `patience` seconds, but a
+    server that has never answered is given up after two.
+    """
+
+    def __init__(self, server: str, token: str = "", *, player: str = "", patience: float = 60.0) -> None:
+        self.token = token
+        self.player = player
+        self._replicas = Replicas(server, patience)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._replicas.close()
+
+    async def create_account(
+        self, name: str, *, kind: Kind = "bot", invitation: str = "", scopes: Iterable[str] = ()
+    ) -> str:
+        """Make an account with a player of the same name. Returns its token, which this client then uses."""
+        request = accounts_pb2.CreateAccountRequest(
+            name=name,
+            kind=KIND_NUMBER[kind],
+            request_id=secrets.token_hex(16),
+            invitation=invitation,
+            scopes=map(scope_number, scopes),
+        )
+        self.token = (await self._call(lambda to: Accounts(to).CreateAccount, request)).token
+        return self.token
+
+    async def get_account(self) -> Account:
+        request = accounts_pb2.GetAccountRequest()
+        return decode_account(await self._call(lambda to: Accounts(to).GetAccount, request))
+
+    async def create_player(self, name: str, *, kind: Kind = "bot", version: str = "") -> Player:
+        """Add a player to the account, or set the version of one that it has."""
+        request = accounts_pb2.CreatePlayerRequest(name=name, kind=KIND_NUMBER[kind], version=version)
+        return decode_player((await self._call(lambda to: Accounts(to).CreatePlayer, request)).player)
+
+    async def list_rules(self) -> list[Rules]:
+        answer = await self._call(lambda to: Matches(to).ListRules, pb.ListRulesRequest())
+        return [decode_rules(rules) for rules in answer.rules]
+
+    async def challenge(
+        self,
+        opponent: str = "",
+        *,
+        rules: str = "classic",
+        time_control: TimeControl | None = None,
+        private: bool = False,
+    ) -> MatchSummary:
+        """Ask a player for a match. With no opponent, the answer has an invitation code to share."""
+        request = challenge_request(opponent, rules, time_control, private)
+        answer = await self._call(lambda to: Matches(to).Challenge, request)
+        return decode_summary(answer.match)._replace(invitation_code=answer.invitation_code)
+
+    async def accept(self, match_id: str = "", *, invitation_code: str = "") -> MatchSummary:
+        request = pb.AcceptRequest(match_id=match_id, invitation_code=invitation_code)
+        return decode_summary((await self._call(lambda to: Matches(to).Accept, request)).match)
+
+    async def decline(self, match_id: str) -> None:
+        await self._call(lambda to: Matches(to).Decline, pb.DeclineRequest(match_id=match_id))
+
+    async def cancel(self, match_id: str) -> None:
+        await self._call(lambda to: Matches(to).Cancel, pb.CancelRequest(match_id=match_id))
+
+    async def draw_fleet(self, rules: str = "classic", *, match_id: str = "") -> Fleet:
+        """A random layout for a rule set, or for a match's own rules. It binds no one."""
+        request = pb.DrawFleetRequest(rules=rules, match_id=match_id)
+        return decode_fleet((await self._call(lambda to: Matches(to).DrawFleet, request)).fleet)
+
+    async def confirm_fleet(self, match_id: str, fleet: Iterable[Ship]) -> None:
+        request = pb.ConfirmFleetRequest(match_id=match_id, fleet=encode_fleet(tuple(fleet)))
+        await self._call(lambda to: Matches(to).ConfirmFleet, request)
+
+    async def fire(self, match_id: str, at: Cell | str, shot_number: int = 0) -> Shot:
+        """Fire the seat's shot `shot_number`, counted from 1. Leaving it out costs a call to look it up."""
+        if not shot_number:  # Without a number, a retry could fire twice.
+            now = (await self.get_match(match_id))[-1]
+            shot_number = now.state.sides[now.seat or 0].fired + 1
+        request = pb.FireRequest(match_id=match_id, at=str(at), shot_number=shot_number)
+        event = decode_event((await self._call(lambda to: Matches(to).Fire, request)).event, match_id)
+        assert event is not None and isinstance(event.fact, Shot)
+        return event.fact
+
+    async def resign(self, match_id: str) -> None:
+        await self._call(lambda to: Matches(to).Resign, pb.ResignRequest(match_id=match_id))
+
+    async def rematch(self, match_id: str) -> MatchSummary:
+        """Offer to play an ended match again, or accept the opponent's offer."""
+        request = pb.RematchRequest(match_id=match_id)
+        return decode_summary((await self._call(lambda to: Matches(to).Rematch, request)).match)
+
+    async def get_match(self, match_id: str) -> list[Update]:
+        """The match so far, event by event. The last update is how it stands."""
+        answer = await self._call(lambda to: Matches(to).GetMatch, pb.GetMatchRequest(match_id=match_id))
+        seat = answer.match.seat if answer.match.HasField("seat") else None
+        return Feed(match_id).catch_up(pb.FollowResponse(events=answer.events, clock=answer.clock, seat=seat))
+
+    async def list_matches(self, player: str = "", *, ended: bool = False) -> AsyncGenerator[MatchSummary]:
+        """Live or ended matches, newest first: one player's, or all public ones. Pages come as needed."""
+        request = pb.ListMatchesRequest(player=player, ended=ended, page_size=100)
+        while True:
+            page = await self._call(lambda to: Matches(to).ListMatches, request)
+            for match in page.matches:
+                yield decode_summary(match)
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    async def follow(self, match_id: str, after: int = 0) -> AsyncGenerator[Update]:
+        """Each event after number `after`, past and then live, to the end. A broken feed resumes itself."""
+        feed, attempts = Feed(match_id), Attempts(self._replicas)
+        while not feed.over:
+            call = Matches(attempts.channel()).Follow(feed.resume(), metadata=self._metadata())
+            take = feed.catch_up
+            try:
+                while not feed.over:
+                    async with asyncio.timeout(SILENCE_SECONDS):
+                        answer = await call.read()
+                    if not isinstance(answer, pb.FollowResponse):
+                        raise Refusal(Code.UNAVAILABLE, "the feed ended before the match")
+                    attempts.answered()
+                    if answer.events and answer.events[0].rewound:
+                        after = 0
+                    for update in take(answer):
+                        if update.number > after:
+                            yield update
+                    take = feed.updates
+            except (grpc.aio.AioRpcError, TimeoutError, Refusal) as error:
+                await attempts.failed(breakage(error))
+            finally:
+                call.cancel()
+
+    def _metadata(self) -> tuple[tuple[str, str], ...]:
+        if not (self.token.isascii() and self.token.isprintable()):
+            raise Refusal(Code.UNAUTHENTICATED, "The token has characters that no token has. Copy it again.")
+        if not (self.player.isascii() and self.player.isprintable()):
+            raise Refusal(Code.BAD_NAME, f"{self.player[:40]!r} has characters that no player's name has.")
+        pairs = ("authorization", self.token and f"Bearer {self.token}"), ("salvo-player", self.player)
+        return tuple((key, value) for key, value in pairs if value)
+
+    async def _call(
+        self,
+        method: Callable[[grpc.aio.Channel], "grpc.aio.UnaryUnaryMultiCallable[Request, Response]"],
+        request: Request,
+    ) -> Response:
+        attempts = Attempts(self._replicas)
+        while True:
+            try:
+                send = method(attempts.channel())
+                answer = await send(request, metadata=self._metadata(), timeout=SILENCE_SECONDS)
+            except grpc.aio.AioRpcError as error:
+                refusal = refusal_of(error)
+                self._replicas.reached |= DETAILS_KEY in (error.trailing_metadata() or ())
+            else:
+                attempts.answered()
+                return answer
+            if refusal.code is not Code.UNAVAILABLE:
+                raise refusal
+            await attempts.failed(refusal)

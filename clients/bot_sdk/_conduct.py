@@ -1,0 +1,85 @@
+"""Making a bot and judging its answers, with no I/O, so that it is the same offline and online.
+
+Whatever a bot does wrong comes out of here as a BotError.
+"""
+
+import reprlib
+import traceback
+from collections.abc import Iterable
+from operator import index
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from salvo.sdk._bot import Bot
+from salvo.sdk._view import View
+from salvo.server.engine.cell import Cell
+from salvo.server.engine.fleet import legal_fleet
+from salvo.server.engine.refusal import Refusal
+from salvo.server.engine.ship import Fleet, Ship
+
+
+class BotError(Exception):
+    """A bot raised or moved illegally at `view`. The text has the bot's own traceback, if there is one."""
+
+    def __init__(self, message: str, view: View) -> None:
+        super().__init__(message, view)
+        self.message = message
+        self.view = view
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def new_bot(kind: type[Bot], rng: Random, memory: dict[str, Any]) -> Bot:
+    """An instance whose `rng` and `memory` are already in place when its `__init__` runs."""
+    bot = kind.__new__(kind)
+    vars(bot).update(rng=rng, memory=memory)
+    kind.__init__(bot)
+    return bot
+
+
+def crash(hook: str, error: BaseException, view: View) -> BotError:
+    frames = error.__traceback__
+    while frames and Path(frames.tb_frame.f_code.co_filename).parent == Path(__file__).parent:
+        frames = frames.tb_next
+    trace = "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+    failure = BotError(f"{hook}() raised {type(error).__name__}.\n{trace}", view)
+    failure.__cause__ = error
+    return failure
+
+
+def checked_shot(answer: Any, view: View) -> Cell:
+    """The open square that `fire` meant. A (row, column) pair of any integer type will do."""
+    try:
+        cell = Cell.parse(answer) if isinstance(answer, str) else Cell(*map(index, answer))
+    except (TypeError, ValueError):
+        problem = f'{reprlib.repr(answer)}, which is not a square. Return a Cell, or text like "E5".'
+        raise BotError(f"fire() returned {problem}", view) from None
+    if is_open(cell, view):
+        return cell
+    if cell not in view.rules.sea.bits:
+        problem = "is off the sea"
+    elif any(shot.cell == cell for shot in view.shots):
+        problem = "it has fired at before"
+    else:
+        problem = "is marked as water"
+    raise BotError(f"fire() chose {cell}, which {problem}. Choose from view.open_cells.", view)
+
+
+def is_open(cell: Cell, view: View) -> bool:
+    return bool(view.rules.sea.bits.get(cell, 0) & ~view._match.sides[view.seat].closed)
+
+
+def checked_fleet(answer: object, view: View) -> Fleet:
+    """The legal fleet that `place` meant."""
+    try:
+        ships = tuple(answer) if isinstance(answer, Iterable) else (answer,)
+        if all(isinstance(ship, Ship) for ship in ships):
+            return legal_fleet(view.rules, ships)
+    except Refusal as refusal:
+        raise BotError(f"place() returned an illegal fleet. {refusal.message}", view) from None
+    except Exception as error:  # A generator's body runs only here.
+        raise crash("place", error, view) from error
+    advice = 'Return ships, such as Ship.parse("A1-A5").'
+    raise BotError(f"place() returned {reprlib.repr(answer)}, which is not a fleet. {advice}", view)

@@ -1,0 +1,92 @@
+"""Folding a match's feed into its state: each event once and in order, however often the feed resumes."""
+
+import time
+from typing import NamedTuple
+
+from salvo._wire.events import decode_event
+from salvo.sdk._view import View
+from salvo.server.engine.events import Event
+from salvo.server.engine.match import Match, apply, begin
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.v1 import events_pb2, matches_pb2
+
+
+class Update(NamedTuple):
+    """An event, and the match as it leaves it.
+
+    `seat` is None for a spectator, and `time_left` is seconds on the running
+    clock. Act only on an update that is `caught_up`: newer ones follow any
+    other at once. If the store loses writes, numbers start again from 1.
+    """
+
+    number: int
+    event: Event
+    state: Match
+    seat: int | None
+    time_left: float
+    caught_up: bool
+
+    @property
+    def view(self) -> View | None:
+        """What a bot in this seat would be shown; None for a spectator."""
+        return None if self.seat is None else View(self.state, self.seat, self.time_left)
+
+
+class Feed:
+    def __init__(self, match_id: str) -> None:
+        self.match_id = match_id
+        self.state: Match | None = None
+        self.seat: int | None = None
+        self._number = 0
+        self._time_ms = 0
+        self._runs_out = 0.0
+
+    @property
+    def over(self) -> bool:
+        return self.state is not None and self.state.outcome is not None
+
+    def resume(self) -> matches_pb2.FollowRequest:
+        return matches_pb2.FollowRequest(
+            match_id=self.match_id, after=self._number, after_time_ms=self._time_ms
+        )
+
+    def time_left(self) -> float:
+        return max(0.0, self._runs_out - time.monotonic())
+
+    def fold(self, message: events_pb2.Event) -> Event | None:
+        """Apply an event and return it, unless it is a repeat or of an unknown kind."""
+        if message.rewound:
+            self.state, self._number = None, 0
+        number = message.number
+        if number <= self._number:
+            return None
+        if number > self._number + 1:
+            raise Refusal(Code.UNAVAILABLE, f"the feed skipped from event {self._number} to {number}")
+        self._number, self._time_ms = number, message.time_ms
+        self._set_clock(message.clock)
+        event = decode_event(message, self.match_id)
+        if event is not None:
+            self.state = begin(event) if self.state is None else apply(self.state, event)
+        return event
+
+    def catch_up(self, answer: matches_pb2.FollowResponse) -> list[Update]:
+        """Take the first answer to a follow, which alone has the seat and the clock as it stands."""
+        self.seat = answer.seat if answer.HasField("seat") else None
+        updates = self.updates(answer)
+        self._set_clock(answer.clock)
+        if updates:
+            updates[-1] = updates[-1]._replace(time_left=answer.clock.left_ms / 1000)
+        return updates
+
+    def updates(self, answer: matches_pb2.FollowResponse) -> list[Update]:
+        updates = [
+            Update(message.number, event, self.state, self.seat, message.clock.left_ms / 1000, False)
+            for message in answer.events
+            if (event := self.fold(message)) and self.state
+        ]
+        if updates:
+            updates[-1] = updates[-1]._replace(caught_up=True)
+        return updates
+
+    def _set_clock(self, clock: events_pb2.Clock) -> None:
+        self._runs_out = time.monotonic() + clock.left_ms / 1000

@@ -1,0 +1,99 @@
+"""Finding the class that a BOT argument names. Every way to get it wrong is an UnloadableBot."""
+
+import hashlib
+import importlib
+import importlib.util
+import inspect
+import re
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+
+from salvo.sdk._bot import Bot
+from salvo.sdk.house import BOTS
+
+_FORMS = "Write house:NAME, path/to/file.py, path/to/file.py:Class or package.module:Class."
+
+
+class UnloadableBot(ValueError):
+    """Its text is a whole message for the user."""
+
+
+def load_bot(spec: str) -> type[Bot]:
+    source, _, name = (spec, "", "") if spec.endswith(".py") else spec.rpartition(":")
+    if source == "house":
+        if name not in BOTS:
+            raise UnloadableBot(f"There is no house bot {name[:40]!r}. Choose {', '.join(BOTS)}.")
+        return BOTS[name]
+    if source.endswith(".py"):
+        if not Path(source).is_file():
+            raise UnloadableBot(f"There is no file {source!r}.")
+    elif not (re.fullmatch(r"\w+(\.\w+)*", source) and name.isidentifier()):
+        raise UnloadableBot(f"{spec[:200]!r} does not name a bot. {_FORMS}")
+    try:
+        module = _import_file(Path(source).resolve()) if source.endswith(".py") else _import_module(source)
+    except (Exception, SystemExit) as error:
+        raise UnloadableBot(f"Cannot load {source}: {_cause(error)}") from error
+    return _named_bot(module, source, name) if name else _only_bot(module, source)
+
+
+def _import_file(path: Path) -> ModuleType:
+    # Named by its path, a file can neither hide a library nor clash with another bot.py.
+    name = f"_salvo_bot_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
+    if name not in sys.modules:
+        _search(path.parent)
+        found = importlib.util.spec_from_file_location(name, path)
+        assert found is not None and found.loader is not None
+        sys.modules[name] = importlib.util.module_from_spec(found)
+        try:
+            found.loader.exec_module(sys.modules[name])
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _import_module(name: str) -> ModuleType:
+    _search(Path.cwd())
+    return importlib.import_module(name)
+
+
+def _search(folder: Path) -> None:
+    """Let a bot import the modules beside it, after the installed ones."""
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
+def _cause(error: BaseException) -> str:
+    theirs = [
+        f" ({frame.filename}, line {frame.lineno})"
+        for frame in traceback.extract_tb(error.__traceback__)
+        if frame.name == "<module>"
+    ]
+    return f"{type(error).__name__}: {error}{theirs[-1] if theirs else ''}"
+
+
+def _named_bot(module: ModuleType, source: str, name: str) -> type[Bot]:
+    bot = getattr(module, name, None)
+    if bot is None:
+        raise UnloadableBot(f"{source} has no class {name[:40]!r}.")
+    if not (isinstance(bot, type) and issubclass(bot, Bot)):
+        raise UnloadableBot(f"{name} in {source} is not a subclass of salvo.sdk.Bot.")
+    if inspect.isabstract(bot):
+        raise UnloadableBot(f"{name} in {source} needs a method fire(self, view).")
+    return bot
+
+
+def _only_bot(module: ModuleType, source: str) -> type[Bot]:
+    defined = {
+        name: kind
+        for name, kind in inspect.getmembers(module, inspect.isclass)
+        if issubclass(kind, Bot) and kind.__module__ == module.__name__
+    }
+    names = [name for name, kind in defined.items() if not inspect.isabstract(kind)] or list(defined)
+    if not names:
+        raise UnloadableBot(f"{source} defines no subclass of salvo.sdk.Bot.")
+    if len(names) > 1:
+        raise UnloadableBot(f"{source} defines {', '.join(names)}. Choose one, as in {source}:{names[0]}.")
+    return _named_bot(module, source, names[0])

@@ -1,0 +1,170 @@
+"""One player's Play stream, reopened whenever it breaks.
+
+A frame holds whatever piled up while the last one was written. Nothing queued
+outlives its connection: after a break, calls are sent again and each match is
+followed again from its last event, and only then is it `caught_up`.
+"""
+
+import asyncio
+import itertools
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NoReturn
+
+import grpc
+
+from salvo._wire.errors import decode_refusal
+from salvo.sdk._channel import SILENCE_SECONDS, Attempts, breakage, pause_before
+from salvo.sdk._client import Client
+from salvo.sdk._feed import Feed
+from salvo.server.engine.match import Phase
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.v1 import matches_pb2 as pb
+from salvo.v1.matches_pb2_grpc import MatchServiceStub
+
+MAX_FRAME_COMMANDS = 1000
+_ATTEND_ID = 1
+
+
+class Following:
+    """A match on the stream. `epoch` grows whenever a shot that was sent may have been lost."""
+
+    def __init__(self, match_id: str) -> None:
+        self.feed = Feed(match_id)
+        self.caught_up = False
+        self.epoch = 0
+        self.refused_shot: Refusal | None = None
+        self.changed = asyncio.Event()
+        self.stopped = asyncio.Event()
+
+
+class Stream:
+    def __init__(self, client: Client, on_assigned: Callable[[str], object]) -> None:
+        self.attending = asyncio.Event()
+        self._client = client
+        self._on_assigned = on_assigned
+        self._client_id = secrets.token_hex(16)
+        self._ids = itertools.count(_ATTEND_ID + 1)
+        self._outbox: list[pb.Command] = []
+        self._ready = asyncio.Event()
+        self._asked: dict[int, tuple[asyncio.Future[pb.Reply | None], Following | None]] = {}
+        self._followed: dict[str, Following] = {}
+
+    def send(self, command: pb.Command) -> None:
+        """Queue a command for this connection only."""
+        self._outbox.append(command)
+        self._ready.set()
+
+    async def call(self, command: pb.Command, following: Following | None = None) -> pb.Reply:
+        """Send a command until it is answered, waiting out the refusals that waiting can cure."""
+        retries = itertools.count()
+        while True:
+            while not self.attending.is_set():
+                await self.attending.wait()
+            if following:
+                command.follow.CopyFrom(following.feed.resume())
+            command.id = next(self._ids)
+            answered = asyncio.get_running_loop().create_future()
+            self._asked[command.id] = answered, following
+            self.send(command)
+            reply: pb.Reply | None = await answered
+            if reply is not None:
+                if not reply.HasField("error"):
+                    return reply
+                refusal = breakage(decode_refusal(reply.error))
+                await asyncio.sleep(refusal.retry_after or pause_before(next(retries)))
+
+    async def follow(self, following: Following) -> None:
+        """Keep a match's feed coming until the match is over."""
+        self._followed[following.feed.match_id] = following
+        try:
+            while not following.feed.over:
+                await self.call(pb.Command(), following)
+                if following.caught_up and not following.feed.over:
+                    following.stopped.clear()
+                    await following.stopped.wait()
+        finally:
+            del self._followed[following.feed.match_id]
+
+    async def run(self) -> NoReturn:
+        """Stay connected. Raises the refusal that makes that impossible."""
+        attempts = Attempts(self._client._replicas)
+        while True:
+            try:
+                await self._converse(attempts)
+            except (grpc.aio.AioRpcError, TimeoutError, Refusal) as error:
+                self._forget_connection()
+                await attempts.failed(breakage(error))
+
+    async def _converse(self, attempts: Attempts) -> NoReturn:
+        call = MatchServiceStub(attempts.channel()).Play(metadata=self._client._metadata())
+        self.send(pb.Command(id=_ATTEND_ID, attend=pb.AttendRequest(client_id=self._client_id)))
+        writing = asyncio.create_task(self._write(call))
+        try:
+            while True:
+                async with asyncio.timeout(SILENCE_SECONDS):
+                    frame = await call.read()
+                if not isinstance(frame, pb.PlayResponse):
+                    raise Refusal(Code.UNAVAILABLE, "the server closed the stream")
+                self._receive(frame)
+                attempts.answered()
+        finally:
+            writing.cancel()
+            call.cancel()
+
+    async def _write(self, call: "grpc.aio.StreamStreamCall[pb.PlayRequest, pb.PlayResponse]") -> None:
+        with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):  # The reader learns why.
+            while True:
+                await self._ready.wait()
+                frame = pb.PlayRequest(commands=self._outbox[:MAX_FRAME_COMMANDS])
+                del self._outbox[:MAX_FRAME_COMMANDS]
+                if not self._outbox:
+                    self._ready.clear()
+                await call.write(frame)
+
+    def _receive(self, frame: pb.PlayResponse) -> None:
+        for event in frame.events:
+            following = self._followed.get(event.match_id)
+            if following is None:
+                continue
+            following.epoch += event.rewound
+            feed = following.feed
+            feed.fold(event)
+            if feed.over:
+                following.stopped.set()
+            elif feed.state and (feed.state.turn == feed.seat or feed.state.phase is not Phase.BATTLE):
+                following.changed.set()
+        for reply in frame.replies:
+            self._answer(reply)
+        for match_id in frame.assigned:
+            self._on_assigned(match_id)
+
+    def _answer(self, reply: pb.Reply) -> None:
+        if reply.id == _ATTEND_ID:
+            if reply.HasField("error"):
+                raise decode_refusal(reply.error)
+            self.attending.set()
+        elif reply.id in self._asked:
+            answered, following = self._asked.pop(reply.id)
+            if following and reply.HasField("follow"):
+                following.feed.catch_up(reply.follow)
+                following.caught_up = True
+                following.epoch += 1
+                following.changed.set()
+            if not answered.done():
+                answered.set_result(reply)
+        elif reply.HasField("error") and (following := self._followed.get(reply.match_id)):
+            following.refused_shot = decode_refusal(reply.error)
+            following.changed.set()
+
+    def _forget_connection(self) -> None:
+        self.attending.clear()
+        self._outbox.clear()
+        for answered, _ in self._asked.values():
+            if not answered.done():
+                answered.set_result(None)
+        self._asked.clear()
+        for following in self._followed.values():
+            following.caught_up = False
+            following.stopped.set()

@@ -1,0 +1,83 @@
+"""Runs bots' plain methods off the event loop.
+
+One thread takes the calls in order, and wakes the loop once for all that were
+waiting. A call that stalls keeps its thread, and a new thread takes over the
+queue. Threads are daemons, so a bot that hangs never keeps the process alive.
+"""
+
+import asyncio
+import threading
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any
+
+STALL_SECONDS = 0.25
+CHECK_SECONDS = 0.01
+MAX_THREADS = 32
+
+Outcome = tuple[Any, BaseException | None]
+"""What a call returned, or else what it raised. A future cannot carry StopIteration or SystemExit."""
+
+
+class Thinker:
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._calls: SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Outcome]] | None] = SimpleQueue()
+        self._answers: deque[tuple[asyncio.Future[Outcome], Outcome]] = deque()
+        self._threads: list[threading.Thread] = []
+        self._checking: asyncio.TimerHandle | None = None
+        self._moved = 0.0
+        self._add_thread()
+
+    def run(self, call: Callable[[], Any]) -> asyncio.Future[Outcome]:
+        future = self._loop.create_future()
+        self._calls.put((call, future))
+        if self._checking is None:
+            self._moved = self._loop.time()
+            self._checking = self._loop.call_later(CHECK_SECONDS, self._check)
+        return future
+
+    def close(self) -> None:
+        if self._checking:
+            self._checking.cancel()
+        for _ in self._threads:
+            self._calls.put(None)
+
+    def _add_thread(self) -> None:
+        thread = threading.Thread(target=self._work, name="salvo-bot", daemon=True)
+        self._threads = [*self._threads, thread]
+        thread.start()
+
+    def _work(self) -> None:
+        me = threading.current_thread()
+        while self._threads[-1] is me and (job := self._calls.get()):
+            call, future = job
+            if not future.cancelled():
+                try:
+                    self._answers.append((future, (call(), None)))
+                except BaseException as error:
+                    self._answers.append((future, (None, error)))
+            if self._calls.empty() or self._threads[-1] is not me:
+                with suppress(RuntimeError):  # The loop may have closed during the call.
+                    self._loop.call_soon_threadsafe(self._deliver)
+
+    def _deliver(self) -> None:
+        if self._answers:
+            self._moved = self._loop.time()
+        while self._answers:
+            future, outcome = self._answers.popleft()
+            if not future.done():
+                future.set_result(outcome)
+
+    def _check(self) -> None:
+        """Keep finished answers, and calls that have not begun, from waiting behind a slow call."""
+        waiting = not self._calls.empty()
+        self._deliver()
+        if waiting and self._loop.time() - self._moved > STALL_SECONDS:
+            self._threads = [thread for thread in self._threads if thread.is_alive()]
+            if len(self._threads) < MAX_THREADS:
+                self._moved = self._loop.time()
+                self._add_thread()
+        self._checking = self._loop.call_later(CHECK_SECONDS, self._check) if waiting else None

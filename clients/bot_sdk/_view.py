@@ -1,0 +1,135 @@
+"""What a seat may know, in a bot's terms.
+
+A view keeps only what the engine's `view_match` lets through, even when it is
+built from a full state. One is made for each turn, so it works nothing out
+until it is asked.
+"""
+
+from functools import cached_property
+from typing import NoReturn
+
+from salvo.server.engine.cell import Cell
+from salvo.server.engine.clock import TimeControl
+from salvo.server.engine.events import Ended, Reason, Shot
+from salvo.server.engine.match import Match
+from salvo.server.engine.rules import Rules, ShipClass
+from salvo.server.engine.ship import Fleet
+from salvo.server.engine.view import view_match
+
+
+class View:
+    """One moment of a match, seen from one seat. It never changes."""
+
+    _match: Match
+    _seat: int
+    _time_left: float
+
+    def __init__(self, match: Match, seat: int, time_left: float | None = None) -> None:
+        left = match.allowed() / 1000 if time_left is None else time_left
+        vars(self).update(_match=view_match(match, seat), _seat=seat, _time_left=left)
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("A View cannot be changed. Keep your own notes on the bot.")
+
+    def __repr__(self) -> str:
+        return f"<View of {self.rules.name} against {self.opponent} after {len(self.shots)} shots>"
+
+    @property
+    def match_id(self) -> str:
+        return self._match.terms.id
+
+    @property
+    def seat(self) -> int:
+        return self._seat
+
+    @property
+    def rules(self) -> Rules:
+        return self._match.terms.rules
+
+    @property
+    def opponent(self) -> str:
+        """The other player's name."""
+        return self._match.terms.players[1 - self._seat]
+
+    @property
+    def fleet(self) -> Fleet:
+        """Your ships; empty until they are confirmed."""
+        placed = self._match.sides[self._seat].placed
+        return placed.fleet if placed else ()
+
+    @cached_property
+    def shots(self) -> tuple[Shot, ...]:
+        """Your shots, oldest first."""
+        return tuple([shot for shot in self._match.shots if shot.seat == self._seat])
+
+    @cached_property
+    def enemy_shots(self) -> tuple[Shot, ...]:
+        """The opponent's shots at your sea, oldest first."""
+        return tuple([shot for shot in self._match.shots if shot.seat != self._seat])
+
+    @cached_property
+    def open_cells(self) -> tuple[Cell, ...]:
+        """The squares that you may fire at, in reading order."""
+        sea = self.rules.sea
+        return sea.cells_of(sea.everything & ~self._match.sides[self._seat].closed)
+
+    @cached_property
+    def hits(self) -> tuple[Cell, ...]:
+        """Your hits on ships that are still afloat, in reading order."""
+        sea = self.rules.sea
+        wrecks = sea.mask(cell for ship in self.sunk for cell in ship.cells)
+        return sea.cells_of(self._match.sides[self._seat].hits & ~wrecks)
+
+    @cached_property
+    def sunk(self) -> Fleet:
+        """The enemy ships that you have sunk, with their squares."""
+        return tuple([shot.sunk for shot in self.shots if shot.sunk])
+
+    @cached_property
+    def afloat(self) -> tuple[ShipClass, ...]:
+        """The name and length of each enemy ship that you have yet to sink."""
+        afloat = list(self.rules.fleet)
+        for ship in self.sunk:
+            afloat.remove(ShipClass(ship.name, len(ship.cells)))
+        return tuple(afloat)
+
+    @cached_property
+    def lost(self) -> Fleet:
+        """Your ships that the opponent has sunk."""
+        return tuple([shot.sunk for shot in self.enemy_shots if shot.sunk])
+
+    @property
+    def time_control(self) -> TimeControl:
+        return self._match.terms.time_control
+
+    @property
+    def time_left(self) -> float:
+        """Seconds on the running clock when this view was made, reserve included."""
+        return self._time_left
+
+    @property
+    def reserve(self) -> float:
+        """Seconds in your reserve when this turn began."""
+        return self._match.sides[self._seat].reserve / 1000
+
+    @property
+    def enemy_reserve(self) -> float:
+        return self._match.sides[1 - self._seat].reserve / 1000
+
+    @property
+    def won(self) -> bool | None:
+        """Whether you won; None while the match runs, or if it was voided."""
+        ended = self._match.outcome
+        return ended.winner == self._seat if isinstance(ended, Ended) and ended.winner is not None else None
+
+    @property
+    def reason(self) -> Reason | None:
+        """Why the match ended; None until it has."""
+        ended = self._match.outcome
+        return ended.reason if isinstance(ended, Ended) else None
+
+    @property
+    def enemy_fleet(self) -> Fleet:
+        """The opponent's ships; empty until the match has ended."""
+        ended = self._match.outcome
+        return ended.fleets[1 - self._seat] if isinstance(ended, Ended) else ()

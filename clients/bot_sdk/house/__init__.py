@@ -1,0 +1,9 @@
+"""The house bots, weakest first. Each plays every rule set from its View alone, breaking ties at random."""
+
+from salvo.sdk import Bot
+from salvo.sdk.house.hunter import Hunter
+from salvo.sdk.house.random import RandomBot
+
+__all__ = ["BOTS", "Hunter", "RandomBot"]
+
+BOTS: dict[str, type[Bot]] = {"random": RandomBot, "hunter": Hunter}
