@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 LATIN_COLUMNS = string.ascii_uppercase
 RUSSIAN_COLUMNS = "АБВГДЕЖЗИК"
-DASHES = "-‐‑‒–—―−"
+DASHES = "-\u2010\u2011\u2012\u2013\u2014\u2015\u2212"  # Editors and chat programs turn a hyphen into these.
 
 _GAP = rf"[\s{re.escape(DASHES)}]{{0,3}}"
 _LETTER = f"[A-Z{RUSSIAN_COLUMNS}]"

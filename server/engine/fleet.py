@@ -67,7 +67,7 @@ def _berths(rules: Rules, ships: Fleet) -> dict[int, int]:
     berths = {}
     for index, (name, cells) in enumerate(ships):
         if name and (wanted := (name.strip().lower(), len(cells))) in vacant:
-            berth = vacant.index(wanted)  # type: ignore[arg-type]
+            berth = vacant.index(wanted)
             berths[berth], vacant[berth] = index, None
     for index, (name, cells) in enumerate(ships):
         if not name:

@@ -23,7 +23,7 @@ _DOWN = ("v", "vertical", "down")
 
 
 class UnreadableFleet(ValueError):
-    """The text does not say where the ships are. The message gives the cause, and the line if one is at fault."""
+    """The text does not say where the ships are. The message gives the line at fault and the cause."""
 
 
 def read_fleet(text: str, rules: Rules) -> Fleet:

@@ -22,7 +22,7 @@ def is_row(line: str) -> bool:
 
 
 def read_marks(lines: list[str], sea: Sea) -> dict[Cell, str]:
-    """The mark on each square that is not water; raise ValueError, naming the line, if there is no such picture."""
+    """The mark on each square that is not water; raise ValueError naming the line at fault."""
     rows = [(n, _UPRIGHTS.sub(" ", line)) for n, line in enumerate(lines, 1) if not _FRAME.fullmatch(line)]
     headings = [index for index, (_, line) in enumerate(rows) if _is_heading(line, sea)]
     if headings and headings[0] < sea.height:

@@ -66,7 +66,7 @@ def _cuts(blots: list[int], lengths: list[int], sea: Sea) -> Iterator[list[int]]
 
 
 def _best_guess(blots: list[int], lengths: list[int], sea: Sea) -> list[int]:
-    """Whole ships first. Any other blot is ships that touch if the fleet still lacks them, or else one bad ship."""
+    """Whole ships first. Another blot is touching ships if the fleet lacks them, or else one bad ship."""
     lacking, ships, puzzles = lengths.copy(), [], []
     for blot in blots:
         if blot.bit_count() in lacking and Ship("", sea.cells_of(blot)).straight:
