@@ -1,0 +1,72 @@
+"""A player's Play stream, opened again on the next address whenever it breaks or falls silent.
+
+A frame holds whatever commands piled up while the last was being written. Nothing waits for a timer.
+"""
+
+import asyncio
+import math
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn, TypeAlias
+
+import grpc
+
+from salvo.load.player import Player
+from salvo.load.tally import Tally
+from salvo.sdk._channel import SILENCE_SECONDS, Attempts, Replicas, breakage
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.v1.matches_pb2 import Command, PlayRequest, PlayResponse
+from salvo.v1.matches_pb2_grpc import MatchServiceStub
+
+_Call: TypeAlias = "grpc.aio.StreamStreamCall[PlayRequest, PlayResponse]"
+_FRAME_COMMANDS = 1000
+
+
+async def stay_connected(player: Player, addresses: Sequence[str], token: str, tally: Tally) -> None:
+    """Carry the player's frames until cancelled. Raises Refusal if no new stream could help."""
+    metadata = (("authorization", f"Bearer {token}"), ("salvo-player", player.name))
+    replicas = Replicas(",".join(addresses), patience=math.inf)
+    replicas.reached = True  # The run has made contact, and it alone decides when to give up.
+    attempts = Attempts(replicas)
+    try:
+        while True:
+            try:
+                await _carry(MatchServiceStub(attempts.channel()).Play(metadata=metadata), player)
+            except (grpc.aio.AioRpcError, TimeoutError, Refusal) as error:
+                refusal = breakage(error)
+                if refusal.code is not Code.UNAVAILABLE:
+                    tally.errors[refusal.code] += 1
+                tally.reconnects += 1
+                await attempts.failed(refusal)
+    finally:
+        await replicas.close()
+
+
+async def _carry(call: _Call, player: Player) -> NoReturn:
+    ready = asyncio.Event()
+    writer = asyncio.create_task(_write(call, player.outbox, ready))
+    try:
+        player.resume(time.perf_counter())
+        while True:
+            if player.outbox:
+                ready.set()
+            async with asyncio.timeout(SILENCE_SECONDS):
+                frame = await call.read()
+            if not isinstance(frame, PlayResponse):
+                raise Refusal(Code.UNAVAILABLE, "The server ended the stream.")
+            player.receive(frame, time.perf_counter())
+    finally:
+        writer.cancel()
+        call.cancel()
+
+
+async def _write(call: _Call, outbox: list[Command], ready: asyncio.Event) -> None:
+    # The reader learns why the stream broke, and reports it.
+    with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):
+        while await ready.wait():
+            ready.clear()
+            while outbox:
+                frame = PlayRequest(commands=outbox[:_FRAME_COMMANDS])
+                del outbox[:_FRAME_COMMANDS]
+                await call.write(frame)
