@@ -37,9 +37,8 @@ async def _bench(sizes: Sequence[int], folder: Path) -> bool:
     results = list(figures(echo, sync_us, costs))
     print(f"\n{'figure':<46}{'measured':>9}{'at most':>9}")
     for figure in results:
-        print(
-            f"{figure.label:<46}{figure.value:>9.3f}{figure.target:>9.3f}  {'met' if figure.met else 'MISSED'}"
-        )
+        verdict = "met" if figure.met else "MISSED"
+        print(f"{figure.label:<46}{figure.value:>9.3f}{figure.target:>9.3f}  {verdict}")
     passed = all(figure.met for figure in results) and not any(cost.errors for cost in costs.values())
     report = {
         "passed": passed,
