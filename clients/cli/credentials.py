@@ -27,6 +27,7 @@ class Credential:
     servers: list[str]
     account: str
     token: str
+    extra_scopes: list[str]
 
 
 def credentials_path() -> Path:
@@ -41,7 +42,10 @@ def read_credentials() -> list[Credential]:
             raise Failure(f"{path} was written by a newer Salvo (format {stored['format']}). Upgrade Salvo.")
         return [
             Credential(
-                [str(server) for server in entry["servers"]], str(entry["account"]), str(entry["token"])
+                [*map(str, entry["servers"])],
+                str(entry["account"]),
+                str(entry["token"]),
+                [*map(str, entry["extra_scopes"])],
             )
             for entry in stored["accounts"]
         ]

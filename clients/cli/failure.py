@@ -4,10 +4,12 @@ Only a fault in Salvo itself, or in a user's bot, shows a traceback.
 """
 
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
+from types import FrameType
 
 import typer
 
@@ -41,6 +43,18 @@ class Failure(Exception):
     def __init__(self, message: str, status: int = Status.WRONG_CALL) -> None:
         super().__init__(message)
         self.status = status
+
+
+def end_as_on_ctrl_c() -> None:
+    """Let SIGTERM and a closed terminal unwind the command as Ctrl-C does, so that it tidies up."""
+
+    def interrupt(_: int, frame: FrameType | None) -> None:
+        handler = signal.getsignal(signal.SIGINT)  # asyncio puts its own here while it runs.
+        (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
+
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is signal.SIG_DFL:  # Under nohup, SIGHUP stays ignored.
+            signal.signal(number, interrupt)
 
 
 @contextmanager

@@ -20,8 +20,20 @@ class Keyboard:
         self._unread = b""
         self._ended = False
 
-    async def line(self) -> str | None:
+    async def line(self, prompt: str) -> str | None:
         """The next line, or None at the end of input."""
+        line = None
+        if prompt:
+            # With no terminal to echo the answer, nothing else would end the prompt's line.
+            print(f"{prompt}>", end=" " if self.is_terminal else "\n", flush=True)
+        try:
+            line = await self._next_line()
+            return line
+        finally:
+            if prompt and line is None and self.is_terminal:
+                print()
+
+    async def _next_line(self) -> str | None:
         while b"\n" not in self._unread and not self._ended:
             if len(self._unread) > MAX_LINE_BYTES:
                 raise Failure(f"A line of input is longer than the limit of {MAX_LINE_BYTES} bytes.")

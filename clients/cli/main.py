@@ -4,8 +4,6 @@
 inside its command's function, never at the top.
 """
 
-import importlib
-import importlib.util
 import io
 import sys
 from typing import Annotated, Any
@@ -13,8 +11,15 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from salvo.cli.bot import bot
+from salvo.cli.demo import demo
 from salvo.cli.failure import reported
 from salvo.cli.fleet import fleet
+from salvo.cli.house import house
+from salvo.cli.load import load
+from salvo.cli.play import play
+from salvo.cli.serve import serve
+from salvo.cli.watch import watch
 
 
 class _Commands(TyperGroup):
@@ -30,9 +35,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _name in ("serve", "load", "house"):
-    if importlib.util.find_spec(f"salvo.cli.{_name}"):
-        app.command()(getattr(importlib.import_module(f"salvo.cli.{_name}"), _name))
+for _command in (demo, play, watch, serve, house, load):
+    app.command()(_command)
+app.add_typer(bot)
 app.add_typer(fleet)
 
 

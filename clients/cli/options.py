@@ -1,11 +1,12 @@
 """Options that several commands share, so that each has one spelling, one meaning and one help text."""
 
 import re
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 if TYPE_CHECKING:
+    from salvo.server.engine.clock import TimeControl
     from salvo.server.engine.rules import Rules
 
 DEFAULT_SERVER = "127.0.0.1:50051"
@@ -13,7 +14,6 @@ DEFAULT_RULES = "classic"
 
 _SECONDS_IN = {"ms": 0.001, "s": 1, "": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 _DURATION = re.compile(r"([0-9]{1,9}(?:\.[0-9]{0,9})?|\.[0-9]{1,9}) ?([a-z]*)")
-_ADDRESS = re.compile(r"(?:[\w.-]{1,253}|\[[0-9a-f:.]{2,45}\]):([0-9]{1,5})", re.ASCII)
 
 
 def parse_duration(text: str) -> float:
@@ -36,15 +36,6 @@ def duration_option(name: str, help: str) -> Any:
     return typer.Option(name, parser=parse, metavar="TIME", help=help)
 
 
-def _parse_server(text: str) -> str:
-    addresses = [address.strip().lower() for address in text.split(",")]
-    for address in addresses:
-        found = _ADDRESS.fullmatch(address)
-        if found is None or not 0 < int(found[1]) < 65536:
-            raise typer.BadParameter(f"{address[:80]!r} is not HOST:PORT, like {DEFAULT_SERVER}.")
-    return ",".join(addresses)
-
-
 def preset(name: str) -> "Rules":
     """The rule set that `--rules` names, for commands that need no server."""
     from salvo.server.engine.rules import rules_named
@@ -57,7 +48,6 @@ ServerOption = Annotated[
     typer.Option(
         "--server",
         envvar="SALVO_SERVER",
-        parser=_parse_server,
         metavar="HOST:PORT",
         help="The server, or several of its replicas separated by commas.",
     ),
@@ -71,9 +61,14 @@ TokenOption = Annotated[
         help="Sign in with this instead of the saved token.",
     ),
 ]
-RulesOption = Annotated[
-    str,
-    typer.Option("--rules", envvar="SALVO_RULES", metavar="RULES", help="classic, salvo or russian."),
+_RULES = typer.Option("--rules", envvar="SALVO_RULES", metavar="RULES", help="classic, salvo or russian.")
+RulesOption = Annotated[str, _RULES]
+OptionalRulesOption = Annotated[str | None, _RULES]
+NameOption = Annotated[
+    str | None,
+    typer.Option(
+        "--name", envvar="SALVO_NAME", metavar="NAME", help="Play as this player of your account, new or not."
+    ),
 ]
 JsonOption = Annotated[
     bool, typer.Option("--json", envvar="SALVO_JSON", help="Print JSON alone, one object to a line.")
@@ -82,3 +77,32 @@ JsonOption = Annotated[
 PlacementTimeOption = Annotated[float | None, duration_option("--placement-time", "Time to place a fleet.")]
 ShotTimeOption = Annotated[float | None, duration_option("--shot-time", "Time for each shot.")]
 ReserveOption = Annotated[float | None, duration_option("--reserve", "Time that slow shots draw on.")]
+OnTimeoutOption = Annotated[
+    Literal["forfeit", "auto_shot"] | None,
+    typer.Option("--on-timeout", help="What happens to a seat that has no time left."),
+]
+
+
+def time_control(
+    defaults: "TimeControl",
+    placement: float | None,
+    shot: float | None,
+    reserve: float | None,
+    policy: str | None,
+) -> "TimeControl | None":
+    """What the four clock options ask for, or None to leave the choice to the server."""
+    from salvo.server.engine.clock import TimeControl, TimeoutPolicy
+
+    if (placement, shot, reserve, policy) == (None, None, None, None):
+        return None
+
+    def milliseconds(seconds: float | None, default: int) -> int:
+        # The API's field holds no more. The server refuses far less, and names its limit.
+        return default if seconds is None else min(round(seconds * 1000), 2**32 - 1)
+
+    return TimeControl(
+        milliseconds(placement, defaults.placement_ms),
+        milliseconds(shot, defaults.shot_ms),
+        milliseconds(reserve, defaults.reserve_ms),
+        TimeoutPolicy(policy or defaults.policy),
+    )

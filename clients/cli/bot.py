@@ -1,0 +1,12 @@
+"""`salvo bot`: the commands of a bot's author, each in a module of its own."""
+
+import typer
+
+from salvo.cli.bot_run import run
+
+bot = typer.Typer(
+    name="bot",
+    no_args_is_help=True,
+    help="Run a bot of your own.\n\nExample: salvo bot run my_bot.py --against house:hunter",
+)
+bot.command()(run)

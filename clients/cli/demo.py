@@ -1,0 +1,63 @@
+"""`salvo demo`: real matches on a throw-away server. It saves no token, and leaves no process or file."""
+
+import json
+import sys
+from typing import Annotated
+
+import typer
+
+from salvo.cli.failure import end_as_on_ctrl_c
+from salvo.cli.options import DEFAULT_RULES, JsonOption, RulesOption, preset
+
+MAX_GAMES = 100_000
+_SECONDS_A_SHOT = 0.11
+
+
+def demo(
+    rules: RulesOption = DEFAULT_RULES,
+    games: Annotated[int, typer.Option(min=1, max=MAX_GAMES, metavar="N", help="How many to play.")] = 1,
+    as_json: JsonOption = False,
+) -> None:
+    """Watch two bots play over gRPC, on a throw-away server and store.
+
+    Example: salvo demo --rules russian
+    """
+    import asyncio
+
+    from salvo.server.local import LocalReplica
+
+    rules = preset(rules).name
+    end_as_on_ctrl_c()
+    print("Starting a server and its store...", file=sys.stderr)
+    with LocalReplica(house=False) as replica:
+        asyncio.run(_play(replica.address, rules, games, as_json))
+
+
+async def _play(server: str, rules: str, games: int, as_json: bool) -> None:
+    from contextlib import AsyncExitStack, aclosing
+
+    from salvo.cli.broadcast import broadcast
+    from salvo.sdk import Client, Runner
+    from salvo.sdk.house import BOTS
+    from salvo.server.engine.record import match_record
+
+    async with AsyncExitStack() as stack:
+        spectator = await stack.enter_async_context(Client(server))
+        token = await spectator.create_account("demo", scopes=["house"])
+        players = []
+        for name in list(BOTS)[-2:]:
+            client = await stack.enter_async_context(Client(server, token))
+            client.player = (await client.create_player(f"house:{name}")).name
+            await stack.enter_async_context(Runner(client, BOTS[name]))
+            players.append(client)
+        rival, host = players
+        match = await host.challenge(rival.player, rules=rules)
+        for game in range(games):
+            if game:
+                match = await host.rematch(match.id)
+            async with aclosing(spectator.follow(match.id)) as updates:
+                if as_json:
+                    print(json.dumps(match_record([update async for update in updates][-1].state)))
+                else:
+                    print()
+                    await broadcast(updates, _SECONDS_A_SHOT)

@@ -1,0 +1,20 @@
+"""`salvo house`: the house bots as ordinary clients, in a process of their own."""
+
+from salvo.cli.options import DEFAULT_SERVER, ServerOption, TokenOption
+
+
+def house(server: ServerOption = DEFAULT_SERVER, token: TokenOption = None) -> None:
+    """Run the house bots, which accept every challenge. `salvo serve` does this unless told --no-house.
+
+    Example: salvo house --server 127.0.0.1:50051
+    """
+    import asyncio
+
+    from salvo.cli.sign_in import signed_in
+    from salvo.sdk._house_service import run_house
+
+    async def run() -> None:
+        async with signed_in(server, token, scopes=["house"]) as client:
+            await run_house(server, client.token)
+
+    asyncio.run(run())

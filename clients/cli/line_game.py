@@ -1,0 +1,189 @@
+"""One match in line mode: events are told as they come, and typed lines go to the server to be judged.
+
+From a pipe a line is read only when the seat has something to do, so early input waits for its turn.
+After a move no line is read until the feed shows that move.
+"""
+
+import asyncio
+import math
+import time
+from contextlib import aclosing, suppress
+from typing import Any
+
+from salvo.cli.boards import draw_fleet, draw_seas
+from salvo.cli.calls import describe, rules_in_brief
+from salvo.cli.keyboard import Keyboard
+from salvo.cli.placement import Placement
+from salvo.cli.terminal import Terminal
+from salvo.sdk import Cell, Client, Code, Fleet, Phase, Refusal, Update
+from salvo.server.engine.events import Created, Ended, FleetConfirmed
+from salvo.server.engine.match import Match
+
+LEAVING = ("quit", "exit", "q")
+HELP = """\
+E5       fire at a square; e5, e 5, E-5, 5E and Д5 work too
+A1-A4    place a ship; also J10, cruiser b7 h, or several with commas
+board    show the seas again
+resign   give up the match
+rematch  after a match, play again with the other seat first
+quit     leave; salvo play resumes an unfinished match"""
+
+_EVENTS_RETOLD = 4
+_FAREWELL_SECONDS = 1
+
+
+class LineGame:
+    """Plays on from `past`, the match so far. A `fleet` is confirmed without asking."""
+
+    def __init__(self, client: Client, keyboard: Keyboard, past: list[Update], fleet: Fleet | None) -> None:
+        self._client = client
+        self._keyboard = keyboard
+        self._terminal = Terminal()
+        self._fleet = fleet
+        self._id = past[0].state.terms.id
+        self._seat = past[0].seat or 0
+        self._placement = Placement(client, self._terminal, past[0].state.terms)
+        self._moved_at: object = None
+        self._shown_at: object = None
+        for update in (past[0], *past[1:][-_EVENTS_RETOLD:]):
+            self._hear(update)
+
+    async def play(self) -> Match:
+        """Play until the match is over or the person leaves, and return how it stands."""
+        async with aclosing(self._client.follow(self._id, self._now.number)) as feed:
+            coming = asyncio.ensure_future(anext(feed, self._now))
+            try:
+                while not self._match.outcome and await self._converse_until(coming):
+                    self._hear(await coming)
+                    coming = asyncio.ensure_future(anext(feed, self._now))
+            finally:
+                coming.cancel()
+                await asyncio.gather(coming, return_exceptions=True)
+                await self._leave()
+        return self._match
+
+    def _hear(self, update: Update) -> None:
+        self._now, self._match = update, update.state
+        self._runs_out = time.monotonic() + update.time_left
+        terms, fact = update.state.terms, update.event.fact
+        if isinstance(fact, Ended):
+            self._show_seas()
+        self._terminal.say(describe(terms, fact, self._seat))
+        if isinstance(fact, Created):
+            self._moved_at = self._shown_at = None  # A feed starts over if the store has lost writes.
+            self._terminal.say(rules_in_brief(terms.rules))
+        elif isinstance(fact, FleetConfirmed) and fact.automatic and fact.fleet:
+            self._terminal.say(draw_fleet(terms.rules, fact.fleet))
+
+    @property
+    def _stage(self) -> object:
+        """Changes with each of the seat's own moves, and whenever it gains or loses the move."""
+        side = self._match.sides[self._seat]
+        return self._match.phase, side.placed is None, side.fired, self._to_move
+
+    @property
+    def _to_move(self) -> bool:
+        if self._match.phase is Phase.CHALLENGE:
+            return self._match.terms.challenger != self._seat
+        if self._match.phase is Phase.PLACEMENT:
+            return self._match.sides[self._seat].placed is None
+        return self._match.turn == self._seat
+
+    async def _converse_until(self, coming: asyncio.Future[Update]) -> bool:
+        """Take lines until the next event is due. False if the person leaves."""
+        if self._now.caught_up and self._shown_at != self._stage:
+            self._shown_at = self._stage
+            await self._open_stage()
+        while (
+            self._now.caught_up
+            and not coming.done()
+            and self._moved_at != self._stage
+            and (self._to_move or self._keyboard.is_terminal)
+        ):
+            typing = asyncio.create_task(self._keyboard.line(self._prompt()))
+            try:
+                either: list[asyncio.Future[Any]] = [coming, typing]
+                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                typing.cancel()
+                await asyncio.wait([typing])
+            if not typing.cancelled():
+                line = typing.result()
+                if line is None or line.lower() in LEAVING:
+                    return False
+                await self._obey(line)
+        return True
+
+    async def _open_stage(self) -> None:
+        if not self._to_move:
+            if self._match.phase is Phase.CHALLENGE:
+                self._terminal.say("Waiting for an answer...")
+        elif self._match.phase is Phase.BATTLE:
+            self._show_seas()
+        elif self._match.phase is Phase.PLACEMENT:
+            if self._fleet:
+                await self._obey("ok")
+            if self._moved_at != self._stage:
+                await self._placement.shuffle()
+
+    def _prompt(self) -> str:
+        if not self._to_move:
+            return ""
+        asked = {Phase.CHALLENGE: "Type accept or decline", Phase.PLACEMENT: self._placement.prompt}
+        seconds = max(0, math.ceil(self._runs_out - time.monotonic()))
+        return f"{asked.get(self._match.phase, 'Your shot')} [{seconds // 60}:{seconds % 60:02}]"
+
+    async def _obey(self, line: str) -> None:
+        try:
+            if line.lower() in ("help", "?"):
+                self._terminal.say(f"{rules_in_brief(self._match.terms.rules)}\n{HELP}")
+            elif line.lower() == "board":
+                self._show_seas()
+            elif await self._move(line):
+                self._moved_at = self._stage
+        except Refusal as refusal:
+            if refusal.code in (Code.UNAVAILABLE, Code.UNAUTHENTICATED):
+                raise
+            self._terminal.say(refusal.message)
+
+    async def _move(self, line: str) -> bool:
+        """Send the move that `line` makes. False if it makes none."""
+        phase, word = self._match.phase, line.lower()
+        if phase is Phase.CHALLENGE:
+            if self._to_move and word in ("accept", "yes", "y"):
+                await self._client.accept(self._id)
+            elif word in ("decline", "cancel", "no", "n", "resign"):
+                await (self._client.decline if self._to_move else self._client.cancel)(self._id)
+            else:
+                return False
+        elif word == "resign":
+            await self._client.resign(self._id)
+        elif phase is Phase.PLACEMENT and self._to_move:
+            fleet = self._fleet or await self._placement.read(line)
+            self._fleet = None
+            if not fleet:
+                return False
+            await self._client.confirm_fleet(self._id, fleet)
+        else:
+            return bool(line) and await self._fire(line)
+        return True
+
+    async def _fire(self, line: str) -> bool:
+        try:
+            cell = Cell.parse(line)
+        except ValueError as error:
+            self._terminal.say(f"{error} Or type help.")
+            return False
+        await self._client.fire(self._id, cell, self._match.sides[self._seat].fired + 1)
+        return True
+
+    def _show_seas(self) -> None:
+        self._terminal.say()
+        self._terminal.say(draw_seas(self._match, self._seat), end="\n\n")
+
+    async def _leave(self) -> None:
+        if self._match.phase is Phase.CHALLENGE and not self._to_move:
+            with suppress(Refusal, TimeoutError):
+                await asyncio.wait_for(self._client.cancel(self._id), _FAREWELL_SECONDS)
+        elif self._match.phase in (Phase.PLACEMENT, Phase.BATTLE):
+            self._terminal.say("The match stays open and its clock runs. Run salvo play to resume it.")

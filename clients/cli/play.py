@@ -1,0 +1,101 @@
+"""`salvo play`: a person plays. This finds the match and offers rematches; `line_game` plays each one."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from salvo.cli import options
+from salvo.cli.failure import Failure, Status, end_as_on_ctrl_c
+
+if TYPE_CHECKING:
+    from salvo.sdk import Client, Fleet
+
+DEFAULT_OPPONENT = "house:hunter"
+
+
+def play(
+    against: Annotated[
+        str | None, typer.Option(metavar="WHO", help=f"The player to challenge; {DEFAULT_OPPONENT} if none.")
+    ] = None,
+    invite: Annotated[bool, typer.Option("--invite", help="Make a code for a friend to join with.")] = False,
+    join: Annotated[str | None, typer.Option(metavar="CODE", help="Take up a friend's invitation.")] = None,
+    new: Annotated[bool, typer.Option("--new", help="Start a match even if one is unfinished.")] = False,
+    rules: options.OptionalRulesOption = None,
+    fleet_file: Annotated[
+        str | None, typer.Option("--fleet", metavar="FILE", help="Place this fleet without asking.")
+    ] = None,
+    name: options.NameOption = None,
+    placement_time: options.PlacementTimeOption = None,
+    shot_time: options.ShotTimeOption = None,
+    reserve: options.ReserveOption = None,
+    on_timeout: options.OnTimeoutOption = None,
+    server: options.ServerOption = options.DEFAULT_SERVER,
+    token: options.TokenOption = None,
+) -> None:
+    """Play against a bot or a friend, or resume an unfinished match.
+
+    Example: salvo play --rules russian --against house:hunter
+    """
+    import asyncio
+
+    from salvo.cli.files import read_fleet_file
+    from salvo.cli.lobby import waiting_match
+    from salvo.cli.sign_in import act_as, signed_in
+    from salvo.cli.text import plain
+    from salvo.sdk import Phase
+    from salvo.server.engine.clock import FOR_PEOPLE
+
+    if bool(against) + invite + bool(join) > 1:
+        raise Failure("Give only one of --against, --invite and --join.")
+    clock = options.time_control(FOR_PEOPLE, placement_time, shot_time, reserve, on_timeout)
+    rule_set = options.preset(rules or options.DEFAULT_RULES)
+    if join and fleet_file and not rules:
+        raise Failure("With --join, --fleet needs --rules too: the file is checked before the match starts.")
+    fleet = read_fleet_file(fleet_file, rule_set) if fleet_file else None
+    wanted_rules = rule_set.name if rules or fleet else None
+
+    async def find_match(client: "Client") -> str:
+        if join:
+            return (await client.accept(invitation_code=join)).id
+        if not (new or invite) and (match := await waiting_match(client, wanted_rules, against, fleet)):
+            if match.phase is not Phase.CHALLENGE:
+                print("Resuming your unfinished match. To start another instead, add --new.")
+            elif against and match.terms.challenger != match.seat:
+                await client.accept(match.id)
+            return match.id
+        opponent = "" if invite else against or DEFAULT_OPPONENT
+        match = await client.challenge(opponent, rules=rule_set.name, time_control=clock)
+        if invite:
+            print(
+                plain(f"Your friend joins with: salvo play --server {server} --join {match.invitation_code}")
+            )
+        return match.id
+
+    async def run() -> None:
+        async with signed_in(server, token) as client:
+            await act_as(client, name, "person")
+            await _play_series(client, await find_match(client), fleet)
+
+    end_as_on_ctrl_c()
+    asyncio.run(run())
+
+
+async def _play_series(client: "Client", match_id: str, fleet: "Fleet | None") -> None:
+    from salvo.cli.keyboard import Keyboard
+    from salvo.cli.line_game import LEAVING, LineGame
+    from salvo.sdk import Phase
+
+    keyboard = Keyboard()
+    while True:
+        match = await LineGame(client, keyboard, await client.get_match(match_id), fleet).play()
+        if match.phase is Phase.WITHDRAWN:
+            raise typer.Exit(Status.NO)
+        if match.phase is not Phase.ENDED:
+            return
+        prompt = "Type rematch or quit"
+        while (line := await keyboard.line(prompt)) is None or line.lower() != "rematch":
+            if line is None or line.lower() in LEAVING:
+                return
+            if not keyboard.is_terminal:
+                prompt = ""  # A script cannot know how many shots it will need, and the rest are dropped.
+        match_id = (await client.rematch(match_id)).id
