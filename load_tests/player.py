@@ -78,6 +78,7 @@ class Player:
         seats, keeping = self._seats, self._plan.keep and self._opponent
         # Shots that left together and land together share one entry in the histogram.
         landed: defaultdict[float, int] = defaultdict(int)
+        movers: set[Seat] = set()
         try:
             for event in frame.events:
                 seat = seats.get(event.match_id)
@@ -102,11 +103,15 @@ class Player:
                     to_move = seat.read_clock(event.clock)
                 elif kind in ("ended", "withdrawn"):
                     self._finish(seat, event)
+                    movers.discard(seat)
                     continue
                 else:
                     to_move = seat.prepare(kind, event)
                 if to_move and seat.caught_up:
-                    seat.move(self.outbox, now)
+                    movers.add(seat)
+            # A later event of the same frame can end a match, so seats move only once it is all read.
+            for seat in movers:
+                seat.move(self.outbox, now)
         finally:
             for fired_at, count in landed.items():
                 self._tally.count_shots(count, now - fired_at)

@@ -1,0 +1,56 @@
+"""A generated player notices what a server gets wrong, and says the same again after a reconnect."""
+
+import pytest
+
+from salvo.load.plan import Plan
+from salvo.load.player import Player
+from salvo.load.tally import Tally
+from salvo.server.engine.refusal import Refusal
+from salvo.server.engine.rules import CLASSIC
+from salvo.v1.matches_pb2 import PlayResponse
+
+
+def firing_player():
+    """A player that has just fired, at time 1, the first shot of match "m"."""
+    tally = Tally()
+    player = Player("guest", Plan(CLASSIC, 1, 0), tally)
+    player.receive(PlayResponse(assigned=["m"]), 0)
+    facts = [
+        {"created": {}},
+        {"accepted": {}},
+        {"fleet_confirmed": {"seat": 0}},
+        {"fleet_confirmed": {"seat": 1}},
+        {"battle_started": {"first": 1}, "clock": {"turn": 1, "shot_number": 1}},
+    ]
+    events = [{"match_id": "m", "number": number, **fact} for number, fact in enumerate(facts, 1)]
+    player.receive(PlayResponse(events=events, replies=[{"id": player.outbox.pop().id, "follow": {}}]), 1)
+    return player, tally
+
+
+def test_a_shot_is_sent_again_unchanged_and_timed_from_its_first_sending():
+    player, tally = firing_player()
+    [shot] = player.outbox
+    player.resume(2)
+    _, follow = player.outbox
+    assert follow.follow.after == 5
+    player.receive(PlayResponse(replies=[{"id": follow.id, "follow": {}}]), 3)
+    assert player.outbox[-1] == shot
+
+    landed = {"match_id": "m", "number": 6, "shot": {"seat": 1, "at": shot.fire.at}, "clock": {"turn": 0}}
+    player.receive(PlayResponse(events=[landed]), 4)
+    assert tally.shots == 1
+    assert tally.latency_ms(50) == pytest.approx(3000, rel=0.01)
+
+
+@pytest.mark.parametrize("number", [5, 7])
+def test_a_repeated_or_skipped_event_is_an_error(number):
+    player, tally = firing_player()
+    with pytest.raises(Refusal, match="after event 5"):
+        player.receive(PlayResponse(events=[{"match_id": "m", "number": number, "shot": {}}]), 2)
+    assert tally.errors == {"EVENT_OUT_OF_ORDER": 1}
+
+
+def test_a_refused_shot_is_an_error():
+    player, tally = firing_player()
+    player.receive(PlayResponse(replies=[{"match_id": "m", "error": {"code": "ERROR_CODE_TOO_LATE"}}]), 2)
+    assert tally.errors == {"TOO_LATE": 1}
