@@ -1,0 +1,62 @@
+"""`salvo load` as a user runs it."""
+
+import json
+import socket
+import subprocess
+import sys
+
+import pytest
+
+
+def salvo_load(*arguments):
+    command = [sys.executable, "-m", "salvo.cli", "load", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=90)
+
+
+@pytest.mark.parametrize(("rules", "ships"), [("classic", 5), ("salvo", 10), ("russian", 10)])
+def test_the_records_agree_with_the_counts(server, tmp_path, rules, ships):
+    file = tmp_path / "records.jsonl"
+    run = salvo_load(
+        *("--server", server.address, "--rules", rules, "--matches", 7, "--seconds", "200ms"),
+        *("--records", file, "--json"),
+    )
+    assert run.returncode == 0, run.stderr
+    summary = json.loads(run.stdout)
+    records = [json.loads(line) for line in file.read_text().splitlines()]
+
+    assert set(summary) == {"shots", "shots_per_second", "matches_finished", "errors", "latency_ms"}
+    assert summary["errors"] == 0
+    assert summary["matches_finished"] == len({record["id"] for record in records}) == len(records) >= 7
+    assert summary["shots"] == sum(len(record["shots"]) for record in records)
+    assert 0 < summary["latency_ms"]["p50"] <= summary["latency_ms"]["p99"]
+    for record in records:
+        assert (record["rules"], record["reason"]) == (rules, "fleet_sunk")
+        assert record["ships_sunk"][record["winner"]] == ships
+
+
+def test_with_no_time_each_match_is_played_once_and_summed_up_in_words(server):
+    run = salvo_load("--server", server.address, "--matches", 3, "--seconds", 0, "--shot-time", "1m")
+    assert run.returncode == 0, run.stderr
+    assert "3 matches finished" in run.stdout
+    assert "errors: none" in run.stdout
+
+
+def test_an_unreachable_server_exits_3_and_leaves_the_records_file_alone(tmp_path):
+    file = tmp_path / "records.jsonl"
+    file.write_text("an earlier run\n")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        run = salvo_load("--server", f"127.0.0.1:{deaf.getsockname()[1]}", "--records", file, "--json")
+    assert (run.returncode, run.stdout) == (3, "")
+    assert "Traceback" not in run.stderr
+    assert file.read_text() == "an earlier run\n"
+
+
+@pytest.mark.parametrize(
+    ("option", "value"),
+    [("--matches", 0), ("--seconds", "2d"), ("--shot-time", 0), ("--shot-time", "99d"), ("--rules", "chess")],
+)
+def test_a_value_out_of_range_exits_2(server, option, value):
+    run = salvo_load("--server", server.address, option, value)
+    assert run.returncode == 2
+    assert option.strip("-") in run.stderr.lower()
