@@ -57,7 +57,9 @@ def decode_refusal(error: errors_pb2.Error) -> Refusal:
         return IllegalFleet(
             tuple(Fault(f.kind, f.message, tuple(map(Cell.parse, f.squares))) for f in error.faults)
         )
-    return Refusal(_CODE_OF.get(error.code, Code.INTERNAL), error.message, error.retry_after_ms / 1000 or None)
+    return Refusal(
+        _CODE_OF.get(error.code, Code.INTERNAL), error.message, error.retry_after_ms / 1000 or None
+    )
 
 
 def status_details(refusal: Refusal) -> bytes:

@@ -1,0 +1,1 @@
+"""The gRPC services: translate, call inward, translate back."""

@@ -1,0 +1,154 @@
+"""MatchService. On the Play stream, `client` is the attending client that should get a new match."""
+
+import asyncio
+from random import SystemRandom
+
+from salvo._wire.game import encode_fleet, encode_rules
+from salvo.server.api.gate import Context, allow
+from salvo.server.api.play import PlayStream, Unary
+from salvo.server.api.requests import clock_parts, fleet_of, rules_of, shot_event
+from salvo.server.api.streams import Streams, until_closed, write_frames
+from salvo.server.caller import Caller, Scope
+from salvo.server.engine.layouts import random_fleet
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.engine.rules import PRESETS
+from salvo.server.matches.cached import CachedMatch
+from salvo.server.matches.commits import no_events
+from salvo.server.matches.lobby import Proposal
+from salvo.server.matches.reading import summary
+from salvo.server.matches.seats import visible
+from salvo.server.replica import Replica
+from salvo.v1 import matches_pb2 as pb
+
+
+class MatchService:
+    def __init__(self, replica: Replica, streams: Streams) -> None:
+        self._replica = replica
+        self._streams = streams
+        self._commits = replica.commits
+        self._seats = replica.seats
+        self._on_stream: dict[str, Unary] = {
+            "challenge": self.Challenge,
+            "accept": self.Accept,
+            "decline": self.Decline,
+            "cancel": self.Cancel,
+            "draw_fleet": self.DrawFleet,
+            "rematch": self.Rematch,
+        }
+
+    @allow(None)
+    async def ListRules(self, peer: str, request: pb.ListRulesRequest) -> pb.ListRulesResponse:
+        return pb.ListRulesResponse(rules=map(encode_rules, PRESETS.values()))
+
+    @allow(Scope.PLAY)
+    async def Challenge(
+        self, caller: Caller, request: pb.ChallengeRequest, client: str = ""
+    ) -> pb.ChallengeResponse:
+        if len(request.request_id) > 64:
+            raise Refusal(Code.BAD_REQUEST, "request_id is at most 64 characters.")
+        times, policy = clock_parts(request.time_control)
+        proposal = Proposal(
+            request.opponent, rules_of(request.rules), times, policy, request.private, request.request_id
+        )
+        cached, code = await self._replica.lobby.challenge(caller, proposal, client)
+        return pb.ChallengeResponse(match=summary(cached, caller), invitation_code=code)
+
+    @allow(Scope.PLAY)
+    async def Accept(self, caller: Caller, request: pb.AcceptRequest, client: str = "") -> pb.AcceptResponse:
+        cached = await self._replica.lobby.accept(caller, request.match_id, request.invitation_code, client)
+        return pb.AcceptResponse(match=summary(cached, caller))
+
+    @allow(Scope.PLAY)
+    async def Decline(
+        self, caller: Caller, request: pb.DeclineRequest, client: str = ""
+    ) -> pb.DeclineResponse:
+        await self._commits.do(
+            request.match_id, self._seats.withdraw(caller, request.match_id, as_challenger=False)
+        )
+        return pb.DeclineResponse()
+
+    @allow(Scope.PLAY)
+    async def Cancel(self, caller: Caller, request: pb.CancelRequest, client: str = "") -> pb.CancelResponse:
+        await self._commits.do(
+            request.match_id, self._seats.withdraw(caller, request.match_id, as_challenger=True)
+        )
+        await self._replica.filing.done(request.match_id)
+        return pb.CancelResponse()
+
+    @allow(Scope.PLAY)
+    async def DrawFleet(
+        self, caller: Caller, request: pb.DrawFleetRequest, client: str = ""
+    ) -> pb.DrawFleetResponse:
+        rules = rules_of(request.rules)
+        if request.match_id:
+            cached = await self._commits.do(request.match_id, no_events)
+            rules = visible(cached.state, cached.id, caller)[0].terms.rules
+        return pb.DrawFleetResponse(fleet=encode_fleet(random_fleet(rules, SystemRandom())))
+
+    @allow(Scope.PLAY)
+    async def ConfirmFleet(self, caller: Caller, request: pb.ConfirmFleetRequest) -> pb.ConfirmFleetResponse:
+        ask = self._seats.confirm_fleet(caller, request.match_id, fleet_of(request.fleet))
+        await self._commits.do(request.match_id, ask)
+        return pb.ConfirmFleetResponse()
+
+    @allow(Scope.PLAY)
+    async def Fire(self, caller: Caller, request: pb.FireRequest) -> pb.FireResponse:
+        done: asyncio.Future[pb.FireResponse] = asyncio.get_running_loop().create_future()
+
+        def answer(cached: CachedMatch, refusal: Refusal | None) -> None:
+            # The seat's latest shot is this one only until the match's next job.
+            if not done.done() and refusal is None:
+                done.set_result(pb.FireResponse(event=shot_event(cached, caller, request.shot_number)))
+            elif not done.done() and refusal is not None:
+                done.set_exception(refusal)
+
+        ask = self._seats.fire(caller, request.match_id, request.at, request.shot_number)
+        self._commits.submit(request.match_id, ask, answer)
+        return await done
+
+    @allow(Scope.PLAY)
+    async def Resign(self, caller: Caller, request: pb.ResignRequest) -> pb.ResignResponse:
+        await self._commits.do(request.match_id, self._seats.resign(caller, request.match_id))
+        await self._replica.filing.done(request.match_id)
+        return pb.ResignResponse()
+
+    @allow(Scope.PLAY)
+    async def Rematch(
+        self, caller: Caller, request: pb.RematchRequest, client: str = ""
+    ) -> pb.RematchResponse:
+        return pb.RematchResponse(
+            match=summary(await self._replica.lobby.rematch(caller, request.match_id, client), caller)
+        )
+
+    @allow(Scope.READ)
+    async def GetMatch(self, caller: Caller, request: pb.GetMatchRequest) -> pb.GetMatchResponse:
+        return await self._replica.reading.get(caller, request.match_id)
+
+    @allow(Scope.READ)
+    async def ListMatches(self, caller: Caller, request: pb.ListMatchesRequest) -> pb.ListMatchesResponse:
+        return await self._replica.reading.page(caller, request)
+
+    @allow(Scope.READ)
+    async def Follow(self, caller: Caller, request: pb.FollowRequest, context: Context) -> None:
+        with self._streams.feed(caller) as feed:
+            caught_up = False
+
+            def followed(past: bytes, standing: pb.FollowResponse | Refusal) -> None:
+                nonlocal caught_up
+                if isinstance(standing, Refusal):
+                    feed.close(standing)
+                else:
+                    caught_up = True
+                    feed.push(past + standing.SerializeToString())
+
+            self._replica.reading.follow(caller, request, feed, followed)
+            await until_closed(feed, write_frames(feed, context, lambda: caught_up and not feed.following))
+
+    @allow(Scope.READ)
+    async def Play(self, caller: Caller, request: None, context: Context) -> None:
+        with self._streams.feed(caller) as feed:
+            stream = PlayStream(self._replica, caller, feed, self._on_stream)
+            try:
+                await until_closed(feed, stream.read(context), write_frames(feed, context, stream.finished))
+            finally:
+                stream.leave()

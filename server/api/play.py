@@ -1,0 +1,174 @@
+"""One Play stream: reading its frames, and answering its commands.
+
+A stream has a bounded amount of work under way. Past that, or while its
+client is behind in reading, no more of its commands are taken, so a flood
+waits in the client's own connection and not in the replica's memory.
+"""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+from typing import Any
+
+import grpc
+
+from salvo._wire.errors import encode_refusal
+from salvo.server.api.gate import Context, as_refusal, check_scope, parse, scope_of
+from salvo.server.api.requests import fleet_of, shot_event
+from salvo.server.caller import Caller, Scope
+from salvo.server.chores import in_background
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.matches.cached import CachedMatch
+from salvo.server.matches.commits import no_events
+from salvo.server.matches.feed import Feed
+from salvo.server.replica import Replica
+from salvo.v1 import matches_pb2 as pb
+
+MOST_COMMANDS_IN_FRAME = 1000
+_MOST_WORK = 2048
+_HEAVY = 16  # The work of a command that can answer with a whole log; a shot's is 1.
+_BEHIND_BYTES = 1_000_000
+_CLIENT_ID = re.compile(r"[A-Za-z0-9]{8,64}")
+
+Unary = Callable[..., Awaitable[Any]]
+
+
+class PlayStream:
+    def __init__(self, replica: Replica, caller: Caller, feed: Feed, unary: Mapping[str, Unary]) -> None:
+        """`unary` holds the commands that are answered by their unary twins."""
+        self._replica = replica
+        self._caller = caller
+        self._feed = feed
+        self._unary = unary
+        self._may_play = Scope.PLAY in caller.scopes
+        self._client = ""
+        self._work = 0
+        self._room = asyncio.Event()
+        self._reading = True
+
+    def finished(self) -> bool:
+        """Asked after each write. A client that has closed its side is served until all is sent."""
+        self._room.set()
+        return not (self._reading or self._work or self._feed.following or self._client)
+
+    async def read(self, context: Context) -> None:
+        while (data := await context.read()) is not grpc.aio.EOF:
+            commands = parse(pb.PlayRequest, data).commands
+            if len(commands) > MOST_COMMANDS_IN_FRAME:
+                raise Refusal(Code.BAD_REQUEST, f"A frame holds at most {MOST_COMMANDS_IN_FRAME} commands.")
+            for command in commands:
+                while self._work >= _MOST_WORK or self._feed.unsent > _BEHIND_BYTES:
+                    self._room.clear()
+                    await self._room.wait()
+                self._take(command)
+        self._reading = False
+        self._feed.push(b"")
+
+    def leave(self) -> None:
+        if self._client:
+            self._replica.attendance.leave(self._caller.player, self._client, self._feed)
+
+    def _take(self, command: pb.Command) -> None:
+        kind, tag, caller, seats = (
+            command.WhichOneof("request"),
+            command.id,
+            self._caller,
+            self._replica.seats,
+        )
+        request = getattr(command, kind) if kind else None
+        match_id: str = getattr(request, "match_id", "")
+        try:
+            if request is None:
+                raise Refusal(Code.BAD_REQUEST, "The command holds no request that this server knows.")
+            if not self._may_play and kind not in ("follow", "unfollow"):
+                check_scope(caller, Scope.PLAY)
+            if kind == "fire":
+                number = request.shot_number
+                ask = seats.fire(caller, match_id, request.at, number)
+                answer = partial(self._fired, tag, number) if tag else self._landed
+            elif kind == "confirm_fleet":
+                ask = seats.confirm_fleet(caller, match_id, fleet_of(request.fleet))
+                answer = partial(self._done, pb.Reply(id=tag, confirm_fleet=pb.ConfirmFleetResponse()))
+            elif kind == "resign":
+                ask = seats.resign(caller, match_id)
+                answer = partial(self._done, pb.Reply(id=tag, resign=pb.ResignResponse()))
+            elif kind == "unfollow":
+                ask, answer = no_events, partial(self._unfollowed, tag)
+            else:
+                self._take_heavy(tag, kind or "", request, match_id)
+                return
+            self._replica.commits.submit(match_id, ask, answer)
+            self._work += 1
+        except Refusal as refusal:
+            self._refuse(tag, match_id, refusal)
+
+    def _take_heavy(self, tag: int, kind: str, request: Any, match_id: str) -> None:
+        if kind == "follow":
+            self._replica.reading.follow(
+                self._caller, request, self._feed, partial(self._followed, tag, match_id)
+            )
+        elif kind == "attend":
+            if not _CLIENT_ID.fullmatch(request.client_id) or self._client not in ("", request.client_id):
+                raise Refusal(Code.BAD_REQUEST, "A stream has one client_id, of 8 to 64 letters and digits.")
+            self._client = request.client_id
+            in_background(self._answer(tag, kind, "", self._attend()))
+        else:
+            method = self._unary[kind]
+            check_scope(self._caller, scope_of(method) or Scope.READ)
+            in_background(self._answer(tag, kind, match_id, method(self._caller, request, self._client)))
+        self._work += _HEAVY
+
+    async def _attend(self) -> pb.AttendResponse:
+        if not self._feed.closed.done():
+            await self._replica.attendance.attend(self._caller.player, self._client, self._feed)
+        return pb.AttendResponse()
+
+    async def _answer(self, tag: int, kind: str, match_id: str, response: Awaitable[Any]) -> None:
+        try:
+            self._reply(pb.Reply(id=tag, **{kind: await response}))
+        except Exception as error:
+            self._refuse(tag, match_id, error)
+        finally:
+            self._release(_HEAVY)
+
+    def _landed(self, cached: CachedMatch, refusal: Refusal | None) -> None:
+        self._release(1)
+        if refusal is not None:
+            self._refuse(0, cached.id, refusal)
+
+    def _fired(self, tag: int, number: int, cached: CachedMatch, refusal: Refusal | None) -> None:
+        fired = None if refusal else pb.FireResponse(event=shot_event(cached, self._caller, number))
+        self._done(pb.Reply(id=tag, fire=fired), cached, refusal)
+
+    def _unfollowed(self, tag: int, cached: CachedMatch, refusal: Refusal | None) -> None:
+        self._replica.commits.unfollow(cached.id, self._feed)
+        self._done(pb.Reply(id=tag, unfollow=pb.UnfollowResponse()), cached, refusal)
+
+    def _done(self, reply: pb.Reply, cached: CachedMatch, refusal: Refusal | None) -> None:
+        self._release(1)
+        if refusal is None:
+            self._reply(reply)
+        else:
+            self._refuse(reply.id, cached.id, refusal)
+
+    def _followed(self, tag: int, match_id: str, past: bytes, standing: pb.FollowResponse | Refusal) -> None:
+        self._release(_HEAVY)
+        if not isinstance(standing, Refusal):
+            self._feed.push(past)
+            self._reply(pb.Reply(id=tag, follow=standing))
+            return
+        self._refuse(tag, match_id, standing)
+        if standing.code is Code.NOT_FOUND and self._client:
+            in_background(self._replica.attendance.disown(self._caller.player, match_id))
+
+    def _release(self, work: int) -> None:
+        self._work -= work
+        self._room.set()
+
+    def _reply(self, reply: pb.Reply) -> None:
+        if reply.id or reply.HasField("error"):
+            self._feed.push(pb.PlayResponse(replies=[reply]).SerializeToString())
+
+    def _refuse(self, tag: int, match_id: str, error: Exception) -> None:
+        self._reply(pb.Reply(id=tag, match_id=match_id[:64], error=encode_refusal(as_refusal(error, "Play"))))

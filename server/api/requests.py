@@ -1,0 +1,48 @@
+"""Reading the parts of match requests that both the unary calls and the Play stream take."""
+
+from salvo._wire.game import POLICY_OF
+from salvo.server.caller import Caller
+from salvo.server.engine.clock import TimeoutPolicy
+from salvo.server.engine.fleet import MAX_SHIPS, Fault, IllegalFleet
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.engine.rules import DEFAULT_RULES, Rules, rules_named
+from salvo.server.engine.ship import Fleet, Ship
+from salvo.server.matches import entries
+from salvo.server.matches.cached import CachedMatch
+from salvo.server.matches.seats import seated
+from salvo.v1 import events_pb2, game_pb2
+
+_EVENTS_BEFORE_SHOTS = 5  # Created, accepted, two fleets, and the start of the battle.
+
+
+def rules_of(name: str) -> Rules:
+    return rules_named(name) if name else DEFAULT_RULES
+
+
+def fleet_of(message: game_pb2.Fleet) -> Fleet:
+    if len(message.ships) > MAX_SHIPS:
+        raise Refusal(Code.BAD_REQUEST, f"A fleet has at most {MAX_SHIPS} ships, not {len(message.ships)}.")
+    ships, faults = [], []
+    for ship in message.ships:
+        try:
+            ships.append(Ship.parse(ship.at, ship.ship))
+        except ValueError as error:
+            faults.append(Fault("not_straight", str(error), ()))
+    if faults:
+        raise IllegalFleet(tuple(faults))
+    return tuple(ships)
+
+
+def clock_parts(message: game_pb2.TimeControl) -> tuple[dict[str, int], TimeoutPolicy | None]:
+    """The times that a request gives, and its policy if it gives one."""
+    if message.policy and message.policy not in POLICY_OF:
+        raise Refusal(Code.BAD_REQUEST, f"There is no timeout policy {message.policy}.")
+    times = {field.name: value for field, value in message.ListFields() if field.name != "policy"}
+    return times, POLICY_OF.get(message.policy)
+
+
+def shot_event(cached: CachedMatch, caller: Caller, number: int) -> events_pb2.Event:
+    """The event of the caller's shot with this number, or with 0 of its latest."""
+    match, seat = seated(cached.state, cached.id, caller)
+    own = [index for index, shot in enumerate(match.shots, _EVENTS_BEFORE_SHOTS + 1) if shot.seat == seat]
+    return entries.from_entries(cached.public_entry(own[number - 1]))[0]

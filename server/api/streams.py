@@ -1,0 +1,97 @@
+"""The replica's open streams: writing to them, keeping them alive, and ending them."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import grpc
+
+from salvo.server import metrics
+from salvo.server.api.gate import Context
+from salvo.server.caller import Caller
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.matches.feed import Feed
+from salvo.server.replica import Replica
+from salvo.server.store.link import unavailable
+
+_ROUND_SECONDS = 0.45
+_IDLE_ROUNDS = 4  # Heartbeats are promised every 2 s.
+
+
+class Streams:
+    def __init__(self, replica: Replica) -> None:
+        self._replica = replica
+        self._open: dict[Feed, Caller] = {}
+        self._draining = False
+        replica.store.on_break.append(lambda: self._close_all(unavailable()))
+        metrics.STREAMS.set_function(lambda: len(self._open))
+
+    @contextmanager
+    def feed(self, caller: Caller) -> Iterator[Feed]:
+        if self._draining:
+            raise _stopping()
+        if not self._replica.clock.beating.is_set():
+            raise unavailable()
+        feed = Feed()
+        self._open[feed] = caller
+        try:
+            yield feed
+        finally:
+            del self._open[feed]
+            feed.close()
+            for match_id in list(feed.following):
+                self._replica.commits.unfollow(match_id, feed)
+
+    async def send_heartbeats(self) -> None:
+        while True:
+            await asyncio.sleep(_ROUND_SECONDS)
+            for feed in self._open:
+                feed.idle_rounds += 1
+                if feed.idle_rounds == _IDLE_ROUNDS:
+                    feed.push(b"")
+
+    def drain(self) -> None:
+        self._draining = True
+        self._close_all(_stopping())
+
+    def _close_all(self, cause: Refusal) -> None:
+        for feed in self._open:
+            feed.close(cause)
+
+
+async def write_frames(feed: Feed, context: Context, finished: Callable[[], bool]) -> None:
+    """Write what the feed has, until it has nothing and `finished` says that nothing more will come."""
+    while True:
+        await context.write(await feed.next_frame())
+        if not feed.unsent and finished():
+            feed.close()
+            return
+
+
+async def until_closed(feed: Feed, *work: Coroutine[Any, Any, None]) -> None:
+    """Run a stream's reader and writer until its feed closes, and raise the cause if there is one."""
+    failures: list[BaseException] = []
+
+    def close_if_failed(task: asyncio.Task[None]) -> None:
+        if not task.cancelled() and (failure := task.exception()):
+            if not isinstance(failure, grpc.aio.BaseError | grpc.aio.InternalError):  # The client has gone.
+                failures.append(failure)
+            feed.close()
+
+    tasks = [asyncio.create_task(coroutine) for coroutine in work]
+    for task in tasks:
+        task.add_done_callback(close_if_failed)
+    try:
+        cause = await feed.closed
+    finally:
+        for task in tasks:
+            task.cancel()
+    if cause is not None:
+        raise Refusal(cause.code, cause.message, cause.retry_after)
+    if failures:
+        raise failures[0]
+
+
+def _stopping() -> Refusal:
+    return Refusal(Code.UNAVAILABLE, "This replica is stopping. Reconnect and resume.")

@@ -1,0 +1,31 @@
+"""Who a call is from."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from salvo.server.store.directory import Player
+
+HOUSE = "house"
+"""The account that owns the house bots. No one can register it."""
+
+
+class Scope(StrEnum):
+    READ = "read"
+    PLAY = "play"
+    ACCOUNT = "account"
+    LOAD = "load"
+    HOUSE = "house"
+    ADMIN = "admin"
+
+
+class Caller(NamedTuple):
+    """`player` is who the call acts as. `account` is the token's, which is not a house bot's owner."""
+
+    account: str
+    player: Player
+    scopes: frozenset[Scope]
+    token_hash: str
+
+    @property
+    def unlimited(self) -> bool:
+        return Scope.LOAD in self.scopes or Scope.HOUSE in self.scopes

@@ -1,0 +1,1 @@
+"""Running matches: commands, group commit, event feeds and deadlines."""

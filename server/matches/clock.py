@@ -1,0 +1,73 @@
+"""The service's clock: the store's time, and the outages that stop match clocks.
+
+A replica beats only after it has reached every partition and heard its wakes,
+so a beat says that it could have taken a shot. No seat runs out of time at a
+moment that some replica has yet to vouch for: that is what `settled` marks.
+"""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from salvo.server import metrics
+from salvo.server.engine.clock import Outages
+from salvo.server.engine.refusal import Refusal
+from salvo.server.store.beats import SILENCE_MS, Beat, beat
+from salvo.server.store.connection import Store
+
+_BEAT_SECONDS = 0.2
+_LEAST_PAUSE_SECONDS = 0.02
+
+
+class ServiceClock:
+    def __init__(self, store: Store) -> None:
+        self.outages: Outages = ()
+        self.settled = 0
+        self.on_beat: list[Callable[[Beat], None]] = []
+        self.beating = asyncio.Event()
+        self._store = store
+        self._offset = time.time() - time.monotonic()
+        self._beaten_at = 0
+        self._hurry = asyncio.Event()
+        store.on_break.append(self.beating.clear)
+
+    def now(self) -> int:
+        return int((time.monotonic() + self._offset) * 1000)
+
+    def may_have_missed_an_outage(self, now: int) -> bool:
+        return now - self._beaten_at > SILENCE_MS
+
+    def hurry(self) -> None:
+        """Bring the next beat forward, because a command waits for it."""
+        self._hurry.set()
+
+    async def run(self, sweep: Callable[[], Awaitable[None]]) -> None:
+        """Beat for ever. `sweep` runs before each beat, and must reach every partition."""
+        while True:
+            await self._store.up.wait()
+            next_beat = asyncio.get_running_loop().time() + _BEAT_SECONDS
+            self._hurry.clear()
+            with suppress(Refusal):
+                await asyncio.gather(sweep(), self._store.hear_wakes())
+                await self._beat()
+            await asyncio.sleep(_LEAST_PAUSE_SECONDS)
+            with suppress(TimeoutError):
+                async with asyncio.timeout_at(next_beat):
+                    await self._hurry.wait()
+
+    async def _beat(self) -> None:
+        asked = time.monotonic()
+        answer = await beat(self._store, first=not self.beating.is_set())
+        if answer is None:
+            self._store.break_hold("this replica was silent for so long that the others gave it up")
+            return
+        # The store read its clock between asking and now. Moving the offset no further than into
+        # that window keeps a slow answer from shaking the time.
+        earliest, latest = answer.now / 1000 - time.monotonic(), (answer.now + 1) / 1000 - asked
+        self._offset = min(max(self._offset, earliest), latest)
+        self.outages, self.settled, self._beaten_at = answer.outages, answer.settled, answer.now
+        metrics.REPLICAS.set(len(answer.others) + 1)
+        self.beating.set()
+        for callback in self.on_beat:
+            callback(answer)

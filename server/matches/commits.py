@@ -1,0 +1,243 @@
+"""Group commit: appends for many matches share one trip to the store.
+
+A match has at most one append in flight, and its jobs are done in order. No
+job is answered, and no event sent, before the store has confirmed the state
+on which it was decided; that goes for refusals too. On a conflict the match
+catches up and its jobs are decided again, which is also how it is first loaded.
+"""
+
+import asyncio
+import time
+from collections import OrderedDict, deque
+from collections.abc import Callable
+
+import structlog
+
+from salvo.server import metrics
+from salvo.server.engine.events import Accepted, Created, Ended, Event, Shot, Withdrawn
+from salvo.server.engine.match import Match, apply, begin
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.matches import entries
+from salvo.server.matches.cached import Answer, Ask, CachedMatch
+from salvo.server.matches.clock import ServiceClock
+from salvo.server.matches.feed import Feed
+from salvo.server.matches.ids import checked_id
+from salvo.server.store.beats import Beat
+from salvo.server.store.connection import Store
+from salvo.server.store.link import unavailable
+from salvo.server.store.logs import FILE, KEEP_DEADLINE, NO_DEADLINE, WAKE_ME, Append, Conflict, Logs
+
+_log = structlog.get_logger()
+_MOST_IN_BATCH = 500
+_MOST_IDLE = 512
+_SLICE_SECONDS = 0.01
+_FILED_FACTS = (Created, Accepted, Withdrawn, Ended)
+
+# What was decided for a match: each decided job's refusal, the last job's events, and the state after them.
+_Plan = tuple[CachedMatch, list[Refusal | None], tuple[Event, ...], Match | None, Append]
+
+
+class Commits:
+    def __init__(self, store: Store, logs: Logs, clock: ServiceClock) -> None:
+        self.cache: dict[str, CachedMatch] = {}
+        self.on_new_phase: Callable[[CachedMatch], None] = lambda cached: None
+        self._store = store
+        self._logs = logs
+        self._clock = clock
+        self._ready: deque[CachedMatch] = deque()
+        self._held: list[CachedMatch] = []
+        self._idle: OrderedDict[str, CachedMatch] = OrderedDict()
+        self._work = asyncio.Event()
+        store.on_wake["grown"] = self._catch_up
+        store.on_break.append(self._release_held)
+        clock.on_beat.append(self._release_held)
+
+    @property
+    def backlog(self) -> int:
+        return len(self._ready)
+
+    def submit(self, match_id: str, ask: Ask, answer: Answer) -> CachedMatch:
+        cached = self.cache.get(match_id)
+        if cached is None:
+            cached = self.cache[match_id] = CachedMatch(checked_id(match_id))
+        cached.jobs.append((ask, answer))
+        if not cached.queued:
+            cached.queued = True
+            self._ready.append(cached)
+            self._work.set()
+        return cached
+
+    async def do(self, match_id: str, ask: Ask, asker: tuple[str, str] | None = None) -> CachedMatch:
+        """Submit a job and wait for it. Cancelling the wait does not cancel the job."""
+        done: asyncio.Future[Refusal | None] = asyncio.get_running_loop().create_future()
+        cached = self.submit(
+            match_id, ask, lambda _, refusal: None if done.done() else done.set_result(refusal)
+        )
+        cached.asker = asker or cached.asker
+        if refusal := await done:
+            raise refusal
+        return cached
+
+    def unfollow(self, match_id: str, feed: Feed) -> None:
+        feed.following.discard(match_id)
+        if cached := self.cache.get(match_id):
+            cached.viewers.pop(feed, None)
+            if not cached.viewers and not cached.queued:
+                self._shelve(cached)
+
+    async def run(self) -> None:
+        while True:
+            while not self._ready:
+                self._work.clear()
+                await self._work.wait()
+            batch = [self._ready.popleft() for _ in range(min(len(self._ready), _MOST_IN_BATCH))]
+            now = self._clock.now()
+            if not self._clock.beating.is_set():
+                self._fail(batch, unavailable())
+            elif self._clock.may_have_missed_an_outage(now):
+                self._held += batch
+            elif plans := [plan for cached in batch if (plan := self._plan(cached, now))]:
+                await self._commit(plans, now)
+
+    def _plan(self, cached: CachedMatch, now: int) -> _Plan | None:
+        """Decide a match's jobs, up to the first that has events."""
+        state = cached.state
+        refusals: list[Refusal | None] = []
+        events: tuple[Event, ...] = ()
+        for ask, _ in cached.jobs:
+            try:
+                events = ask(state, now)
+            except Refusal as refusal:
+                if refusal.code is Code.TOO_LATE and self._may_be_credited(state, now):
+                    self._clock.hurry()
+                    self._held.append(cached)
+                    return None
+                refusals.append(refusal.with_traceback(None))
+                continue
+            except Exception:
+                _log.exception("command failed", match=cached.id)
+                refusals.append(Refusal(Code.INTERNAL, "The server failed on this command."))
+                continue
+            refusals.append(None)
+            if events:
+                break
+        stored: list[bytes] = []
+        flags = b""
+        for event in events:
+            state = begin(event) if state is None else apply(state, event)
+            stored.append(entries.to_stored(cached.count + len(stored) + 1, event))
+            if type(event.fact) in _FILED_FACTS:
+                flags = FILE
+        deadline: int | bytes = KEEP_DEADLINE
+        if state is None or state.outcome is not None:
+            deadline = NO_DEADLINE if events or cached.rearm else KEEP_DEADLINE
+        else:
+            if events or cached.rearm:
+                deadline = state.deadline(self._clock.outages)
+            if cached.wakes_on != self._store.replica:
+                flags += WAKE_ME
+        append = Append(
+            cached.partition, cached.key, cached.id, cached.count, cached.last, deadline, flags, stored
+        )
+        return cached, refusals, events, state, append
+
+    def _may_be_credited(self, state: Match | None, now: int) -> bool:
+        """Whether the clock has run out at a time that an outage not yet noticed could cover."""
+        if state is None or state.outcome is not None:
+            return False
+        return self._clock.settled < state.deadline(self._clock.outages) <= now
+
+    async def _commit(self, plans: list[_Plan], now: int) -> None:
+        replica, started = self._store.replica, time.perf_counter()
+        try:
+            conflicts = await self._logs.commit([plan[4] for plan in plans], now)
+        except Refusal as refusal:
+            self._fail([plan[0] for plan in plans], refusal)
+            return
+        pause_at = time.perf_counter() + _SLICE_SECONDS
+        metrics.COMMIT_SECONDS.observe(time.perf_counter() - started)
+        metrics.COMMIT_MATCHES.observe(len(plans))
+        shots = 0
+        for cached, refusals, events, _, append in plans:
+            if cached.id in conflicts:
+                continue
+            for event, stored in zip(events, append.events, strict=True):
+                cached.take(event, stored)
+                shots += type(event.fact) is Shot
+                if event.credited:
+                    metrics.CREDITED_SECONDS.inc(event.credited / 1000)
+            cached.wakes_on, cached.rearm = replica, False
+            if FILE in append.flags:
+                self.on_new_phase(cached)
+            for refusal_or_none in refusals:
+                cached.jobs.pop(0)[1](cached, refusal_or_none)
+            self._next(cached)
+        metrics.SHOTS.inc(shots)
+        for cached, _, events, _, _ in plans if conflicts else ():
+            if conflict := conflicts.get(cached.id):
+                metrics.CONFLICTS.inc(bool(events and cached.count))
+                self._resolve(cached, conflict)
+                if (
+                    time.perf_counter() > pause_at
+                ):  # Replaying hundreds of logs must not starve the heartbeat.
+                    await asyncio.sleep(0)
+                    pause_at = time.perf_counter() + _SLICE_SECONDS
+
+    def _resolve(self, cached: CachedMatch, conflict: Conflict) -> None:
+        if conflict.keep < cached.count:
+            _log.warning(
+                "the store lost events", match=cached.id, known=cached.count, stored=len(conflict.tail)
+            )
+            cached.forget()
+            cached.wakes_on = ""
+        try:
+            for stored in conflict.tail:
+                cached.take(entries.from_stored(stored, cached.id), stored)
+        except Refusal as refusal:
+            self._fail([cached], refusal)
+        except Exception:
+            _log.exception("unreadable log", match=cached.id)
+            self._fail([cached], Refusal(Code.INTERNAL, f"The stored log of match {cached.id} is damaged."))
+        else:
+            self._next(cached)
+
+    def _fail(self, batch: list[CachedMatch], refusal: Refusal) -> None:
+        for cached in batch:
+            while cached.jobs:
+                cached.jobs.pop(0)[1](cached, refusal)
+            self._next(cached)
+
+    def _next(self, cached: CachedMatch) -> None:
+        if cached.jobs:
+            self._ready.append(cached)
+        else:
+            cached.queued = False
+            if not cached.viewers:
+                self._shelve(cached)
+
+    def _shelve(self, cached: CachedMatch) -> None:
+        """Keep a match that no one follows among a bounded few, in case it is asked for again."""
+        self._idle[cached.id] = cached
+        self._idle.move_to_end(cached.id)
+        if len(self._idle) > _MOST_IDLE:
+            _, oldest = self._idle.popitem(last=False)
+            if not oldest.viewers and not oldest.queued:
+                self.cache.pop(oldest.id, None)
+
+    def _catch_up(self, match_ids: list[str]) -> None:
+        for match_id in match_ids:
+            if (cached := self.cache.get(match_id)) and (cached.viewers or cached.queued):
+                self.submit(match_id, no_events, no_answer)
+
+    def _release_held(self, _: Beat | None = None) -> None:
+        self._ready += self._held
+        self._held.clear()
+        self._work.set()
+
+
+def no_events(state: Match | None, now: int) -> tuple[Event, ...]:
+    return ()
+
+
+def no_answer(cached: CachedMatch, refusal: Refusal | None) -> None:
+    """For a job that no one waits for."""

@@ -1,0 +1,83 @@
+"""An event's two byte forms: as stored, and as an entry of a frame.
+
+Joining serialised protobuf messages merges them. So an event is put together
+from parts that are mostly cached, and a frame is its entries end to end.
+"""
+
+from functools import lru_cache
+
+from salvo._wire.events import LOG_FORMAT, decode_event, encode_fact
+from salvo.server.engine.events import Event, Fact, Shot
+from salvo.server.engine.match import Match, Phase
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.v1 import events_pb2, matches_pb2
+
+_EVENTS_FIELD = b"\x0a"  # Field 1, in both PlayResponse and FollowResponse.
+_SHORT_HEADS = [_EVENTS_FIELD + bytes([length]) for length in range(128)]
+_BATTLE = Phase.BATTLE
+
+
+def to_stored(number: int, event: Event) -> bytes:
+    time, fact, charged, credited = event
+    head = events_pb2.Event(number=number, time_ms=time, charged_ms=charged, credited_ms=credited)
+    return head.SerializeToString() + (_shot_part(fact) if type(fact) is Shot else _fact_part(fact))
+
+
+def from_stored(stored: bytes, match_id: str) -> Event:
+    message = events_pb2.Event.FromString(stored)
+    event = None if message.created.format > LOG_FORMAT else decode_event(message, match_id)
+    if event is None:
+        raise Refusal(
+            Code.NEWER_FORMAT, f"Match {match_id} was stored by a newer Salvo. Upgrade this server."
+        )
+    return event
+
+
+def id_part(match_id: str) -> bytes:
+    return events_pb2.Event(match_id=match_id).SerializeToString()
+
+
+def to_entry(identity: bytes, stored: bytes, after: Match, left: int) -> bytes:
+    """The frame entry of a stored event, given its `id_part`, the state after it and the time then left."""
+    if after.phase is _BATTLE:
+        sides, turn = after.sides, after.turn
+        clock = _turn_part(turn, sides[turn].fired + 1, left, sides[0].reserve, sides[1].reserve)
+    else:
+        clock = events_pb2.Event(clock=clock_of(after, left)).SerializeToString()
+    body = identity + stored + clock
+    if len(body) < len(_SHORT_HEADS):
+        return _SHORT_HEADS[len(body)] + body
+    return matches_pb2.PlayResponse(events=[events_pb2.Event.FromString(body)]).SerializeToString()
+
+
+def from_entries(entries: bytes) -> list[events_pb2.Event]:
+    return list(matches_pb2.PlayResponse.FromString(entries).events)
+
+
+def rewound(entries: bytes) -> bytes:
+    """The same entries, with the first marked as starting the feed over."""
+    frame = matches_pb2.PlayResponse.FromString(entries)
+    frame.events[0].rewound = True
+    return frame.SerializeToString()
+
+
+def clock_of(match: Match, left: int) -> events_pb2.Clock | None:
+    if match.outcome is not None:
+        return None
+    clock = events_pb2.Clock(left_ms=left, reserve_ms=[side.reserve for side in match.sides])
+    if match.phase is _BATTLE:
+        clock.turn, clock.shot_number = match.turn, match.sides[match.turn].fired + 1
+    return clock
+
+
+def _fact_part(fact: Fact) -> bytes:
+    return encode_fact(fact).SerializeToString()
+
+
+_shot_part = lru_cache(maxsize=1 << 16)(_fact_part)
+
+
+@lru_cache(maxsize=1 << 12)
+def _turn_part(turn: int, shot_number: int, left: int, *reserves: int) -> bytes:
+    clock = events_pb2.Clock(turn=turn, shot_number=shot_number, left_ms=left, reserve_ms=reserves)
+    return events_pb2.Event(clock=clock).SerializeToString()

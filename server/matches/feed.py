@@ -1,0 +1,53 @@
+"""What waits to be written to one client's stream.
+
+Its size is bounded: a client that falls too far behind is cut off, and resumes
+from its last event. Nothing here waits for a timer.
+"""
+
+import asyncio
+
+from salvo.server.engine.refusal import Code, Refusal
+
+MOST_UNSENT_BYTES = 3_500_000
+"""Also the largest frame, so it stays under the 4 MiB that gRPC clients accept by default."""
+
+
+class Feed:
+    __slots__ = ("_parts", "_waiter", "closed", "following", "idle_rounds", "unsent")
+
+    def __init__(self) -> None:
+        self.following: set[str] = set()
+        self.unsent = 0
+        self.idle_rounds = 0
+        self.closed: asyncio.Future[Refusal | None] = asyncio.get_running_loop().create_future()
+        self._parts: list[bytes] = []
+        self._waiter: asyncio.Future[None] | None = None
+
+    def push(self, part: bytes) -> None:
+        """Add serialised fields to the next frame. Empty bytes make a heartbeat."""
+        self.unsent += len(part)
+        if self.unsent > MOST_UNSENT_BYTES:
+            self._parts.clear()
+            self.close(
+                Refusal(Code.TOO_SLOW, "You fell behind in reading this stream. Reconnect and resume.")
+            )
+            return
+        self._parts.append(part)
+        if (waiter := self._waiter) is not None:
+            self._waiter = None
+            if not waiter.done():
+                waiter.set_result(None)
+
+    async def next_frame(self) -> bytes:
+        # Once a part has been dropped, sending any later one would leave a gap.
+        while not self._parts or self.unsent > MOST_UNSENT_BYTES:
+            self._waiter = asyncio.get_running_loop().create_future()
+            await self._waiter
+        frame = b"".join(self._parts)
+        self._parts.clear()
+        self.unsent = self.idle_rounds = 0
+        return frame
+
+    def close(self, cause: Refusal | None = None) -> None:
+        if not self.closed.done():
+            self.closed.set_result(cause)

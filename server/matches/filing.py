@@ -1,0 +1,108 @@
+"""Filing: bringing the lists, the players' clients and the results in line with a match's phase.
+
+The commit that changes a phase also puts the match in the outbox. The replica
+that made it files at once, and any replica files what stays in the outbox. So
+a filing happens at least once, and every step of it can be repeated.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Literal
+
+import structlog
+
+from salvo.server import metrics
+from salvo.server.chores import in_background
+from salvo.server.engine.events import Ended, Withdrawn
+from salvo.server.engine.match import Match, Phase
+from salvo.server.matches import entries
+from salvo.server.matches.cached import CachedMatch
+from salvo.server.matches.commits import Commits, no_events
+from salvo.server.store.directory import Directory
+from salvo.server.store.inboxes import Inboxes, Listing
+from salvo.server.store.logs import Logs
+
+_log = structlog.get_logger()
+_KEEP_WITHDRAWN_MS = 600_000
+
+
+class Filing:
+    def __init__(
+        self, commits: Commits, logs: Logs, inboxes: Inboxes, directory: Directory, keep_ms: int
+    ) -> None:
+        self.on_over: list[Callable[[Match, int], Awaitable[None]]] = []
+        """Told of a match that is over, and when it ended, at least once."""
+        self._commits = commits
+        self._logs = logs
+        self._inboxes = inboxes
+        self._directory = directory
+        self._keep_ms = keep_ms
+        self._latest: dict[str, asyncio.Task[None]] = {}
+        commits.on_new_phase = self._new_phase
+
+    async def done(self, match_id: str) -> None:
+        """Wait for this replica's filing of a match, so that its caller's next call sees the effect."""
+        if task := self._latest.get(match_id):
+            await asyncio.wait([task])
+
+    async def refile(self, match_id: str, count: int) -> None:
+        self._start(await self._commits.do(match_id, no_events), count)
+
+    def _new_phase(self, cached: CachedMatch) -> None:
+        state = cached.state
+        assert state is not None
+        if state.phase is Phase.PLACEMENT:
+            metrics.MATCHES_STARTED.labels(state.terms.rules.name).inc()
+        elif isinstance(state.outcome, Ended):
+            reason, winner, players = state.outcome.reason.value, state.outcome.winner, state.terms.players
+            metrics.MATCHES_ENDED.labels(state.terms.rules.name, reason).inc()
+            winner_name = None if winner is None else players[winner]
+            _log.info("match ended", match=cached.id, players=players, winner=winner_name, reason=reason)
+        self._start(cached, cached.count)
+
+    def _start(self, cached: CachedMatch, count: int) -> None:
+        task = self._latest[cached.id] = in_background(self._file(cached, count, self._latest.get(cached.id)))
+        task.add_done_callback(lambda _: self._latest.get(cached.id) is task and self._latest.pop(cached.id))
+
+    async def _file(self, cached: CachedMatch, count: int, earlier: asyncio.Task[None] | None) -> None:
+        if earlier is not None:
+            await asyncio.wait([earlier])
+        while (state := cached.state) is not None:
+            await self._list(cached, state)
+            if state.outcome is not None:
+                break
+            # Another replica may have filed the end meanwhile, which this filing has just undone.
+            cached = await self._commits.do(cached.id, no_events)
+            if cached.state is not None and cached.state.outcome is None:
+                break
+        keep_ms = 0
+        if state is not None and state.outcome is not None:
+            keep_ms = (
+                min(self._keep_ms, _KEEP_WITHDRAWN_MS)
+                if isinstance(state.outcome, Withdrawn)
+                else self._keep_ms
+            )
+        await self._logs.filed(cached.id, count, keep_ms)
+
+    async def _list(self, cached: CachedMatch, state: Match) -> None:
+        first, latest = entries.from_entries(cached.public_entry(1) + cached.public_entry(cached.count))
+        over, terms = state.outcome is not None, state.terms
+        listing = Listing(
+            cached.id, first.time_ms, over, latest.time_ms if state.phase is Phase.ENDED else None
+        )
+        players = [await self._directory.player(name) if name else None for name in terms.players]
+        writes: list[Awaitable[object]] = []
+        if not terms.private and state.phase not in (Phase.CHALLENGE, Phase.WITHDRAWN):
+            writes.append(self._inboxes.list_match(None, listing))
+        for seat, player in enumerate(players):
+            if player is not None:
+                asked = seat == terms.challenger
+                standing: Literal["over", "taken", "offered"] = (
+                    "over" if over else "taken" if asked or state.phase is not Phase.CHALLENGE else "offered"
+                )
+                client = cached.asker[1] if cached.asker[0] == player.name else ""
+                writes.append(self._inboxes.list_match(player, listing))
+                writes.append(self._inboxes.assign(player, cached.id, standing, client))
+        if over:
+            writes += [tell(state, latest.time_ms) for tell in self.on_over]
+        await asyncio.gather(*writes)

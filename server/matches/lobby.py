@@ -1,0 +1,164 @@
+"""Getting two players into a match: challenges, invitation codes and rematches.
+
+Whatever takes a seat passes `_admitted` first. Nothing here refuses a command
+of a match that is already running.
+"""
+
+import secrets
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from random import SystemRandom
+from typing import NamedTuple
+
+from salvo.server.caller import Caller
+from salvo.server.engine.clock import FOR_BOTS, FOR_PEOPLE, TimeControl, TimeoutPolicy
+from salvo.server.engine.commands import Accept
+from salvo.server.engine.decide import Events, decide
+from salvo.server.engine.events import Created, Event
+from salvo.server.engine.match import Match, Phase
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.engine.rules import Rules
+from salvo.server.matches.cached import Ask, CachedMatch
+from salvo.server.matches.clock import ServiceClock
+from salvo.server.matches.commits import Commits, no_events
+from salvo.server.matches.filing import Filing
+from salvo.server.matches.ids import Ids
+from salvo.server.matches.seats import seated
+from salvo.server.settings import Settings
+from salvo.server.store.directory import Directory
+from salvo.server.store.inboxes import Inboxes
+
+_RNG = SystemRandom()
+_HOUR_MS = 3_600_000
+_CLOCK_LIMITS = {"placement_ms": (100, _HOUR_MS), "shot_ms": (50, _HOUR_MS), "reserve_ms": (0, 24 * _HOUR_MS)}
+
+
+class Proposal(NamedTuple):
+    """A challenge as it was asked for. `clock` holds the parts of the time control that were given."""
+
+    opponent: str
+    rules: Rules
+    clock: dict[str, int]
+    policy: TimeoutPolicy | None
+    private: bool
+    request_id: str
+
+
+def time_control(default: TimeControl, given: dict[str, int], policy: TimeoutPolicy | None) -> TimeControl:
+    for part, value in given.items():
+        least, most = _CLOCK_LIMITS[part]
+        if not least <= value <= most:
+            raise Refusal(Code.BAD_REQUEST, f"{part} is {value}, and must be from {least} to {most}.")
+    placement, shot, reserve = (given.get(part, getattr(default, part)) for part in _CLOCK_LIMITS)
+    return TimeControl(placement, shot, reserve, policy or default.policy)
+
+
+class Lobby:
+    def __init__(
+        self,
+        settings: Settings,
+        commits: Commits,
+        filing: Filing,
+        clock: ServiceClock,
+        directory: Directory,
+        inboxes: Inboxes,
+        ids: Ids,
+    ) -> None:
+        self._settings = settings
+        self._commits = commits
+        self._filing = filing
+        self._clock = clock
+        self._directory = directory
+        self._inboxes = inboxes
+        self._ids = ids
+        self._arriving: Counter[str] = Counter()
+
+    async def challenge(self, caller: Caller, proposal: Proposal, client: str) -> tuple[CachedMatch, str]:
+        """The new match, and its invitation code if it has no opponent yet."""
+        me, opponent = caller.player, None
+        cause = (me.name, proposal.request_id or secrets.token_hex(16))
+        if proposal.opponent:
+            opponent = await self._directory.player(proposal.opponent)
+            if opponent is None:
+                raise Refusal(Code.NOT_FOUND, f"There is no player called {proposal.opponent[:40]!r}.")
+            if opponent.name == me.name:
+                raise Refusal(
+                    Code.BAD_REQUEST, "A player cannot meet itself. Add a second player to your account."
+                )
+        code = "" if opponent else self._ids.invitation_code(*cause)
+        match_id = self._ids.match("challenge", *cause) if opponent else self._ids.match_of_code(code)
+        default = FOR_PEOPLE if me.person or (opponent and opponent.person) else FOR_BOTS
+        terms = Created(
+            match_id,
+            proposal.rules,
+            time_control(default, proposal.clock, proposal.policy),
+            (me.name, opponent.name if opponent else ""),
+            private=proposal.private,
+        )
+
+        def ask(state: Match | None, now: int) -> Events:
+            return () if state else (Event(now, terms),)
+
+        return await self._take_seat(caller, match_id, ask, client), code
+
+    async def accept(self, caller: Caller, match_id: str, code: str, client: str) -> CachedMatch:
+        if bool(match_id) == bool(code):
+            raise Refusal(Code.BAD_REQUEST, "Give either a match id or an invitation code.")
+        match_id = match_id or self._ids.match_of_code(code)
+
+        def ask(state: Match | None, now: int) -> Events:
+            if not code:
+                state, _ = seated(state, match_id, caller)
+            elif state is None:
+                raise Refusal(Code.NOT_FOUND, "No invitation has this code. It may have expired.")
+            return decide(state, Accept(caller.player.name), now, _RNG, self._clock.outages)
+
+        return await self._take_seat(caller, match_id, ask, client)
+
+    async def rematch(self, caller: Caller, last_id: str, client: str) -> CachedMatch:
+        last, seat = seated((await self._commits.do(last_id, no_events)).state, last_id, caller)
+        if last.phase is not Phase.ENDED:
+            raise Refusal(Code.WRONG_PHASE, "Only a match that has ended can have a rematch.")
+        match_id, first = self._ids.match("rematch", last_id), last.terms.first
+        terms = Created(
+            match_id,
+            last.terms.rules,
+            last.terms.time_control,
+            last.terms.players,
+            challenger=seat,
+            first=None if first is None else 1 - first,
+            private=last.terms.private,
+            rematch_of=last_id,
+        )
+
+        def ask(state: Match | None, now: int) -> Events:
+            if state is None:
+                return (Event(now, terms),)
+            if state.terms.challenger == seat:
+                return ()
+            return decide(state, Accept(caller.player.name), now, _RNG, self._clock.outages)
+
+        return await self._take_seat(caller, match_id, ask, client)
+
+    async def _take_seat(self, caller: Caller, match_id: str, ask: Ask, client: str) -> CachedMatch:
+        async with self._admitted(caller, match_id):
+            cached = await self._commits.do(match_id, ask, asker=(caller.player.name, client))
+            await self._filing.done(match_id)
+        return cached
+
+    @asynccontextmanager
+    async def _admitted(self, caller: Caller, match_id: str) -> AsyncIterator[None]:
+        account, most = caller.player.account, self._settings.account_matches
+        ahead = self._arriving[account]
+        self._arriving[account] += 1
+        try:
+            taken = await self._inboxes.seats_taken(account, besides=match_id)
+            if taken + ahead >= most and not caller.unlimited:
+                message = f"An account has at most {most} live matches and challenges. Finish or cancel one."
+                raise Refusal(Code.LIMIT_REACHED, message)
+            yield
+        finally:
+            self._arriving[account] -= 1
+            if not self._arriving[account]:
+                del self._arriving[account]

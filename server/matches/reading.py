@@ -1,0 +1,125 @@
+"""Following, getting and listing matches. Each checks what the caller may see."""
+
+import asyncio
+from collections.abc import Callable
+
+from salvo._wire.events import PHASE_NUMBER
+from salvo.server.caller import Caller
+from salvo.server.engine.events import Event
+from salvo.server.engine.match import Match, Phase, apply, begin
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.matches import entries
+from salvo.server.matches.cached import CachedMatch
+from salvo.server.matches.clock import ServiceClock
+from salvo.server.matches.commits import Commits, no_events
+from salvo.server.matches.feed import Feed
+from salvo.server.matches.seats import seat_among, visible
+from salvo.server.store.directory import Directory
+from salvo.server.store.inboxes import Inboxes
+from salvo.server.store.logs import Logs
+from salvo.v1 import events_pb2, matches_pb2
+
+DEFAULT_PAGE, LARGEST_PAGE = 20, 100
+
+Followed = Callable[[bytes, matches_pb2.FollowResponse | Refusal], None]
+"""Told the entries that the follower lacks and where it now stands, before any later event is pushed."""
+
+
+def page_size(asked: int) -> int:
+    if asked > LARGEST_PAGE:
+        raise Refusal(Code.BAD_REQUEST, f"A page holds at most {LARGEST_PAGE} entries, not {asked}.")
+    return asked or DEFAULT_PAGE
+
+
+class Reading:
+    def __init__(
+        self, commits: Commits, logs: Logs, clock: ServiceClock, directory: Directory, inboxes: Inboxes
+    ) -> None:
+        self._commits = commits
+        self._logs = logs
+        self._clock = clock
+        self._directory = directory
+        self._inboxes = inboxes
+
+    def follow(self, caller: Caller, request: matches_pb2.FollowRequest, feed: Feed, tell: Followed) -> None:
+        match_id, after, after_time = request.match_id, request.after, request.after_time_ms
+
+        def answer(cached: CachedMatch, failure: Refusal | None) -> None:
+            try:
+                if failure is not None:
+                    raise failure
+                match, seat = visible(cached.state, match_id, caller)
+            except Refusal as refusal:
+                tell(b"", refusal)
+                return
+            if match.outcome is None and not feed.closed.done():
+                cached.viewers[feed] = seat
+                feed.following.add(match_id)
+            standing = matches_pb2.FollowResponse(clock=self._clock_now(match), seat=seat)
+            tell(cached.resume(after, after_time, seat), standing)
+
+        self._commits.submit(match_id, no_events, answer)
+
+    async def get(self, caller: Caller, match_id: str) -> matches_pb2.GetMatchResponse:
+        cached = await self._commits.do(match_id, no_events)
+        match, seat = visible(cached.state, match_id, caller)
+        events = entries.from_entries(cached.entries_after(0, seat))
+        return matches_pb2.GetMatchResponse(
+            match=summary(cached, caller), events=events, clock=self._clock_now(match)
+        )
+
+    async def page(
+        self, caller: Caller, request: matches_pb2.ListMatchesRequest
+    ) -> matches_pb2.ListMatchesResponse:
+        player = await self._directory.player(request.player) if request.player else None
+        if request.player and player is None:
+            raise Refusal(Code.NOT_FOUND, f"There is no player called {request.player[:40]!r}.")
+        size, ended = page_size(request.page_size), request.ended
+        ids, token = await self._inboxes.page(player, ended=ended, size=size, token=request.page_token)
+        found = await asyncio.gather(*(self._glance(caller, match_id, ended) for match_id in ids))
+        return matches_pb2.ListMatchesResponse(
+            matches=[match for match in found if match], next_page_token=token
+        )
+
+    async def _glance(self, caller: Caller, match_id: str, ended: bool) -> matches_pb2.Match | None:
+        """A summary from the log's two ends: replaying a page of whole logs would stall the replica."""
+        stored = await self._logs.ends(match_id)
+        events: list[Event] = [entries.from_stored(event, match_id) for event in stored]
+        state = begin(events[0]) if events else None
+        for event in events[1:]:
+            state = apply(state, event) if state else None
+        try:
+            state, _ = visible(state, match_id, caller)
+        except Refusal:
+            return None
+        if (state.outcome is not None) != ended:
+            return None
+        first, latest = (events_pb2.Event.FromString(event) for event in (stored[0], stored[-1]))
+        return _summary(
+            state, Phase.BATTLE if latest.HasField("shot") else state.phase, first, latest, caller
+        )
+
+    def _clock_now(self, match: Match) -> events_pb2.Clock | None:
+        return entries.clock_of(match, match.time_left(self._clock.now(), self._clock.outages))
+
+
+def summary(cached: CachedMatch, caller: Caller) -> matches_pb2.Match:
+    assert cached.state is not None
+    first, latest = entries.from_entries(cached.public_entry(1) + cached.public_entry(cached.count))
+    return _summary(cached.state, cached.state.phase, first, latest, caller)
+
+
+def _summary(
+    state: Match, phase: Phase, first: events_pb2.Event, latest: events_pb2.Event, caller: Caller
+) -> matches_pb2.Match:
+    return matches_pb2.Match(
+        id=state.terms.id,
+        phase=PHASE_NUMBER[phase],
+        players=state.terms.players,
+        terms=first.created,
+        created_ms=first.time_ms,
+        event_count=latest.number,
+        updated_ms=latest.time_ms,
+        ended=latest.ended if latest.HasField("ended") else None,
+        seat=seat_among(state.terms.players, caller),
+    )

@@ -1,0 +1,79 @@
+"""What a seat asks of its match. The seat comes from the caller's player, never from the request."""
+
+from random import SystemRandom
+
+from salvo.server.caller import Caller, Scope
+from salvo.server.engine.cell import Cell
+from salvo.server.engine.commands import ConfirmFleet, Fire, Resign, Withdraw
+from salvo.server.engine.decide import Events, decide
+from salvo.server.engine.match import Match
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.engine.ship import Fleet
+from salvo.server.matches.cached import Ask
+from salvo.server.matches.clock import ServiceClock
+from salvo.server.matches.ids import no_such_match
+
+_RNG = SystemRandom()
+
+
+def visible(state: Match | None, match_id: str, caller: Caller) -> tuple[Match, int | None]:
+    """The match and the caller's seat in it, or None for a spectator. A private match is not admitted to."""
+    if state is not None:
+        seat = seat_among(state.terms.players, caller)
+        if seat is not None or not state.terms.private or Scope.ADMIN in caller.scopes:
+            return state, seat
+    raise no_such_match(match_id)
+
+
+def seat_among(players: tuple[str, str], caller: Caller) -> int | None:
+    """A token that may only read is a spectator even of its own player, so it never shows a live fleet."""
+    name = caller.player.name
+    return players.index(name) if name in players and Scope.PLAY in caller.scopes else None
+
+
+def seated(state: Match | None, match_id: str, caller: Caller) -> tuple[Match, int]:
+    match, seat = visible(state, match_id, caller)
+    if seat is None:
+        raise Refusal(Code.FORBIDDEN, f"{caller.player.name} has no seat in this match.")
+    return match, seat
+
+
+class Seats:
+    def __init__(self, clock: ServiceClock) -> None:
+        self._clock = clock
+
+    def fire(self, caller: Caller, match_id: str, square: str, number: int) -> Ask:
+        try:
+            cell = Cell.parse(square)
+        except ValueError as error:
+            raise Refusal(Code.BAD_SQUARE, str(error)) from None
+
+        def ask(state: Match | None, now: int) -> Events:
+            match, seat = seated(state, match_id, caller)
+            return decide(match, Fire(seat, cell, number), now, _RNG, self._clock.outages)
+
+        return ask
+
+    def confirm_fleet(self, caller: Caller, match_id: str, fleet: Fleet) -> Ask:
+        def ask(state: Match | None, now: int) -> Events:
+            match, seat = seated(state, match_id, caller)
+            return decide(match, ConfirmFleet(seat, fleet), now, _RNG, self._clock.outages)
+
+        return ask
+
+    def resign(self, caller: Caller, match_id: str) -> Ask:
+        def ask(state: Match | None, now: int) -> Events:
+            match, seat = seated(state, match_id, caller)
+            return decide(match, Resign(seat), now, _RNG)
+
+        return ask
+
+    def withdraw(self, caller: Caller, match_id: str, *, as_challenger: bool) -> Ask:
+        def ask(state: Match | None, now: int) -> Events:
+            match, seat = seated(state, match_id, caller)
+            if as_challenger != (seat == match.terms.challenger):
+                advice = "to you; decline it" if as_challenger else "your own; cancel it"
+                raise Refusal(Code.FORBIDDEN, f"This challenge is {advice} instead.")
+            return decide(match, Withdraw(seat), now, _RNG)
+
+        return ask

@@ -1,0 +1,49 @@
+"""One replica's parts, wired together."""
+
+import asyncio
+
+from salvo.server import metrics
+from salvo.server.accounts.registration import Registration
+from salvo.server.accounts.tokens import Tokens
+from salvo.server.matches.attendance import Attendance
+from salvo.server.matches.clock import ServiceClock
+from salvo.server.matches.commits import Commits
+from salvo.server.matches.deadlines import Deadlines
+from salvo.server.matches.filing import Filing
+from salvo.server.matches.ids import Ids
+from salvo.server.matches.lobby import Lobby
+from salvo.server.matches.reading import Reading
+from salvo.server.matches.seats import Seats
+from salvo.server.settings import Settings
+from salvo.server.store.connection import Store
+from salvo.server.store.directory import Directory
+from salvo.server.store.inboxes import Inboxes
+from salvo.server.store.logs import Logs
+
+
+class Replica:
+    def __init__(self, settings: Settings, store: Store, secret: bytes) -> None:
+        keep_ms = int(settings.keep_matches * 1000)
+        logs, inboxes = Logs(store), Inboxes(store, keep_ms)
+        self.settings = settings
+        self.store = store
+        self.directory = Directory(store)
+        self.clock = ServiceClock(store)
+        self.commits = Commits(store, logs, self.clock)
+        self.filing = Filing(self.commits, logs, inboxes, self.directory, keep_ms)
+        self.seats = Seats(self.clock)
+        self.lobby = Lobby(
+            settings, self.commits, self.filing, self.clock, self.directory, inboxes, Ids(secret)
+        )
+        self.reading = Reading(self.commits, logs, self.clock, self.directory, inboxes)
+        self.attendance = Attendance(store, inboxes, self.clock)
+        self.tokens = Tokens(self.directory)
+        self.registration = Registration(settings, self.directory, self.tokens, secret)
+        self._deadlines = Deadlines(self.commits, logs, self.clock, self.filing)
+        store.on_break.append(self.tokens.forget)
+        metrics.CACHED_MATCHES.set_function(lambda: len(self.commits.cache))
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self.clock.run(self._deadlines.sweep))
+            tasks.create_task(self.commits.run())

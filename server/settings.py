@@ -1,0 +1,53 @@
+"""What an operator can set. Each setting is a flag of `salvo serve` and a SALVO_* variable."""
+
+import ipaddress
+import re
+from pathlib import Path
+from typing import Literal
+
+from platformdirs import user_data_path
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+_ADDRESS = re.compile(r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+)):([0-9]{1,5})")
+
+
+def split_address(address: str) -> tuple[str, int]:
+    found = _ADDRESS.fullmatch(address)
+    if found is None or int(found[3]) > 65535:
+        raise ValueError(f"{address[:80]!r} is not HOST:PORT, like 127.0.0.1:50051")
+    return found[1] or found[2], int(found[3])
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SALVO_", env_ignore_empty=True, frozen=True)
+
+    listen: str = "127.0.0.1:50051"
+    metrics: str | None = None
+    redis: SecretStr | None = None
+    data_dir: Path = Field(default_factory=lambda: user_data_path("salvo"))
+    no_house: bool = False
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    keep_matches: float = Field(7 * 86400, ge=1, le=3650 * 86400)
+    wait_replicas: int = Field(0, ge=0, le=16)
+    account_matches: int = Field(1000, ge=1)
+    account_players: int = Field(100, ge=1)
+
+    @field_validator("listen", "metrics")
+    @classmethod
+    def _is_an_address(cls, address: str | None) -> str | None:
+        if address is not None:
+            split_address(address)
+        return address
+
+    @property
+    def local_mode(self) -> bool:
+        """Whether every caller is taken to be the operator."""
+        return is_loopback(split_address(self.listen)[0])

@@ -1,0 +1,39 @@
+"""Replicas' heartbeats, and the outages that their gaps make."""
+
+import json
+from typing import NamedTuple
+
+from salvo.server.engine.clock import Outages
+from salvo.server.store import keys
+from salvo.server.store.connection import Store
+from salvo.server.store.link import script
+
+_BEAT = script("beat")
+
+SILENCE_MS = 1000
+"""A replica that has not beaten for this long may have cost its clients time."""
+FORGET_MS = 4000
+"""Clients leave a replica that is silent for this long."""
+GRACE_MS = 2000
+"""An outage lasts this much longer than its cause, for clients to reconnect."""
+
+
+class Beat(NamedTuple):
+    """`settled` is the time up to which every replica has shown that it was serving."""
+
+    now: int
+    settled: int
+    outages: Outages
+    others: frozenset[str]
+    revocations: int
+
+
+async def beat(store: Store, *, first: bool) -> Beat | None:
+    """Leave a heartbeat. None means that the other replicas have given this one up."""
+    arguments = (store.replica, int(first), SILENCE_MS, FORGET_MS, GRACE_MS)
+    answer = await store.run(keys.DIRECTORY, _BEAT, (keys.BEATS, keys.META), arguments)
+    if answer is None:
+        return None
+    now, settled, outages, others, revocations = answer
+    spans = tuple((int(start), int(end)) for start, end in json.loads(outages))
+    return Beat(now, settled, spans, frozenset(name.decode() for name in others), int(revocations))

@@ -1,0 +1,128 @@
+"""A replica's hold on the store.
+
+The hold is whole or it is broken. Any failure or change of primaries breaks
+it: every call fails, `on_break` runs, and a new hold is made under a new
+replica id. So nothing that rests on an id, such as who is woken for a match,
+can outlive a gap in which a wake may have been lost.
+"""
+
+import asyncio
+import secrets
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+import structlog
+from redis.exceptions import ConnectionError as RedisConnectionError
+from redis.exceptions import RedisError
+
+from salvo.server.engine.refusal import Refusal
+from salvo.server.store import keys
+from salvo.server.store.link import ANSWER_SECONDS, Argument, Link, unavailable
+from salvo.server.store.topology import Node, Topology
+
+_log = structlog.get_logger()
+_RECONNECT_SECONDS = 0.1
+_RELOCATE_SECONDS = 0.5
+
+
+class Store:
+    def __init__(self, url: str, wait_replicas: int = 0) -> None:
+        self.topology = Topology(url)
+        self.replica = ""
+        self.trouble = "not connected yet"
+        self.up = asyncio.Event()
+        self.on_break: list[Callable[[], None]] = []
+        self.on_wake: dict[str, Callable[[list[str]], None]] = {}
+        self._wait_replicas = wait_replicas
+        self._links: list[Link] = []
+        self._broken = asyncio.Event()
+        self._cause = ""
+
+    def call(self, partition: int, *command: Argument) -> asyncio.Future[Any]:
+        if not self._links:
+            raise unavailable()
+        return self._links[partition].call(command)
+
+    def run(
+        self, partition: int, sha: bytes, script_keys: Sequence[bytes], arguments: Sequence[Argument]
+    ) -> asyncio.Future[Any]:
+        return self.call(partition, "EVALSHA", sha, len(script_keys), *script_keys, *arguments)
+
+    def groups(self, partitions: Iterable[int]) -> list[list[int]]:
+        """The partitions, split into those that one script may touch together."""
+        return [[partition] for partition in partitions] if self.topology.clustered else [list(partitions)]
+
+    def one_partition_per_primary(self) -> list[int]:
+        return list({link: partition for partition, link in enumerate(self._links)}.values())
+
+    async def hear_wakes(self) -> None:
+        """Return once all wakes published so far have been heard."""
+        if not self._links:
+            raise unavailable()
+        try:
+            async with asyncio.timeout(ANSWER_SECONDS):
+                await asyncio.gather(*(link.ping() for link in set(self._links)))
+        except TimeoutError:
+            self.break_hold("the store does not answer")
+            raise unavailable() from None
+
+    def break_hold(self, cause: str) -> None:
+        self._cause = cause
+        self._broken.set()
+
+    async def keep_connected(self) -> None:
+        while True:
+            try:
+                await self._hold()
+            except* (RedisError, OSError, Refusal) as failures:
+                failure = failures.exceptions[0]
+                trouble = str(failure) or "the store does not answer"
+                if trouble != self.trouble and self.replica:
+                    _log.warning("store unreachable", store=self.topology.shown, cause=trouble)
+                self.trouble = trouble
+            await asyncio.sleep(_RECONNECT_SECONDS)
+
+    async def _hold(self) -> None:
+        primaries = await self.topology.primaries()
+        replica = secrets.token_hex(4)
+        links: dict[Node, Link] = {}
+        try:
+            for node in set(primaries):
+                served = [partition for partition, primary in enumerate(primaries) if primary == node]
+                connections = self.topology.connection(node), self.topology.connection(node)
+                links[node] = Link(*connections, keys.FENCE[served[0]], self._wait_replicas)
+                async with asyncio.timeout(ANSWER_SECONDS):
+                    await links[node].open([keys.WAKES[partition] + replica.encode() for partition in served])
+            async with asyncio.TaskGroup() as tasks:
+                for link in links.values():
+                    tasks.create_task(link.run_commands())
+                    tasks.create_task(link.run_wakes(self._wake))
+                if self.topology.can_move:
+                    tasks.create_task(self._notice_moves(primaries))
+                self.replica, self._links = replica, [links[node] for node in primaries]
+                self._broken.clear()
+                self.up.set()
+                await self._broken.wait()
+                raise RedisConnectionError(self._cause)
+        finally:
+            if self._links:
+                self._links = []
+                self.up.clear()
+                for callback in self.on_break:
+                    callback()
+            for link in links.values():
+                await link.close()
+
+    async def _notice_moves(self, primaries: list[Node]) -> None:
+        """A deposed primary can go on taking writes for a while, so its silence cannot be waited for."""
+        while True:
+            await asyncio.sleep(_RELOCATE_SECONDS)
+            with suppress(RedisError, OSError):
+                if await self.topology.primaries() != primaries:
+                    self.break_hold("the store's primaries have changed")
+
+    def _wake(self, message: str) -> None:
+        kind, *words = message.split(" ")
+        if handler := self.on_wake.get(kind):
+            handler(words)

@@ -1,0 +1,103 @@
+"""Lists of matches, for each player and for the public, and which client plays which match.
+
+All of it follows from the logs and is written after them, by way of the
+outbox. So every write here can be repeated, and a reader allows for entries
+whose match has moved on.
+"""
+
+import asyncio
+import re
+from collections.abc import Collection
+from typing import Any, Literal, NamedTuple
+
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.store import keys
+from salvo.server.store.connection import Store
+from salvo.server.store.directory import Player
+from salvo.server.store.link import Argument, script
+
+_LIST, _ASSIGN, _SEATS_TAKEN = script("list_match"), script("assign"), script("seats_taken")
+_ATTEND, _LEAVE = script("attend"), script("leave")
+_TIME_DIGITS = 12
+_PAGE_TOKEN = re.compile(r"[0-9a-z]{13,40}")
+
+
+class Listing(NamedTuple):
+    """Where a match belongs. `ended` is when it ended, and None if it is live or was never played."""
+
+    match_id: str
+    created: int
+    over: bool
+    ended: int | None
+
+
+class Inboxes:
+    def __init__(self, store: Store, keep_ms: int) -> None:
+        self._store = store
+        self._keep_ms = keep_ms
+
+    def list_match(self, player: Player | None, listing: Listing) -> asyncio.Future[Any]:
+        """File a match in a player's lists, or with None in the public ones."""
+        match_id, created, over, ended = listing
+        arguments: list[Argument] = [_entry(created, match_id)]
+        if ended is not None:
+            arguments += (_entry(ended, match_id), _entry(max(0, ended - self._keep_ms), ""), self._keep_ms)
+        elif over:
+            arguments.append("")
+        partition, lists = _lists(player)
+        return self._store.run(partition, _LIST, lists, arguments)
+
+    async def page(
+        self, player: Player | None, *, ended: bool, size: int, token: str
+    ) -> tuple[list[str], str]:
+        """Match ids, newest first, and the token of the next page."""
+        if token and not _PAGE_TOKEN.fullmatch(token):
+            raise Refusal(Code.BAD_REQUEST, "That is not a page token. Pass the one from the last page.")
+        partition, lists = _lists(player)
+        start = f"({token}" if token else "+"
+        found = await self._store.call(
+            partition, "ZREVRANGEBYLEX", lists[ended], start, "-", "LIMIT", 0, size + 1
+        )
+        entries = [entry.decode() for entry in found[:size]]
+        return [entry[_TIME_DIGITS:] for entry in entries], entries[-1] if len(found) > size else ""
+
+    def assign(
+        self, player: Player, match_id: str, state: Literal["offered", "taken", "over"], asker: str = ""
+    ) -> asyncio.Future[Any]:
+        partition = keys.partition_of_account(player.account)
+        script_keys = (*_attendance(player), keys.seats_taken(player.account))
+        arguments = (match_id, state, player.name, keys.WAKES[partition], asker)
+        return self._store.run(partition, _ASSIGN, script_keys, arguments)
+
+    async def seats_taken(self, account: str, besides: str) -> int:
+        partition = keys.partition_of_account(account)
+        return int(await self._store.run(partition, _SEATS_TAKEN, (keys.seats_taken(account),), (besides,)))
+
+    async def attend(
+        self, player: Player, client: str, *, arriving: bool, gone: Collection[str] = ()
+    ) -> list[str]:
+        """The matches that the client takes over, and on arriving those that it held before."""
+        partition = keys.partition_of_account(player.account)
+        arguments: list[Argument] = [client, self._store.replica, keys.WAKES[partition], int(arriving), *gone]
+        taken = await self._store.run(partition, _ATTEND, _attendance(player), arguments)
+        return [match_id.decode() for match_id in taken]
+
+    async def leave(self, player: Player, client: str) -> None:
+        partition = keys.partition_of_account(player.account)
+        arguments = (client, self._store.replica, keys.WAKES[partition], player.name)
+        await self._store.run(partition, _LEAVE, _attendance(player), arguments)
+
+
+def _entry(time: int, match_id: str) -> str:
+    return f"{time:0{_TIME_DIGITS}x}{match_id}"
+
+
+def _lists(player: Player | None) -> tuple[int, list[bytes]]:
+    if player is None:
+        return keys.DIRECTORY, [keys.PUBLIC_LIVE, keys.PUBLIC_ENDED]
+    lists = [keys.inbox(player.account, player.name, part) for part in ("live", "ended")]
+    return keys.partition_of_account(player.account), lists
+
+
+def _attendance(player: Player) -> list[bytes]:
+    return [keys.inbox(player.account, player.name, part) for part in ("holders", "attendants")]

@@ -1,0 +1,80 @@
+"""Every key and channel. Nothing outside this package spells one.
+
+Data lives in 32 partitions. All keys of a partition share a hash tag, so one
+script may touch them together on Redis Cluster. A match's partition is the
+first character of its id, and a player's inbox is in its owner's partition.
+"""
+
+import itertools
+import zlib
+from binascii import crc_hqx
+
+ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+PARTITIONS = len(ID_ALPHABET)
+DIRECTORY = 0
+"""The partition of what exists once: accounts, heartbeats and the public lists."""
+
+_CLUSTER_SLOTS = 16384
+
+
+def _tag_in_share(partition: int) -> tuple[bytes, int]:
+    """The first tag whose slot lies in the partition's share of the slots, so that shards get equal parts."""
+    tags = (b"%d" % number for number in itertools.count())
+    slots = ((tag, crc_hqx(tag, 0) % _CLUSTER_SLOTS) for tag in tags)
+    return next((tag, slot) for tag, slot in slots if slot * PARTITIONS // _CLUSTER_SLOTS == partition)
+
+
+_TAGS = [_tag_in_share(partition) for partition in range(PARTITIONS)]
+SLOTS = [slot for _, slot in _TAGS]
+_PREFIXES = [b"salvo:{%s}:" % tag for tag, _ in _TAGS]
+
+
+def partition_of_match(match_id: str) -> int:
+    return ID_ALPHABET.index(match_id[0])
+
+
+def partition_of_account(account: str) -> int:
+    return zlib.crc32(account.lower().encode()) % PARTITIONS
+
+
+def _each(name: bytes) -> list[bytes]:
+    return [prefix + name for prefix in _PREFIXES]
+
+
+DEADLINES = _each(b"deadlines")  # sorted set: match id, by when its clock runs out
+FOLLOWERS = _each(b"followers")  # hash: match id -> the replicas to wake
+OUTBOX = _each(b"outbox")  # sorted set: "match id:event count" still to be filed, by when to retry
+FENCE = _each(b"fence")  # a write for WAIT to wait on
+WAKES = _each(b"wake:")  # channel, completed by a replica's id
+
+
+def log(match_id: str) -> bytes:
+    """List: the match's events."""
+    return _PREFIXES[partition_of_match(match_id)] + b"log:" + match_id.encode()
+
+
+def directory(name: str) -> bytes:
+    return _PREFIXES[DIRECTORY] + name.encode()
+
+
+META = directory("meta")  # hash: format, secret, revocations, outages
+BEATS = directory("beats")  # hash: replica -> its last heartbeat
+PLAYERS = directory("players")  # hash: lower-case name -> JSON
+TOKENS = directory("tokens")  # hash: a token's SHA-256 -> JSON
+PUBLIC_LIVE = directory("public:live")  # lists of matches are sorted sets of "time in hex + id"
+PUBLIC_ENDED = directory("public:ended")
+
+
+def of_account(account: str, part: str) -> bytes:
+    """`players` (set of names) or `tokens` (hash: token id -> its SHA-256)."""
+    return directory(f"account:{account.lower()}:{part}")
+
+
+def seats_taken(account: str) -> bytes:
+    """Set: the live matches that count against an account's limit."""
+    return _PREFIXES[partition_of_account(account)] + f"seats:{account.lower()}".encode()
+
+
+def inbox(account: str, player: str, part: str) -> bytes:
+    """`live` or `ended` (lists), `holders` (match -> client) or `attendants` (client -> replica)."""
+    return _PREFIXES[partition_of_account(account)] + f"player:{player.lower()}:{part}".encode()

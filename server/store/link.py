@@ -1,0 +1,132 @@
+"""The two connections to one primary: one for commands, and one for wakes.
+
+Commands that pile up while a batch is in flight go out as the next batch.
+Nothing is retried here, apart from a script that the store has not run
+because it did not have it. Any other trouble ends `run` with an exception.
+"""
+
+import asyncio
+import hashlib
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from importlib import resources
+from typing import Any
+
+import hiredis
+from redis.asyncio.connection import AbstractConnection
+from redis.exceptions import ConnectionError as RedisConnectionError
+from redis.exceptions import NoScriptError, OutOfMemoryError, RedisError, ResponseError
+
+from salvo.server.engine.refusal import Code, Refusal
+
+ANSWER_SECONDS = 3.0
+_WAIT_MS = 1000
+_SOURCES: dict[bytes, bytes] = {}
+
+Argument = bytes | str | int | float
+_Call = tuple[tuple[Argument, ...], asyncio.Future[Any]]
+
+
+def script(name: str) -> bytes:
+    """The SHA by which `lua/NAME.lua` is called."""
+    source = resources.files(__package__).joinpath("lua", f"{name}.lua").read_bytes()
+    sha = hashlib.sha1(source, usedforsecurity=False).hexdigest().encode()
+    _SOURCES[sha] = source
+    return sha
+
+
+def unavailable() -> Refusal:
+    return Refusal(Code.UNAVAILABLE, "This replica cannot reach its store. Try again.", 0.2)
+
+
+class Link:
+    def __init__(
+        self, commands: AbstractConnection, wakes: AbstractConnection, fence: bytes, wait_replicas: int
+    ) -> None:
+        self._commands = commands
+        self._wakes = wakes
+        self._fence = fence
+        self._wait_replicas = wait_replicas
+        self._queued: list[_Call] = []
+        self._sent: list[_Call] = []
+        self._work = asyncio.Event()
+        self._pongs: list[asyncio.Future[Any]] = []
+
+    async def open(self, channels: Sequence[bytes]) -> None:
+        await self._commands.connect()  # type: ignore[no-untyped-call]
+        for channel in channels:  # One command each, since the channels are in different slots.
+            await self._wakes.send_command("SSUBSCRIBE", channel)
+            await self._wakes.read_response()
+
+    def call(self, command: tuple[Argument, ...]) -> asyncio.Future[Any]:
+        future = asyncio.get_running_loop().create_future()
+        self._queued.append((command, future))
+        self._work.set()
+        return future
+
+    async def ping(self) -> None:
+        """Return once every wake published so far has been heard."""
+        pong = asyncio.get_running_loop().create_future()
+        self._pongs.append(pong)
+        with suppress(RedisError):  # The reader meets the same failure, and closing the link ends the wait.
+            await self._wakes.send_command("PING")
+        await pong
+
+    async def run_commands(self) -> None:
+        while True:
+            await self._work.wait()
+            self._work.clear()
+            self._sent, self._queued = self._queued, []
+            async with asyncio.timeout(ANSWER_SECONDS):
+                answers = await self._exchange([command for command, _ in self._sent])
+            for (command, future), answer in zip(self._sent, answers, strict=True):
+                self._deliver(command, future, answer)
+            self._sent = []
+
+    async def run_wakes(self, on_wake: Callable[[str], None]) -> None:
+        while True:
+            kind, *rest = await self._wakes.read_response()
+            if kind == b"smessage":
+                on_wake(rest[1].decode())
+            elif kind != b"pong":
+                raise RedisConnectionError("A partition has moved to another shard.")
+            elif not (pong := self._pongs.pop(0)).done():
+                pong.set_result(None)
+
+    async def close(self) -> None:
+        for future in [future for _, future in self._sent + self._queued] + self._pongs:
+            if not future.done():
+                future.set_exception(unavailable())
+        for connection in (self._commands, self._wakes):
+            with suppress(RedisError, OSError):
+                await connection.disconnect(nowait=True)
+
+    async def _exchange(self, commands: list[Any]) -> list[Any]:
+        count = len(commands)
+        if self._wait_replicas:
+            # WAIT covers this connection's last write. The fence puts that after all that the batch read.
+            commands += [("SET", self._fence, "", "PX", 1000), ("WAIT", self._wait_replicas, _WAIT_MS)]
+        await self._commands.send_packed_command(b"".join(map(hiredis.pack_command, commands)), False)
+        answers = []
+        for _ in commands:
+            try:
+                answers.append(await self._commands.read_response())
+            except ResponseError as error:
+                answers.append(error)
+        if self._wait_replicas and not (isinstance(answers[-1], int) and answers[-1] >= self._wait_replicas):
+            raise RedisConnectionError(f"Fewer than {self._wait_replicas} store replicas confirmed a write.")
+        return answers[:count]
+
+    def _deliver(self, command: tuple[Argument, ...], future: asyncio.Future[Any], answer: Any) -> None:
+        if future.done():
+            return
+        if not isinstance(answer, ResponseError):
+            future.set_result(answer)
+        elif isinstance(answer, NoScriptError) and isinstance(command[1], bytes):
+            self._queued.append((("EVAL", _SOURCES[command[1]], *command[2:]), future))
+            self._work.set()
+        elif isinstance(answer, OutOfMemoryError):
+            message = "The store is full, so nothing new can be made. Running matches go on."
+            future.set_exception(Refusal(Code.STORE_FULL, message))
+        else:
+            raise answer

@@ -1,0 +1,98 @@
+"""Match logs, their deadlines and the outbox. Events are opaque bytes here."""
+
+import asyncio
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from salvo.server.store import keys
+from salvo.server.store.connection import Store
+from salvo.server.store.link import Argument, script
+
+_COMMIT, _CLAIM_DUE, _FILED = script("commit"), script("claim_due"), script("filed")
+
+LEASE_MS = 1000
+"""How long one replica has for a due deadline or a filing before another may take it."""
+_MOST_CLAIMED = 64
+_OPENING_EVENTS = 2
+
+KEEP_DEADLINE = b""
+NO_DEADLINE = 0
+WAKE_ME = b"w"
+FILE = b"f"
+
+
+class Append(NamedTuple):
+    """Events for a log that has `known` events and ends in `last`. With no events, it is only a check."""
+
+    partition: int
+    key: bytes
+    match_id: str
+    known: int
+    last: bytes
+    deadline: int | bytes
+    flags: bytes
+    events: list[bytes]
+
+
+class Conflict(NamedTuple):
+    """The log is the first `keep` events that the replica knows, and then `tail`."""
+
+    keep: int
+    tail: list[bytes]
+
+
+class Logs:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def commit(self, appends: Iterable[Append], now: int) -> dict[str, Conflict]:
+        """Make each append whose log is as it expects, and return the conflicts of the others."""
+        by_partition: dict[int, list[Append]] = {}
+        for append in appends:
+            by_partition.setdefault(append[0], []).append(append)
+        calls = []
+        for group in self._store.groups(by_partition):
+            script_keys: list[bytes] = []
+            arguments: list[Argument] = [self._store.replica, now + LEASE_MS]
+            for partition in group:
+                script_keys += (keys.DEADLINES[partition], keys.FOLLOWERS[partition], keys.OUTBOX[partition])
+                arguments += (keys.WAKES[partition], len(by_partition[partition]))
+                for _, key, match_id, known, last, deadline, flags, events in by_partition[partition]:
+                    script_keys.append(key)
+                    arguments += (match_id, known, last, deadline, flags, len(events), *events)
+            calls.append(self._store.run(group[0], _COMMIT, script_keys, arguments))
+        answers = [await calls[0]] if len(calls) == 1 else await asyncio.gather(*calls)
+        return {found.decode(): Conflict(keep, tail) for answer in answers for found, keep, tail in answer}
+
+    async def ends(self, match_id: str) -> list[bytes]:
+        """The events that open a log and its latest one, which say how the match stands."""
+        partition, key = keys.partition_of_match(match_id), keys.log(match_id)
+        opening, latest = await asyncio.gather(
+            self._store.call(partition, "LRANGE", key, 0, _OPENING_EVENTS - 1),
+            self._store.call(partition, "LRANGE", key, -1, -1),
+        )
+        return [*opening, *(event for event in latest if event not in opening)] if opening else []
+
+    async def claim_deadlines(self, due_by: int, now: int) -> list[str]:
+        """Matches whose clock may have run out."""
+        return await self._claim(keys.DEADLINES, due_by, now)
+
+    async def claim_unfiled(self, now: int) -> list[tuple[str, int]]:
+        """Matches, with their event counts then, that the replica that changed them failed to file."""
+        members = (member.partition(":") for member in await self._claim(keys.OUTBOX, now, now))
+        return [(match_id, int(count)) for match_id, _, count in members]
+
+    async def filed(self, match_id: str, count: int, keep_ms: int) -> None:
+        partition = keys.partition_of_match(match_id)
+        script_keys = (keys.OUTBOX[partition], keys.log(match_id))
+        await self._store.run(partition, _FILED, script_keys, (f"{match_id}:{count}", keep_ms))
+
+    async def _claim(self, sets: list[bytes], due_by: int, now: int) -> list[str]:
+        arguments = (due_by, now + LEASE_MS, _MOST_CLAIMED)
+        answers = await asyncio.gather(
+            *(
+                self._store.run(group[0], _CLAIM_DUE, [sets[partition] for partition in group], arguments)
+                for group in self._store.groups(range(keys.PARTITIONS))
+            )
+        )
+        return [member.decode() for answer in answers for member in answer]

@@ -1,0 +1,131 @@
+"""Finding the primaries behind a store URL: one Redis, Sentinel or Cluster.
+
+A password in the URL goes to the store and never into a message.
+"""
+
+import re
+from contextlib import suppress
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, unquote, urlencode
+
+from redis.asyncio.connection import AbstractConnection, Connection, parse_url
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+from redis.exceptions import ConnectionError as RedisConnectionError
+from redis.exceptions import RedisError
+
+from salvo.server.store import keys
+
+_URL = re.compile(
+    r"(?P<scheme>rediss?|unix)(?P<kind>\+sentinel|\+cluster)?://(?:(?P<login>.*)@)?"
+    r"(?P<hosts>[^/?]*)(?P<path>[^?]*)(?:\?(?P<query>.*))?"
+)
+_FORMS = (
+    "Write redis://HOST:PORT, unix:///PATH, redis+sentinel://HOST:PORT,HOST:PORT/NAME"
+    " or redis+cluster://HOST:PORT,HOST:PORT, with rediss for TLS."
+)
+_OPTIONS = {"db", "ssl_ca_certs", "ssl_certfile", "ssl_keyfile", "ssl_cert_reqs", "ssl_check_hostname"}
+_OPTIONS |= {"username", "password", "sentinel_username", "sentinel_password"}
+_ASK_SECONDS = 0.5
+
+
+class Node(NamedTuple):
+    """A server's address; both parts are empty for a Unix socket."""
+
+    host: str
+    port: int
+
+
+class Topology:
+    def __init__(self, url: str) -> None:
+        """Raise ValueError if `url` names no store."""
+        parts = _URL.fullmatch(url.strip())
+        if parts is None:
+            raise ValueError(f"The store's URL is not understood. {_FORMS}")
+        query = dict(parse_qsl(parts["query"] or ""))
+        if not query.keys() <= _OPTIONS:
+            raise ValueError(
+                f"The store's URL has an unknown option. It takes {', '.join(sorted(_OPTIONS))}."
+            )
+        self.shown = f"{parts['scheme']}{parts['kind'] or ''}://{parts['hosts']}{parts['path']}"
+        self.clustered = parts["kind"] == "+cluster"
+        self._sentinel_login = {key: query.pop(f"sentinel_{key}", None) for key in ("username", "password")}
+        self._service, path = "", parts["path"]
+        if parts["kind"] == "+sentinel":
+            self._service, _, database = unquote(path).strip("/").partition("/")
+            path = f"/{database}"
+            if not self._service:
+                raise ValueError(f"A Sentinel URL ends with the primary's name. {_FORMS}")
+        login = f"{parts['login']}@" if parts["login"] else ""
+        self._seeds = [Node("", 0)]
+        if parts["scheme"] != "unix":
+            self._seeds = [
+                _node(host, 26379 if self._service else 6379) for host in parts["hosts"].split(",")
+            ]
+        try:
+            self._options: dict[str, Any] = dict(
+                parse_url(f"{parts['scheme']}://{login}{path}?{urlencode(query)}")
+            )
+        except ValueError:
+            raise ValueError(f"The store's URL is not understood. {_FORMS}") from None
+
+    def connection(self, node: Node, **overrides: Any) -> AbstractConnection:
+        """An unopened connection that never retries: a retry could run a script twice."""
+        options = {**self._options, **(node._asdict() if node.host else {}), **overrides}
+        kind: type[AbstractConnection] = options.pop("connection_class", Connection)
+        options.setdefault("socket_timeout", None)
+        return kind(protocol=2, retry=Retry(NoBackoff(), 0), socket_connect_timeout=1, **options)
+
+    async def primaries(self) -> list[Node]:
+        """The primary of each partition."""
+        failure: Exception = RedisConnectionError("No address to try.")
+        for seed in list(self._seeds):
+            try:
+                return await self._ask(seed)
+            except (RedisError, OSError) as error:
+                failure = error
+                self._seeds.remove(seed)
+                self._seeds.append(seed)
+        raise failure
+
+    @property
+    def can_move(self) -> bool:
+        return self.clustered or bool(self._service)
+
+    async def _ask(self, seed: Node) -> list[Node]:
+        if self._service:
+            command = ("SENTINEL", "GET-MASTER-ADDR-BY-NAME", self._service)
+            found = await self._once(seed, command, db=0, **self._sentinel_login)
+            if not found:
+                raise RedisConnectionError(f"Sentinel knows no primary called {self._service!r}.")
+            return [Node(found[0].decode(), int(found[1]))] * keys.PARTITIONS
+        self.clustered = self.clustered or b"cluster_enabled:1" in await self._once(seed, ("INFO", "cluster"))
+        if not self.clustered:
+            return [seed] * keys.PARTITIONS
+        ranges = await self._once(seed, ("CLUSTER", "SLOTS"))
+        owners = {
+            slot: Node((primary[0] or b"").decode() or seed.host, primary[1])
+            for first, last, primary, *_ in ranges
+            for slot in keys.SLOTS
+            if first <= slot <= last
+        }
+        if len(owners) < keys.PARTITIONS:
+            raise RedisConnectionError("Some of the cluster's slots have no primary.")
+        self._seeds += set(owners.values()) - set(self._seeds)
+        return [owners[slot] for slot in keys.SLOTS]
+
+    async def _once(self, node: Node, command: tuple[str, ...], **overrides: Any) -> Any:
+        connection = self.connection(node, socket_timeout=_ASK_SECONDS, **overrides)
+        try:
+            await connection.send_command(*command)
+            return await connection.read_response()
+        finally:
+            with suppress(RedisError):
+                await connection.disconnect(nowait=True)
+
+
+def _node(text: str, default_port: int) -> Node:
+    found = re.fullmatch(r"(?:\[([0-9a-fA-F:]+)\]|([\w.-]+))(?::([0-9]{1,5}))?", text)
+    if found is None or int(found[3] or 0) > 65535:
+        raise ValueError(f"The store's URL has no valid HOST:PORT. {_FORMS}")
+    return Node(found[1] or found[2], int(found[3] or default_port))
