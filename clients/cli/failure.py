@@ -29,6 +29,7 @@ _STATUS_OF_CODE = {
     "ILLEGAL_FLEET": Status.NO,
     "LIMIT_REACHED": Status.NO,
     "BENCHED": Status.NO,
+    "MATCH_OVER": Status.NO,
     "UNAVAILABLE": Status.UNREACHABLE,
     "OVERLOADED": Status.UNREACHABLE,
     "STORE_FULL": Status.UNREACHABLE,

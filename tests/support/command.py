@@ -1,0 +1,76 @@
+"""The real `salvo` command, run as a user would run it."""
+
+import json
+import os
+import pty
+import re
+import select
+import subprocess
+import sys
+from contextlib import contextmanager
+
+from support.waiting import wait_until
+
+SALVO = [sys.executable, "-m", "salvo.cli"]
+
+
+def salvo(*arguments, input="", status=0):
+    done = subprocess.run(
+        [*SALVO, *map(str, arguments)], input=input, capture_output=True, encoding="utf-8", timeout=60
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "salvo/cli" not in done.stderr and "clients/cli" not in done.stderr, "a traceback of Salvo's own"
+    return done
+
+
+def objects(done):
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+class Dialogue:
+    """A running command, with its standard output and error as one text."""
+
+    def __init__(self, process, keys, screen):
+        self.process = process
+        self._keys = keys
+        self._screen = screen
+        self._shown = b""
+        self._seen = 0
+
+    @property
+    def text(self):
+        while select.select([self._screen], [], [], 0)[0] and (chunk := os.read(self._screen, 1 << 16)):
+            self._shown += chunk
+        return self._shown.decode(errors="replace")
+
+    def type(self, line):
+        os.write(self._keys, f"{line}\n".encode())
+
+    def expect(self, pattern):
+        """The next match after the last one that was expected."""
+        try:
+            found = wait_until(lambda: re.compile(pattern).search(self.text, self._seen))
+        except AssertionError:
+            raise AssertionError(f"no {pattern!r} in:\n{self.text}") from None
+        self._seen = found.end()
+        return found
+
+    def status(self):
+        wait_until(lambda: self.text is not None and self.process.poll() is not None)
+        return self.process.returncode
+
+
+@contextmanager
+def running(*arguments, terminal=False):
+    if terminal:
+        screen, output = keys, typed = pty.openpty()
+    else:
+        (screen, output), (typed, keys) = os.pipe(), os.pipe()
+    command, environment = [*SALVO, *map(str, arguments)], {**os.environ, "TERM": "xterm"}
+    with subprocess.Popen(command, stdin=typed, stdout=output, stderr=output, env=environment) as process:
+        try:
+            yield Dialogue(process, keys, screen)
+        finally:
+            process.kill()
+            for descriptor in {screen, output, keys, typed}:
+                os.close(descriptor)
