@@ -48,6 +48,7 @@ def run(
     import asyncio
     from contextlib import aclosing
 
+    from salvo.cli.lobby import wait_for_house_bot
     from salvo.cli.sign_in import act_as, signed_in
     from salvo.sdk import Runner
     from salvo.sdk._loader import UnloadableBot, load_bot
@@ -65,6 +66,7 @@ def run(
             await act_as(client, name, "bot", default=kind.__name__)
             async with Runner(client, kind, accept=policy.accepts, on_error=tally.add_error) as runner:
                 if against:
+                    await wait_for_house_bot(client, against)
                     records = runner.challenge(
                         against,
                         rules=policy.rules or options.DEFAULT_RULES,

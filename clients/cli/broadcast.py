@@ -6,6 +6,7 @@ No fleet is drawn before the rules reveal it, even if the one who watches has a 
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator
+from textwrap import wrap
 
 from rich.live import Live
 from rich.text import Text
@@ -39,7 +40,8 @@ async def _redraw(terminal: Terminal, updates: AsyncIterator[Update], pause: flo
     with Live(console=terminal, auto_refresh=False) as screen:
         async for update in updates:
             terms, fact = update.state.terms, update.event.fact
-            calls.append(plain(describe(terms, fact, None)))
+            for line in plain(describe(terms, fact, None)).splitlines():
+                calls.extend(wrap(line, terminal.width))
             if pause or update.caught_up:
                 title = Text.assemble((plain(f"Match {terms.id}, {terms.rules.name} rules"), "bold"))
                 seas = draw_seas(view_match(update.state, None), None)

@@ -78,6 +78,6 @@ def describe(terms: Created, fact: Fact, viewer: int | None) -> str:
                 Reason.TIMEOUT: f"{loser} ran out of time",
             }[fact.reason]
             score = ", ".join(f"{fact.ships_sunk[s]} by {terms.players[s]}" for s in (winner, 1 - winner))
-            return f"{does(winner, 'win')}: {how}. Ships sunk: {score}."
+            return f"{does(winner, 'win')}: {how}.\nShips sunk: {score}."
         case Ended():
             return "An operator voided the match. It has no result."

@@ -90,6 +90,8 @@ def _failure_of(error: BaseException) -> Failure | None:
             # Python flushes standard output once more as it exits, and would complain.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return Failure("", Status.PIPE_CLOSED)
+        case UnicodeEncodeError(object=text, reason="surrogates not allowed"):
+            return Failure(f"{text[:40]!r} has bytes that are not text in this terminal's encoding.")
         case OSError(strerror=str(reason)):
             return Failure(f"{error.filename}: {reason}." if error.filename else f"{reason}.")
     return None

@@ -1,8 +1,33 @@
-"""Finding a person's match. One that waits for them comes before a new one, if it is what they asked for."""
+"""Finding an opponent or a match. One that waits for a person comes before a new one, if it fits."""
 
+import asyncio
+import time
 from contextlib import aclosing
 
-from salvo.sdk import Client, Fleet, MatchSummary, Phase
+from salvo.cli.failure import Failure
+from salvo.sdk import Client, Code, Fleet, MatchSummary, Phase, Refusal
+from salvo.sdk.house import BOTS
+
+_HOUSE_START_SECONDS = 10
+
+
+async def wait_for_house_bot(client: Client, opponent: str) -> None:
+    """On a new store the house bots sign up a moment after the server starts to answer."""
+    prefix, _, name = opponent.lower().partition(":")
+    give_up = time.monotonic() + _HOUSE_START_SECONDS
+    while prefix == "house" and name in BOTS:
+        try:
+            async with aclosing(client.list_matches(opponent, ended=True)) as matches:
+                await anext(matches, None)
+                return
+        except Refusal as refusal:
+            if refusal.code is not Code.NOT_FOUND:
+                raise
+        if time.monotonic() > give_up:
+            raise Failure(
+                f"This server runs no {opponent}. Its operator can start the bots with salvo house."
+            )
+        await asyncio.sleep(0.1)
 
 
 async def waiting_match(

@@ -7,8 +7,6 @@ from salvo.server.engine.events import Created
 from salvo.server.engine.fleet import IllegalFleet
 from salvo.server.engine.fleet_text import UnreadableFleet, read_fleet
 
-PROMPT = "Enter or ok takes this layout; or type shuffle, or ships like A1-A4"
-
 
 class Placement:
     def __init__(self, client: Client, terminal: Terminal, terms: Created) -> None:
@@ -20,7 +18,7 @@ class Placement:
 
     @property
     def prompt(self) -> str:
-        return "Next ship, or undo, or shuffle" if self._typed else PROMPT
+        return "Next ship, or undo, or shuffle" if self._typed else "Type ok, shuffle, or ships like A1-A4"
 
     async def shuffle(self) -> None:
         self._offered, self._typed = await self._client.draw_fleet(match_id=self._terms.id), []

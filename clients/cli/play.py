@@ -39,7 +39,7 @@ def play(
     import asyncio
 
     from salvo.cli.files import read_fleet_file
-    from salvo.cli.lobby import waiting_match
+    from salvo.cli.lobby import wait_for_house_bot, waiting_match
     from salvo.cli.sign_in import act_as, signed_in
     from salvo.cli.text import plain
     from salvo.sdk import Phase
@@ -64,6 +64,7 @@ def play(
                 await client.accept(match.id)
             return match.id
         opponent = "" if invite else against or DEFAULT_OPPONENT
+        await wait_for_house_bot(client, opponent)
         match = await client.challenge(opponent, rules=rule_set.name, time_control=clock)
         if invite:
             print(

@@ -116,7 +116,7 @@ async def _register(client: Client, scopes: list[str], nearby: list[Credential])
             if name == stem and (known := await _first_known(client, nearby)):
                 return known
         else:
-            print(f"Made the account {name}; its token is kept in {credentials_path()}.", file=sys.stderr)
+            print(f"Made the account {name}. Its token is in {credentials_path()}.", file=sys.stderr)
             return Credential([], name, token, scopes)
     raise Failure(f"No free account name like {stem} was found. Give a token with --token.")
 

@@ -51,7 +51,7 @@ def test_text_that_is_no_fleet_exits_with_2():
 )
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_files_read_alike_however_they_were_saved(encoding, line_end):
-    assert decode(f"Д1–Д4{line_end}К10{line_end}".encode(encoding)) == "Д1–Д4\nК10\n"
+    assert decode(f"Д1-Д4{line_end}Ж10{line_end}".encode(encoding)) == "Д1-Д4\nЖ10\n"
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,10 @@ def test_a_whole_game_and_its_rematch_through_a_pipe(user, fleet_file):
 
 
 def test_every_written_form_fires_and_a_refusal_keeps_the_turn(user):
-    shown = salvo("play", input="shuffle\nok\ne 5\nE-5\nZ9\nwhat\x1b[2J\nhelp\n6e\nВ1\nresign\n").stdout
+    shown = salvo(
+        "play",
+        input="shuffle\nok\ne 5\nE-5\nZ9\nwhat\x1b[2J\nhelp\n6e\n\N{CYRILLIC CAPITAL LETTER VE}1\nresign\n",
+    ).stdout
     assert shots_in(shown) == ["E5", "E6", "C1"]
     for part in ("E5 was your shot 1", "Z9", "is not a square", "give up the match"):
         assert part in shown
@@ -111,3 +114,4 @@ def test_leaving_takes_an_invitation_back(user):
 def test_unknown_opponents_and_matches_exit_with_2(user):
     assert "NOT_FOUND" in salvo("play", "--against", "no-such-player", status=2).stderr
     assert "NOT_FOUND" in salvo("watch", "nothing", status=2).stderr
+    assert "not text" in salvo("watch", "\udcff", status=2).stderr

@@ -75,7 +75,6 @@ def test_a_file_that_is_not_understood_is_left_alone(content, cause):
 
 
 def test_house_signs_itself_in():
-    with LocalReplica(house=False) as replica, running("house", "--server", replica.address) as house:
-        house.expect("Made the account")
+    with LocalReplica(house=False) as replica, running("house", "--server", replica.address):
         done = salvo("bot", "run", "house:random", "--against", "house:hunter", "--server", replica.address)
         assert "fleet sunk" in done.stdout
