@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from salvo.server.engine.clock import Outages, credit, runs_out
+from salvo.server.engine.clock import AUTOMATIC_SHOTS_TO_LOSE, Outages, credit, runs_out
 from salvo.server.engine.events import (
     Accepted,
     BattleStarted,
@@ -60,6 +60,11 @@ class Match(NamedTuple):
         if self.phase is Phase.PLACEMENT:
             return self.terms.time_control.placement_ms
         return self.terms.answer_ms if self.phase is Phase.CHALLENGE else 0
+
+    def decided(self) -> bool:
+        """Whether the latest shot settled the match, so that only its result is still to come."""
+        side = self.sides[self.shots[-1].seat]
+        return side.sunk == len(self.terms.rules.fleet) or side.automatic_run >= AUTOMATIC_SHOTS_TO_LOSE
 
     def deadline(self, outages: Outages = ()) -> int:
         return runs_out(outages, self.since, self.allowed())

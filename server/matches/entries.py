@@ -39,7 +39,9 @@ def id_part(match_id: str) -> bytes:
 
 def to_entry(identity: bytes, stored: bytes, after: Match, left: int) -> bytes:
     """The frame entry of a stored event, given its `id_part`, the state after it and the time then left."""
-    if after.phase is _BATTLE:
+    if after.shots and after.decided():
+        clock = b""
+    elif after.phase is _BATTLE:
         sides, turn = after.sides, after.turn
         clock = _turn_part(turn, sides[turn].fired + 1, left, sides[0].reserve, sides[1].reserve)
     else:

@@ -62,7 +62,9 @@ class Event(_message.Message):
     """
     @_builtins.property
     def clock(self) -> Global___Clock:
-        """The clock as this event leaves it. Absent once the match is over."""
+        """The clock as this event leaves it. Absent once the match is over, and on
+        the shot that ends it.
+        """
 
     @_builtins.property
     def shot(self) -> Global___Shot: ...
@@ -173,7 +175,7 @@ class Created(_message.Message):
     first: _builtins.int
     """The seat that will fire first. Absent if it is drawn when the battle starts."""
     private: _builtins.bool
-    """Only the two players' owners and operators can see a private match."""
+    """Only its two players and operators can see a private match."""
     rematch_of: _builtins.str
     """The match that this one follows, if it is a rematch."""
     rated: _builtins.bool
