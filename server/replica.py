@@ -1,6 +1,7 @@
 """One replica's parts, wired together."""
 
 import asyncio
+from collections.abc import Sequence
 
 from salvo.server import metrics
 from salvo.server.accounts.registration import Registration
@@ -17,12 +18,15 @@ from salvo.server.matches.seats import Seats
 from salvo.server.settings import Settings
 from salvo.server.store.connection import Store
 from salvo.server.store.directory import Directory
+from salvo.server.store.format import Secret, open_format
 from salvo.server.store.inboxes import Inboxes
 from salvo.server.store.logs import Logs
 
 
 class Replica:
-    def __init__(self, settings: Settings, store: Store, secret: bytes) -> None:
+    def __init__(self, settings: Settings, store: Store, house_bots: Sequence[str]) -> None:
+        self._house_bots = house_bots
+        secret = self._secret = Secret()
         keep_ms = int(settings.keep_matches * 1000)
         logs, inboxes = Logs(store), Inboxes(store, keep_ms)
         self.settings = settings
@@ -45,5 +49,14 @@ class Replica:
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self.clock.run(self._deadlines.sweep))
+            tasks.create_task(self.clock.run(self._rounds, self.commits.lag))
             tasks.create_task(self.commits.run())
+
+    async def open_store(self) -> None:
+        await open_format(self.store, self._secret)
+        await self.registration.sign_up_house(self._house_bots)
+
+    async def _rounds(self) -> None:
+        if not self.clock.beating.is_set():  # A store that comes back may be another, or empty.
+            await self.open_store()
+        await self._deadlines.sweep()

@@ -5,7 +5,7 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 import structlog
@@ -19,7 +19,6 @@ from salvo.server.logging_setup import configure_logging
 from salvo.server.replica import Replica
 from salvo.server.settings import Settings, split_address
 from salvo.server.store.connection import Store
-from salvo.server.store.format import open_format
 from salvo.server.store.private import private_store
 
 _log = structlog.get_logger()
@@ -27,7 +26,7 @@ _CONNECT_SECONDS = 5
 _HOUSE_RESTART_SECONDS = 1
 
 
-def serve(settings: Settings) -> None:
+def serve(settings: Settings, house_bots: Sequence[str]) -> None:
     """Serve until SIGTERM or SIGINT."""
     configure_logging(settings.log_level)
     with ExitStack() as stack:
@@ -39,13 +38,13 @@ def serve(settings: Settings) -> None:
         store = Store(url, settings.wait_replicas)
         try:
             stack.enter_context(asyncio.Runner(loop_factory=uvloop.new_event_loop)).run(
-                _serve(settings, store)
+                _serve(settings, store, house_bots)
             )
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
 
 
-async def _serve(settings: Settings, store: Store) -> None:
+async def _serve(settings: Settings, store: Store, house_bots: Sequence[str]) -> None:
     stopping = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
@@ -54,7 +53,8 @@ async def _serve(settings: Settings, store: Store) -> None:
         try:
             async with asyncio.timeout(_CONNECT_SECONDS):
                 await store.up.wait()
-                replica = Replica(settings, store, await open_format(store))
+                replica = Replica(settings, store, () if settings.no_house else house_bots)
+                await replica.open_store()
                 running.append(tasks.create_task(replica.run()))
                 await replica.clock.beating.wait()
         except (TimeoutError, Refusal) as failure:
@@ -63,14 +63,13 @@ async def _serve(settings: Settings, store: Store) -> None:
             raise Refusal(
                 Code.UNAVAILABLE, f"Cannot use the store at {store.topology.shown}: {store.trouble}"
             ) from None
+        house_token = None if settings.no_house else replica.registration.house_token()
         listener = Listener(replica)
         with _metrics_server(settings.metrics) as metrics_address:
             address = await listener.start()
             running.append(tasks.create_task(listener.streams.send_heartbeats()))
             running.append(tasks.create_task(_report_readiness(replica, listener)))
-            house = None
-            if not settings.no_house:
-                house = tasks.create_task(_run_house(address, await replica.registration.house_token()))
+            house = tasks.create_task(_run_house(address, house_token)) if house_token else None
             _tune_collector()
             _log.info("serving", listen=address, metrics=metrics_address, store=store.topology.shown)
             await stopping.wait()

@@ -33,7 +33,9 @@ def duration_option(name: str, help: str) -> Any:
         except ValueError as error:
             raise typer.BadParameter(str(error)) from None
 
-    return typer.Option(name, parser=parse, metavar="TIME", help=help)
+    return typer.Option(
+        name, envvar="SALVO_" + name[2:].upper().replace("-", "_"), parser=parse, metavar="TIME", help=help
+    )
 
 
 def preset(name: str) -> "Rules":

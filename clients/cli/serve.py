@@ -47,6 +47,7 @@ def serve(
     """
     from pydantic import ValidationError
 
+    from salvo.sdk.house import BOTS
     from salvo.server.serve import serve
     from salvo.server.settings import Settings
     from salvo.server.store.private import StoreMissing
@@ -61,7 +62,7 @@ def serve(
         )
         raise Failure("; ".join(faults) + ".") from None
     try:
-        serve(settings)
+        serve(settings, list(BOTS))
     except StoreMissing as missing:
         raise Failure(str(missing), Status.UNREACHABLE) from None
     except (OSError, ValueError) as error:

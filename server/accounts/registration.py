@@ -1,8 +1,8 @@
 """Making accounts and players."""
 
-import hmac
 import secrets
 import time
+from collections.abc import Iterable
 
 from salvo.server.accounts.names import checked_player_name, checked_word
 from salvo.server.accounts.tokens import Tokens, hash_of, new_grant, token_from
@@ -10,6 +10,7 @@ from salvo.server.caller import HOUSE, Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.settings import Settings
 from salvo.server.store.directory import Directory, Player
+from salvo.server.store.format import Secret
 
 USUAL_SCOPES = frozenset({Scope.READ, Scope.PLAY, Scope.ACCOUNT})
 _RETRY_WINDOW_MS = 600_000
@@ -17,7 +18,7 @@ _PLAYERS_IF_UNLIMITED = 1_000_000
 
 
 class Registration:
-    def __init__(self, settings: Settings, directory: Directory, tokens: Tokens, secret: bytes) -> None:
+    def __init__(self, settings: Settings, directory: Directory, tokens: Tokens, secret: Secret) -> None:
         self._tokens = tokens
         self._settings = settings
         self._directory = directory
@@ -32,8 +33,8 @@ class Registration:
             raise Refusal(Code.BAD_REQUEST, "request_id must be a random string of 16 to 64 characters.")
         if not scopes <= USUAL_SCOPES and not self._settings.local_mode:
             raise Refusal(Code.FORBIDDEN, "On this server, only an operator grants further scopes.")
-        cause = f"token\n{name}\n{request_id or secrets.token_hex(32)}"
-        token, now = token_from(hmac.digest(self._secret, cause.encode(), "sha256")), int(time.time() * 1000)
+        token = token_from(self._secret.digest("token", name, request_id or secrets.token_hex(32)))
+        now = int(time.time() * 1000)
         grant = new_grant(token, name, USUAL_SCOPES | scopes, now)
         if await self._directory.add_player(player, 1, (hash_of(token), grant)):
             earlier = await self._directory.grant(hash_of(token))
@@ -59,9 +60,14 @@ class Registration:
             await self._directory.save_player(existing)
         return existing
 
-    async def house_token(self) -> str:
-        """A token for the house process that this replica starts, which no other replica knows."""
-        await self._directory.add_player(Player(HOUSE, HOUSE, False), _PLAYERS_IF_UNLIMITED)
+    async def sign_up_house(self, bots: Iterable[str]) -> None:
+        """Let the house bots be challenged before their process has started."""
+        for name in (HOUSE, *(f"{HOUSE}:{bot}" for bot in bots)):
+            if await self._directory.player(name) is None:
+                await self._directory.add_player(Player(name, HOUSE, False), _PLAYERS_IF_UNLIMITED)
+
+    def house_token(self) -> str:
+        """A token for this replica's house process, which only this replica honours."""
         token = token_from(secrets.token_bytes(32))
         self._tokens.keep(token, new_grant(token, HOUSE, frozenset({Scope.PLAY, Scope.HOUSE}), 0))
         return token

@@ -120,9 +120,10 @@ class PlayStream:
         self._work += _HEAVY
 
     async def _attend(self) -> pb.AttendResponse:
-        if not self._feed.closed.done():
-            await self._replica.attendance.attend(self._caller.player, self._client, self._feed)
-        return pb.AttendResponse()
+        if self._feed.closed.done():
+            return pb.AttendResponse()
+        elsewhere = await self._replica.attendance.attend(self._caller.player, self._client, self._feed)
+        return pb.AttendResponse(held_elsewhere=elsewhere)
 
     async def _answer(self, tag: int, kind: str, match_id: str, response: Awaitable[Any]) -> None:
         try:

@@ -3,11 +3,10 @@
 from salvo._wire.game import POLICY_OF
 from salvo.server.caller import Caller
 from salvo.server.engine.clock import TimeoutPolicy
-from salvo.server.engine.fleet import MAX_SHIPS, Fault, IllegalFleet
+from salvo.server.engine.fleet import MAX_SHIPS
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.rules import DEFAULT_RULES, Rules, rules_named
-from salvo.server.engine.ship import Fleet, Ship
-from salvo.server.matches import entries
+from salvo.server.engine.ship import Fleet, Ship, ends_of
 from salvo.server.matches.cached import CachedMatch
 from salvo.server.matches.seats import seated
 from salvo.v1 import events_pb2, game_pb2
@@ -22,15 +21,17 @@ def rules_of(name: str) -> Rules:
 def fleet_of(message: game_pb2.Fleet) -> Fleet:
     if len(message.ships) > MAX_SHIPS:
         raise Refusal(Code.BAD_REQUEST, f"A fleet has at most {MAX_SHIPS} ships, not {len(message.ships)}.")
-    ships, faults = [], []
-    for ship in message.ships:
-        try:
-            ships.append(Ship.parse(ship.at, ship.ship))
-        except ValueError as error:
-            faults.append(Fault("not_straight", str(error), ()))
-    if faults:
-        raise IllegalFleet(tuple(faults))
-    return tuple(ships)
+    try:
+        return tuple([_ship_of(ship) for ship in message.ships])
+    except ValueError as error:
+        raise Refusal(Code.BAD_SQUARE, str(error)) from None
+
+
+def _ship_of(message: game_pb2.Ship) -> Ship:
+    try:
+        return Ship.parse(message.at, message.ship)
+    except ValueError:  # Ends that are out of line are one fault, to be told with the fleet's others.
+        return Ship(message.ship[:32].lower(), ends_of(message.at))
 
 
 def clock_parts(message: game_pb2.TimeControl) -> tuple[dict[str, int], TimeoutPolicy | None]:
@@ -45,4 +46,4 @@ def shot_event(cached: CachedMatch, caller: Caller, number: int) -> events_pb2.E
     """The event of the caller's shot with this number, or with 0 of its latest."""
     match, seat = seated(cached.state, cached.id, caller)
     own = [index for index, shot in enumerate(match.shots, _EVENTS_BEFORE_SHOTS + 1) if shot.seat == seat]
-    return entries.from_entries(cached.public_entry(own[number - 1]))[0]
+    return cached.event(own[number - 1])

@@ -50,8 +50,13 @@ class Match(NamedTuple):
     sides: tuple[Side, Side]
     turn: int
     since: int
-    shots: tuple[Shot, ...]
+    earlier_shots: tuple[Shot, ...]
+    latest_shots: tuple[Shot, ...]  # Kept apart, so that a shot copies a few and not the whole history.
     outcome: Ended | Withdrawn | None
+
+    @property
+    def shots(self) -> tuple[Shot, ...]:
+        return self.earlier_shots + self.latest_shots
 
     def allowed(self) -> int:
         """The time that the running clock started with."""
@@ -63,7 +68,7 @@ class Match(NamedTuple):
 
     def decided(self) -> bool:
         """Whether the latest shot settled the match, so that only its result is still to come."""
-        side = self.sides[self.shots[-1].seat]
+        side = self.sides[self.latest_shots[-1].seat]
         return side.sunk == len(self.terms.rules.fleet) or side.automatic_run >= AUTOMATIC_SHOTS_TO_LOSE
 
     def deadline(self, outages: Outages = ()) -> int:
@@ -80,7 +85,7 @@ def begin(event: Event) -> Match:
     if not isinstance(terms, Created):
         raise ValueError("A match's first event must be its creation.")
     side = Side(None, 0, 0, 0, 0, 0, terms.time_control.reserve_ms, 0)
-    return Match(terms, Phase.CHALLENGE, (side, side), 0, event.time, (), None)
+    return Match(terms, Phase.CHALLENGE, (side, side), 0, event.time, (), (), None)
 
 
 def apply(match: Match, event: Event) -> Match:
@@ -116,10 +121,11 @@ def replay(events: Iterable[Event]) -> Match:
 # Building a named tuple through its own constructor takes twice as long, and a shot builds two.
 _build = tuple.__new__
 _MISS = Result.MISS
+_MOST_LATEST = 16
 
 
 def _apply_shot(match: Match, shot: Shot, event: Event) -> Match:
-    terms, phase, sides, _, _, shots, _ = match
+    terms, phase, sides, _, _, earlier, latest, _ = match
     seat, cell, result, _, wreck, automatic = shot
     placed, ships, closed, hits, fired, sunk, reserve, automatic_run = sides[seat]
     rules = terms.rules
@@ -140,4 +146,6 @@ def _apply_shot(match: Match, shot: Shot, event: Event) -> Match:
     automatic_run = automatic_run + 1 if automatic else 0
     side = _build(Side, (placed, ships, closed, hits, fired + 1, sunk, reserve, automatic_run))
     sides = (sides[0], side) if seat else (side, sides[1])
-    return _build(Match, (terms, phase, sides, turn, event.time, (*shots, shot), None))
+    if len(latest) == _MOST_LATEST:
+        earlier, latest = earlier + latest, ()
+    return _build(Match, (terms, phase, sides, turn, event.time, earlier, (*latest, shot), None))

@@ -59,7 +59,12 @@ def _at(cells: tuple[Cell, ...]) -> str:
 
 @lru_cache(maxsize=8192)  # Live matches share ships instead of each holding its own copies.
 def _parse(at: str, name: str) -> Ship:
-    parts = re.findall(r"[^\W\d_]+|[0-9]+", at)
+    return Ship.between(*ends_of(at), name)
+
+
+def ends_of(at: str) -> tuple[Cell, Cell]:
+    """The two squares that `at` names, in line or not; raise ValueError if it names no such."""
+    parts = re.findall(r"[^\W\d_]+|[0-9]+", at) if len(at) <= 32 else []
     if len(parts) not in (2, 4):
-        raise ValueError(f"{at!r} is not a ship. Write its ends, like A1-A4, or one square, like J10.")
-    return Ship.between(Cell.parse(" ".join(parts[:2])), Cell.parse(" ".join(parts[-2:])), name)
+        raise ValueError(f"{at[:32]!r} is not a ship. Write its ends, like A1-A4, or one square, like J10.")
+    return Cell.parse(" ".join(parts[:2])), Cell.parse(" ".join(parts[-2:]))

@@ -25,9 +25,12 @@ class Attendance:
         store.on_wake["orphans"] = self._orphaned
         clock.on_beat.append(self._notice_lost_replicas)
 
-    async def attend(self, player: Player, client: str, feed: Feed) -> None:
+    async def attend(self, player: Player, client: str, feed: Feed) -> list[str]:
+        """Assign the client its matches, and return those that the player's other clients hold."""
         self._attending[player.name, client] = player, feed
-        _tell(feed, await self._inboxes.attend(player, client, arriving=True))
+        taken, elsewhere = await self._inboxes.attend(player, client, arriving=True)
+        _tell(feed, taken)
+        return elsewhere
 
     def leave(self, player: Player, client: str, feed: Feed) -> None:
         if self._attending.get((player.name, client)) == (player, feed):
@@ -48,7 +51,8 @@ class Attendance:
 
     async def _adopt(self, name: str, client: str, gone: Collection[str] = ()) -> None:
         if attendant := self._attending.get((name, client)):
-            _tell(attendant[1], await self._inboxes.attend(attendant[0], client, arriving=False, gone=gone))
+            taken, _ = await self._inboxes.attend(attendant[0], client, arriving=False, gone=gone)
+            _tell(attendant[1], taken)
 
     def _notice_lost_replicas(self, beat: Beat) -> None:
         gone, self._replicas = self._replicas - beat.others, beat.others

@@ -7,12 +7,13 @@ from array import array
 from collections.abc import Callable
 
 from salvo.server.engine.events import Event
-from salvo.server.engine.match import Match, Phase, apply, begin
+from salvo.server.engine.match import Match, apply, begin
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.view import view_event
 from salvo.server.matches import entries
 from salvo.server.matches.feed import Feed
 from salvo.server.store import keys
+from salvo.v1 import events_pb2
 
 Ask = Callable[[Match | None, int], tuple[Event, ...]]
 """Given the state (None if there is no such match) and the time: the events to append, or a Refusal."""
@@ -22,8 +23,8 @@ Answer = Callable[["CachedMatch", Refusal | None], None]
 
 class CachedMatch:
     __slots__ = (
-        *("id", "partition", "key", "state", "count", "last", "viewers", "jobs", "queued", "wakes_on"),
-        *("rearm", "asker", "_identity", "_public", "_ends", "_secret"),
+        *("id", "partition", "key", "state", "count", "last", "viewers", "jobs", "queued_at", "wakes_on"),
+        *("rearm", "askers", "_identity", "_bodies", "armed", "_ends", "_secret"),
     )
 
     def __init__(self, match_id: str) -> None:
@@ -32,10 +33,10 @@ class CachedMatch:
         self.key = keys.log(match_id)
         self.viewers: dict[Feed, int | None] = {}
         self.jobs: list[tuple[Ask, Answer]] = []
-        self.queued = False
+        self.queued_at = 0.0  # When its oldest job began to wait; 0 if it has none.
         self.wakes_on = ""  # The replica id under which the store wakes this replica for the match.
         self.rearm = False  # The stored deadline has been claimed, and must be written again.
-        self.asker = ("", "")  # The player and client that last asked for a seat through this replica.
+        self.askers: tuple[tuple[str, str], ...] = ()  # Players that took a seat here, and their clients.
         self._identity = entries.id_part(match_id)
         self.forget()
 
@@ -47,51 +48,54 @@ class CachedMatch:
         self.state: Match | None = None
         self.count = 0
         self.last = b""
-        self._public = bytearray()  # One buffer instead of an object for each event halves a match's memory.
+        self.armed = 0  # The deadline that this replica stored, while no other has written since.
+        self._bodies = bytearray()  # One buffer instead of an object for each event halves the memory.
         self._ends = array("I", [0])
-        self._secret: dict[int, tuple[int, bytes]] = {}
+        self._secret: dict[tuple[int, int | None], bytes] = {}  # By event number and seat.
 
-    def take(self, event: Event, stored: bytes) -> None:
-        """Apply a committed event, and send it to the viewers."""
-        state = self.state = begin(event) if self.state is None else apply(self.state, event)
+    def after(self, event: Event) -> Match:
+        return begin(event) if self.state is None else apply(self.state, event)
+
+    def take(self, event: Event, stored: bytes, state: Match) -> None:
+        """Move on to the state after a committed event, and send the event to the viewers."""
+        self.state = state
         self.count += 1
         self.last = stored
-        # A confirmed fleet is the one event that leaves the clock running instead of starting another.
-        left = max(0, state.allowed() - event.charged) if state.phase is Phase.PLACEMENT else state.allowed()
-        entry = entries.to_entry(self._identity, stored, state, left)
+        clock = entries.clock_part(state, event)
         public = view_event(event, None)
         if public is event:
+            body = stored + clock
+            entry = entries.to_entry(self._identity + body)
             for feed in self.viewers:
                 feed.push(entry)
+            self._bodies += body
+            self._ends.append(len(self._bodies))
         else:
             owner = 0 if view_event(event, 0) is event else 1
-            whole = entry
-            self._secret[owner] = (self.count, whole)
-            entry = entries.to_entry(self._identity, entries.to_stored(self.count, public), state, left)
+            self._secret[self.count, owner] = stored + clock
+            self._bodies += entries.to_stored(self.count, public) + clock
+            self._ends.append(len(self._bodies))
             for feed, seat in self.viewers.items():
-                feed.push(whole if seat == owner else entry)
-        self._public += entry
-        self._ends.append(len(self._public))
+                feed.push(self.entries_after(self.count - 1, seat))
         if state.outcome is not None:
             for feed in self.viewers:
                 feed.following.discard(self.id)
             self.viewers.clear()
 
     def entries_after(self, number: int, seat: int | None) -> bytes:
-        public, ends = self._public, self._ends
-        secret = None if seat is None else self._secret.get(seat)
-        if secret is None or secret[0] <= number:
-            return bytes(public[ends[number] :])
-        at, whole = secret
-        return bytes(public[ends[number] : ends[at - 1]] + whole + public[ends[at] :])
+        numbers = range(number + 1, self.count + 1)
+        return b"".join([entries.to_entry(self._message(later, seat)) for later in numbers])
 
-    def public_entry(self, number: int) -> bytes:
-        return bytes(self._public[self._ends[number - 1] : self._ends[number]])
+    def event(self, number: int) -> events_pb2.Event:
+        """An event as a spectator sees it."""
+        return events_pb2.Event.FromString(self._message(number, None))
 
     def resume(self, after: int, after_time: int, seat: int | None) -> bytes:
         """What a viewer lacks whose last event has this number and time."""
-        if after > self.count or (
-            after and after_time and entries.from_entries(self.public_entry(after))[0].time_ms != after_time
-        ):
+        if after > self.count or (after and after_time and self.event(after).time_ms != after_time):
             return entries.rewound(self.entries_after(0, seat))
         return self.entries_after(after, seat)
+
+    def _message(self, number: int, seat: int | None) -> bytes:
+        public = self._bodies[self._ends[number - 1] : self._ends[number]]
+        return self._identity + self._secret.get((number, seat), public)

@@ -10,9 +10,9 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from salvo.server import metrics
 from salvo.server.engine.clock import Outages
 from salvo.server.engine.refusal import Refusal
+from salvo.server.metrics import REPLICAS
 from salvo.server.store.beats import SILENCE_MS, Beat, beat
 from salvo.server.store.connection import Store
 
@@ -42,23 +42,23 @@ class ServiceClock:
         """Bring the next beat forward, because a command waits for it."""
         self._hurry.set()
 
-    async def run(self, sweep: Callable[[], Awaitable[None]]) -> None:
-        """Beat for ever. `sweep` runs before each beat, and must reach every partition."""
+    async def run(self, rounds: Callable[[], Awaitable[None]], lag: Callable[[], float]) -> None:
+        """Beat for ever. `rounds` comes before each beat, and must reach every partition."""
         while True:
             await self._store.up.wait()
             next_beat = asyncio.get_running_loop().time() + _BEAT_SECONDS
             self._hurry.clear()
             with suppress(Refusal):
-                await asyncio.gather(sweep(), self._store.hear_wakes())
-                await self._beat()
+                await asyncio.gather(rounds(), self._store.hear_wakes())
+                await self._beat(lag())
             await asyncio.sleep(_LEAST_PAUSE_SECONDS)
             with suppress(TimeoutError):
                 async with asyncio.timeout_at(next_beat):
                     await self._hurry.wait()
 
-    async def _beat(self) -> None:
+    async def _beat(self, lag: float) -> None:
         asked = time.monotonic()
-        answer = await beat(self._store, first=not self.beating.is_set())
+        answer = await beat(self._store, int(lag * 1000), first=not self.beating.is_set())
         if answer is None:
             self._store.break_hold("this replica was silent for so long that the others gave it up")
             return
@@ -67,7 +67,7 @@ class ServiceClock:
         earliest, latest = answer.now / 1000 - time.monotonic(), (answer.now + 1) / 1000 - asked
         self._offset = min(max(self._offset, earliest), latest)
         self.outages, self.settled, self._beaten_at = answer.outages, answer.settled, answer.now
-        metrics.REPLICAS.set(len(answer.others) + 1)
+        REPLICAS.set(len(answer.others) + 1)
         self.beating.set()
         for callback in self.on_beat:
             callback(answer)

@@ -33,8 +33,8 @@ _MOST_IDLE = 512
 _SLICE_SECONDS = 0.01
 _FILED_FACTS = (Created, Accepted, Withdrawn, Ended)
 
-# What was decided for a match: each decided job's refusal, the last job's events, and the state after them.
-_Plan = tuple[CachedMatch, list[Refusal | None], tuple[Event, ...], Match | None, Append]
+# What was decided for a match: each decided job's refusal, the last job's events, and the state after each.
+_Plan = tuple[CachedMatch, list[Refusal | None], tuple[Event, ...], list[Match], Append]
 
 
 class Commits:
@@ -52,17 +52,17 @@ class Commits:
         store.on_break.append(self._release_held)
         clock.on_beat.append(self._release_held)
 
-    @property
-    def backlog(self) -> int:
-        return len(self._ready)
+    def lag(self) -> float:
+        """How many seconds the next job has waited."""
+        return time.monotonic() - self._ready[0].queued_at if self._ready else 0.0
 
     def submit(self, match_id: str, ask: Ask, answer: Answer) -> CachedMatch:
         cached = self.cache.get(match_id)
         if cached is None:
             cached = self.cache[match_id] = CachedMatch(checked_id(match_id))
         cached.jobs.append((ask, answer))
-        if not cached.queued:
-            cached.queued = True
+        if not cached.queued_at:
+            cached.queued_at = time.monotonic()
             self._ready.append(cached)
             self._work.set()
         return cached
@@ -73,7 +73,8 @@ class Commits:
         cached = self.submit(
             match_id, ask, lambda _, refusal: None if done.done() else done.set_result(refusal)
         )
-        cached.asker = asker or cached.asker
+        if asker is not None:
+            cached.askers = (*cached.askers[-1:], asker)
         if refusal := await done:
             raise refusal
         return cached
@@ -82,7 +83,7 @@ class Commits:
         feed.following.discard(match_id)
         if cached := self.cache.get(match_id):
             cached.viewers.pop(feed, None)
-            if not cached.viewers and not cached.queued:
+            if not cached.viewers and not cached.queued_at:
                 self._shelve(cached)
 
     async def run(self) -> None:
@@ -122,24 +123,27 @@ class Commits:
             if events:
                 break
         stored: list[bytes] = []
-        flags = b""
+        states: list[Match] = []
+        flags = 0
         for event in events:
             state = begin(event) if state is None else apply(state, event)
-            stored.append(entries.to_stored(cached.count + len(stored) + 1, event))
+            states.append(state)
+            stored.append(entries.to_stored(cached.count + len(states), event))
             if type(event.fact) in _FILED_FACTS:
                 flags = FILE
-        deadline: int | bytes = KEEP_DEADLINE
+        deadline = KEEP_DEADLINE
         if state is None or state.outcome is not None:
             deadline = NO_DEADLINE if events or cached.rearm else KEEP_DEADLINE
         else:
             if events or cached.rearm:
-                deadline = state.deadline(self._clock.outages)
+                due = state.deadline(self._clock.outages)
+                # An early deadline only costs a second look, so one that is still far off stays as it is.
+                if cached.rearm or not (now + due) // 2 < cached.armed <= due:
+                    deadline = due
             if cached.wakes_on != self._store.replica:
-                flags += WAKE_ME
-        append = Append(
-            cached.partition, cached.key, cached.id, cached.count, cached.last, deadline, flags, stored
-        )
-        return cached, refusals, events, state, append
+                flags |= WAKE_ME
+        append = (cached.partition, cached.key, cached.id, cached.count, cached.last, deadline, flags, stored)
+        return cached, refusals, events, states, append
 
     def _may_be_credited(self, state: Match | None, now: int) -> bool:
         """Whether the clock has run out at a time that an outage not yet noticed could cover."""
@@ -158,19 +162,25 @@ class Commits:
         metrics.COMMIT_SECONDS.observe(time.perf_counter() - started)
         metrics.COMMIT_MATCHES.observe(len(plans))
         shots = 0
-        for cached, refusals, events, _, append in plans:
-            if cached.id in conflicts:
+        for cached, refusals, events, states, (_, _, match_id, _, _, deadline, flags, stored) in plans:
+            if match_id in conflicts:
                 continue
-            for event, stored in zip(events, append.events, strict=True):
-                cached.take(event, stored)
+            for index, event in enumerate(events):
+                cached.take(event, stored[index], states[index])
                 shots += type(event.fact) is Shot
                 if event.credited:
                     metrics.CREDITED_SECONDS.inc(event.credited / 1000)
-            cached.wakes_on, cached.rearm = replica, False
-            if FILE in append.flags:
+            if flags & WAKE_ME:
+                cached.wakes_on = replica
+            if deadline != KEEP_DEADLINE:
+                cached.armed, cached.rearm = deadline, False
+            if flags & FILE:
                 self.on_new_phase(cached)
             for refusal_or_none in refusals:
-                cached.jobs.pop(0)[1](cached, refusal_or_none)
+                try:
+                    cached.jobs.pop(0)[1](cached, refusal_or_none)
+                except Exception:
+                    _log.exception("answer failed", match=cached.id)
             self._next(cached)
         metrics.SHOTS.inc(shots)
         for cached, _, events, _, _ in plans if conflicts else ():
@@ -190,9 +200,11 @@ class Commits:
             )
             cached.forget()
             cached.wakes_on = ""
+        cached.armed = 0
         try:
             for stored in conflict.tail:
-                cached.take(entries.from_stored(stored, cached.id), stored)
+                event = entries.from_stored(stored, cached.id)
+                cached.take(event, stored, cached.after(event))
         except Refusal as refusal:
             self._fail([cached], refusal)
         except Exception:
@@ -203,15 +215,17 @@ class Commits:
 
     def _fail(self, batch: list[CachedMatch], refusal: Refusal) -> None:
         for cached in batch:
+            cached.armed = 0
             while cached.jobs:
                 cached.jobs.pop(0)[1](cached, refusal)
             self._next(cached)
 
     def _next(self, cached: CachedMatch) -> None:
         if cached.jobs:
+            cached.queued_at = time.monotonic()
             self._ready.append(cached)
         else:
-            cached.queued = False
+            cached.queued_at = 0.0
             if not cached.viewers:
                 self._shelve(cached)
 
@@ -221,16 +235,17 @@ class Commits:
         self._idle.move_to_end(cached.id)
         if len(self._idle) > _MOST_IDLE:
             _, oldest = self._idle.popitem(last=False)
-            if not oldest.viewers and not oldest.queued:
+            if not oldest.viewers and not oldest.queued_at:
                 self.cache.pop(oldest.id, None)
 
     def _catch_up(self, match_ids: list[str]) -> None:
         for match_id in match_ids:
-            if (cached := self.cache.get(match_id)) and (cached.viewers or cached.queued):
+            if (cached := self.cache.get(match_id)) and (cached.viewers or cached.queued_at):
                 self.submit(match_id, no_events, no_answer)
 
     def _release_held(self, _: Beat | None = None) -> None:
-        self._ready += self._held
+        for cached in self._held:
+            self._next(cached)
         self._held.clear()
         self._work.set()
 

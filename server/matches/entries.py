@@ -37,19 +37,25 @@ def id_part(match_id: str) -> bytes:
     return events_pb2.Event(match_id=match_id).SerializeToString()
 
 
-def to_entry(identity: bytes, stored: bytes, after: Match, left: int) -> bytes:
-    """The frame entry of a stored event, given its `id_part`, the state after it and the time then left."""
-    if after.shots and after.decided():
-        clock = b""
-    elif after.phase is _BATTLE:
-        sides, turn = after.sides, after.turn
-        clock = _turn_part(turn, sides[turn].fired + 1, left, sides[0].reserve, sides[1].reserve)
-    else:
-        clock = events_pb2.Event(clock=clock_of(after, left)).SerializeToString()
-    body = identity + stored + clock
-    if len(body) < len(_SHORT_HEADS):
-        return _SHORT_HEADS[len(body)] + body
-    return matches_pb2.PlayResponse(events=[events_pb2.Event.FromString(body)]).SerializeToString()
+def clock_part(after: Match, event: Event) -> bytes:
+    """The clock as `event` leaves it. A stored event and this make the event's body."""
+    if after.phase is not _BATTLE:
+        # A confirmed fleet is the one event that leaves the clock running instead of starting another.
+        left = max(0, after.allowed() - event.charged)
+        return events_pb2.Event(clock=clock_of(after, left)).SerializeToString()
+    shot = event.fact
+    if type(shot) is Shot and (shot.sunk or shot.automatic) and after.decided():
+        return b""
+    turn, (zero, one) = after.turn, after.sides
+    fired = one.fired if turn else zero.fired
+    return _turn_part(turn, fired + 1, after.terms.time_control.shot_ms, zero.reserve, one.reserve)
+
+
+def to_entry(message: bytes) -> bytes:
+    """The frame entry of a serialised event: its `id_part` and its body."""
+    if len(message) < len(_SHORT_HEADS):
+        return _SHORT_HEADS[len(message)] + message
+    return matches_pb2.PlayResponse(events=[events_pb2.Event.FromString(message)]).SerializeToString()
 
 
 def from_entries(entries: bytes) -> list[events_pb2.Event]:
@@ -80,6 +86,7 @@ _shot_part = lru_cache(maxsize=1 << 16)(_fact_part)
 
 
 @lru_cache(maxsize=1 << 12)
-def _turn_part(turn: int, shot_number: int, left: int, *reserves: int) -> bytes:
+def _turn_part(turn: int, shot_number: int, shot_ms: int, *reserves: int) -> bytes:
+    left = shot_ms + reserves[turn]
     clock = events_pb2.Clock(turn=turn, shot_number=shot_number, left_ms=left, reserve_ms=reserves)
     return events_pb2.Event(clock=clock).SerializeToString()

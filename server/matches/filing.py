@@ -15,7 +15,6 @@ from salvo.server import metrics
 from salvo.server.chores import in_background
 from salvo.server.engine.events import Ended, Withdrawn
 from salvo.server.engine.match import Match, Phase
-from salvo.server.matches import entries
 from salvo.server.matches.cached import CachedMatch
 from salvo.server.matches.commits import Commits, no_events
 from salvo.server.store.directory import Directory
@@ -46,7 +45,8 @@ class Filing:
             await asyncio.wait([task])
 
     async def refile(self, match_id: str, count: int) -> None:
-        self._start(await self._commits.do(match_id, no_events), count)
+        if match_id not in self._latest:
+            self._start(await self._commits.do(match_id, no_events), count)
 
     def _new_phase(self, cached: CachedMatch) -> None:
         state = cached.state
@@ -85,7 +85,7 @@ class Filing:
         await self._logs.filed(cached.id, count, keep_ms)
 
     async def _list(self, cached: CachedMatch, state: Match) -> None:
-        first, latest = entries.from_entries(cached.public_entry(1) + cached.public_entry(cached.count))
+        first, latest = cached.event(1), cached.event(cached.count)
         over, terms = state.outcome is not None, state.terms
         listing = Listing(
             cached.id, first.time_ms, over, latest.time_ms if state.phase is Phase.ENDED else None
@@ -100,7 +100,7 @@ class Filing:
                 standing: Literal["over", "taken", "offered"] = (
                     "over" if over else "taken" if asked or state.phase is not Phase.CHALLENGE else "offered"
                 )
-                client = cached.asker[1] if cached.asker[0] == player.name else ""
+                client = dict(cached.askers).get(player.name, "")
                 writes.append(self._inboxes.list_match(player, listing))
                 writes.append(self._inboxes.assign(player, cached.id, standing, client))
         if over:

@@ -5,10 +5,10 @@ that it made before, a code leads to its match with no table, and neither can
 be foretold without the store's secret.
 """
 
-import hmac
 import re
 
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.store.format import Secret
 from salvo.server.store.keys import ID_ALPHABET
 
 _ID_LENGTH = 14
@@ -30,7 +30,7 @@ def no_such_match(match_id: str) -> Refusal:
 
 
 class Ids:
-    def __init__(self, secret: bytes) -> None:
+    def __init__(self, secret: Secret) -> None:
         self._secret = secret
 
     def match(self, *cause: str) -> str:
@@ -44,5 +44,5 @@ class Ids:
         return self.match("invitation", code[:64].strip().lower().translate(_LOOKALIKES))
 
     def _letters(self, length: int, *words: str) -> str:
-        digest = hmac.digest(self._secret, "\n".join(words).encode(), "sha256")
+        digest = self._secret.digest(*words)
         return "".join([ID_ALPHABET[byte % len(ID_ALPHABET)] for byte in digest[:length]])

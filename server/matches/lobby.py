@@ -88,7 +88,7 @@ class Lobby:
                 )
         code = "" if opponent else self._ids.invitation_code(*cause)
         match_id = self._ids.match("challenge", *cause) if opponent else self._ids.match_of_code(code)
-        default = FOR_PEOPLE if me.person or (opponent and opponent.person) else FOR_BOTS
+        default = FOR_PEOPLE if me.person or opponent is None or opponent.person else FOR_BOTS
         terms = Created(
             match_id,
             proposal.rules,
@@ -98,7 +98,13 @@ class Lobby:
         )
 
         def ask(state: Match | None, now: int) -> Events:
-            return () if state else (Event(now, terms),)
+            if state is None:
+                return (Event(now, terms),)
+            if (state.terms.rules, state.terms.time_control) != (terms.rules, terms.time_control) or (
+                opponent and state.terms.players != terms.players
+            ):
+                raise Refusal(Code.BAD_REQUEST, "This request_id made a different challenge. Use a new one.")
+            return ()
 
         return await self._take_seat(caller, match_id, ask, client), code
 

@@ -105,7 +105,7 @@ class Reading:
 
 def summary(cached: CachedMatch, caller: Caller) -> matches_pb2.Match:
     assert cached.state is not None
-    first, latest = entries.from_entries(cached.public_entry(1) + cached.public_entry(cached.count))
+    first, latest = cached.event(1), cached.event(cached.count)
     return _summary(cached.state, cached.state.phase, first, latest, caller)
 
 

@@ -4,6 +4,7 @@ from random import SystemRandom
 
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.cell import Cell
+from salvo.server.engine.clock import with_outage
 from salvo.server.engine.commands import ConfirmFleet, Fire, Resign, Withdraw
 from salvo.server.engine.decide import Events, decide
 from salvo.server.engine.match import Match
@@ -14,6 +15,8 @@ from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.ids import no_such_match
 
 _RNG = SystemRandom()
+_CREDITED_WAIT_MS = 25
+"""A shot that waits longer than this in the replica has the wait credited."""
 
 
 def visible(state: Match | None, match_id: str, caller: Caller) -> tuple[Match, int | None]:
@@ -47,10 +50,14 @@ class Seats:
             cell = Cell.parse(square)
         except ValueError as error:
             raise Refusal(Code.BAD_SQUARE, str(error)) from None
+        arrived = self._clock.now()
 
         def ask(state: Match | None, now: int) -> Events:
             match, seat = seated(state, match_id, caller)
-            return decide(match, Fire(seat, cell, number), now, _RNG, self._clock.outages)
+            outages = self._clock.outages
+            if now - arrived > _CREDITED_WAIT_MS:
+                outages = with_outage(outages, arrived, now)
+            return decide(match, Fire(seat, cell, number), now, _RNG, outages)
 
         return ask
 

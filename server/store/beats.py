@@ -28,9 +28,9 @@ class Beat(NamedTuple):
     revocations: int
 
 
-async def beat(store: Store, *, first: bool) -> Beat | None:
-    """Leave a heartbeat. None means that the other replicas have given this one up."""
-    arguments = (store.replica, int(first), SILENCE_MS, FORGET_MS, GRACE_MS)
+async def beat(store: Store, lag_ms: int, *, first: bool) -> Beat | None:
+    """Vouch for the time up to `lag_ms` ago. None means that the others have given this replica up."""
+    arguments = (store.replica, int(first), SILENCE_MS, FORGET_MS, GRACE_MS, min(lag_ms, FORGET_MS // 2))
     answer = await store.run(keys.DIRECTORY, _BEAT, (keys.BEATS, keys.META), arguments)
     if answer is None:
         return None

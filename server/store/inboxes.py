@@ -59,7 +59,12 @@ class Inboxes:
             partition, "ZREVRANGEBYLEX", lists[ended], start, "-", "LIMIT", 0, size + 1
         )
         entries = [entry.decode() for entry in found[:size]]
-        return [entry[_TIME_DIGITS:] for entry in entries], entries[-1] if len(found) > size else ""
+        ids = [entry[_TIME_DIGITS:] for entry in entries]
+        logs = [self._store.call(keys.partition_of_match(each), "EXISTS", keys.log(each)) for each in ids]
+        kept = await asyncio.gather(*logs)
+        if lost := [entry for entry, exists in zip(entries, kept, strict=True) if not exists]:
+            await self._store.call(partition, "ZREM", lists[ended], *lost)
+        return ids, entries[-1] if len(found) > size else ""
 
     def assign(
         self, player: Player, match_id: str, state: Literal["offered", "taken", "over"], asker: str = ""
@@ -75,12 +80,12 @@ class Inboxes:
 
     async def attend(
         self, player: Player, client: str, *, arriving: bool, gone: Collection[str] = ()
-    ) -> list[str]:
-        """The matches that the client takes over, and on arriving those that it held before."""
+    ) -> tuple[list[str], list[str]]:
+        """The matches that the client takes over; on arriving, also its own and those of others."""
         partition = keys.partition_of_account(player.account)
         arguments: list[Argument] = [client, self._store.replica, keys.WAKES[partition], int(arriving), *gone]
-        taken = await self._store.run(partition, _ATTEND, _attendance(player), arguments)
-        return [match_id.decode() for match_id in taken]
+        taken, elsewhere = await self._store.run(partition, _ATTEND, _attendance(player), arguments)
+        return [match_id.decode() for match_id in taken], [match_id.decode() for match_id in elsewhere]
 
     async def leave(self, player: Player, client: str) -> None:
         partition = keys.partition_of_account(player.account)

@@ -128,5 +128,7 @@ class Link:
         elif isinstance(answer, OutOfMemoryError):
             message = "The store is full, so nothing new can be made. Running matches go on."
             future.set_exception(Refusal(Code.STORE_FULL, message))
+        elif "WRONGTYPE" in str(answer):  # One damaged key must not stop the whole service.
+            future.set_exception(Refusal(Code.INTERNAL, "A key in the store is damaged."))
         else:
             raise answer

@@ -1,6 +1,7 @@
 """Match logs, their deadlines and the outbox. Events are opaque bytes here."""
 
 import asyncio
+import struct
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -15,23 +16,17 @@ LEASE_MS = 1000
 _MOST_CLAIMED = 64
 _OPENING_EVENTS = 2
 
-KEEP_DEADLINE = b""
+KEEP_DEADLINE = -1
 NO_DEADLINE = 0
-WAKE_ME = b"w"
-FILE = b"f"
+WAKE_ME = 1
+FILE = 2
 
+Append = tuple[int, bytes, str, int, bytes, int, int, list[bytes]]
+"""A match's partition, key and id; how many events the replica knows, and the last; the deadline; the
+flags; and the new events. With no events, it is only a check."""
 
-class Append(NamedTuple):
-    """Events for a log that has `known` events and ends in `last`. With no events, it is only a check."""
-
-    partition: int
-    key: bytes
-    match_id: str
-    known: int
-    last: bytes
-    deadline: int | bytes
-    flags: bytes
-    events: list[bytes]
+# An argument costs about as much to send as a whole append's numbers cost to pack into one.
+_pack_numbers = struct.Struct(">HdBB").pack
 
 
 class Conflict(NamedTuple):
@@ -59,7 +54,11 @@ class Logs:
                 arguments += (keys.WAKES[partition], len(by_partition[partition]))
                 for _, key, match_id, known, last, deadline, flags, events in by_partition[partition]:
                     script_keys.append(key)
-                    arguments += (match_id, known, last, deadline, flags, len(events), *events)
+                    arguments += (
+                        _pack_numbers(known, deadline, flags, len(events)) + match_id.encode(),
+                        last,
+                        *events,
+                    )
             calls.append(self._store.run(group[0], _COMMIT, script_keys, arguments))
         answers = [await calls[0]] if len(calls) == 1 else await asyncio.gather(*calls)
         return {found.decode(): Conflict(keep, tail) for answer in answers for found, keep, tail in answer}

@@ -9,6 +9,8 @@ async def test_a_challenge_is_accepted_once_however_often_it_is_sent(ada, bob):
     first = await ada.Challenge(opponent=bob.name.upper(), rules="Russian", request_id="r1")
     again = await ada.Challenge(opponent=bob.name, rules="russian", request_id="r1")
     assert again.match == first.match
+    with refused("BAD_REQUEST"):
+        await ada.Challenge(opponent=bob.name, rules="classic", request_id="r1")
     for _ in range(2):
         match = (await bob.Accept(match_id=first.match.id)).match
     assert (match.phase, match.seat, match.terms.rules.name) == (game_pb2.PHASE_PLACEMENT, 1, "russian")

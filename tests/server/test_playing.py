@@ -55,8 +55,11 @@ async def test_an_illegal_fleet_is_refused_with_its_faults_and_squares(ada, bob)
     faults = {fault.kind: {str(cell) for cell in fault.cells} for fault in seen[0].faults}
     assert faults.keys() == {"touching", "missing"}
     assert {"D1", "E2"} <= faults["touching"]
-    with refused("ILLEGAL_FLEET"):
+    with refused("ILLEGAL_FLEET") as seen:
         await ada.ConfirmFleet(match_id=match_id, fleet=fleet("A1-B2"))
+    assert {fault.kind for fault in seen[0].faults} == {"not_straight", "missing"}
+    with refused("BAD_SQUARE"):
+        await ada.ConfirmFleet(match_id=match_id, fleet=fleet("north"))
 
 
 async def test_refused_shots_change_nothing(ada, bob, eve):

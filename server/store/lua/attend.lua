@@ -4,9 +4,9 @@
 -- KEYS  the player's holders and attendants
 -- ARGV  the client, its replica, the wake channel, 1 to return the matches that it already held too,
 --       then replicas known to be gone
--- Returns match ids.
+-- Returns {the match ids that it takes, those that other clients hold}.
 local client, replica, channel = ARGV[1], ARGV[2], ARGV[3]
-local gone, present, taken = {}, {}, {}
+local gone, present, taken, elsewhere = {}, {}, {}, {}
 for i = 5, #ARGV do gone[ARGV[i]] = true end
 if ARGV[4] == '1' then redis.call('HSET', KEYS[2], client, replica) end
 
@@ -18,15 +18,15 @@ for i = 1, #attendants, 2 do
     present[attendants[i]] = attendants[i + 1]
   end
 end
-if present[client] ~= replica then return taken end -- The client has moved to another replica.
+if present[client] ~= replica then return {taken, elsewhere} end -- The client has moved to another replica.
 
 local holders = redis.call('HGETALL', KEYS[1])
 for i = 1, #holders, 2 do
   if not present[holders[i + 1]] then
     redis.call('HSET', KEYS[1], holders[i], client)
     taken[#taken + 1] = holders[i]
-  elseif holders[i + 1] == client and ARGV[4] == '1' then
-    taken[#taken + 1] = holders[i]
+  elseif ARGV[4] == '1' then
+    table.insert(holders[i + 1] == client and taken or elsewhere, holders[i])
   end
 end
-return taken
+return {taken, elsewhere}

@@ -4,7 +4,7 @@
 --
 -- KEYS  the beats, the store's meta
 -- ARGV  this replica, 1 on its first beat; then in ms: the silence that is an outage, the silence
---       after which a replica is forgotten, the time for clients to move
+--       after which a replica is forgotten, the time for clients to move, how long its commands wait
 -- Returns {now, the oldest last beat, outages as JSON, the replicas, the count of revocations},
 -- or nothing if this replica has been forgotten.
 local replica, silent, forget, grace = ARGV[1], tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5])
@@ -13,7 +13,8 @@ local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local beats = redis.call('HGETALL', KEYS[1])
 local known = redis.call('HEXISTS', KEYS[1], replica) == 1
-local oldest, trouble, replicas = now, nil, {}
+local served = now - tonumber(ARGV[6])
+local oldest, trouble, replicas = served, nil, {}
 
 for i = 1, #beats, 2 do
   local last = tonumber(beats[i + 1])
@@ -48,5 +49,5 @@ if trouble then
 end
 
 if not known and ARGV[2] ~= '1' then return false end
-redis.call('HSET', KEYS[1], replica, now)
+redis.call('HSET', KEYS[1], replica, served)
 return {now, oldest, text, replicas, meta[2] or '0'}

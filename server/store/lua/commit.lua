@@ -4,9 +4,10 @@
 --
 -- KEYS  for each partition: its deadlines, followers and outbox, then one log for each append
 -- ARGV  this replica, and when to retry a filing; then for each partition: its wake channel and
---       number of appends; then for each append: match id, how many events the replica knows, the
---       last of them, the deadline (0 once over, '' to leave it), flags, how many new events, and those.
---       Flags: 'w' wakes this replica for the match from now on; 'f' puts the match in the outbox.
+--       number of appends; then for each append: its numbers and match id packed together, the last
+--       event that the replica knows, and the new events. The numbers are: how many events it knows,
+--       the deadline (0 once over, -1 to leave it), flags, and how many new events there are.
+--       Flags: 1 wakes this replica for the match from now on; 2 puts the match in the outbox.
 -- Returns {match id, events to keep, events that follow them} for each append that was not made
 -- because the log is not as the replica knows it. A stored event holds its own number, so an equal
 -- last event means an equal length.
@@ -22,28 +23,31 @@ while KEYS[k] do
   k, a = k + 3, a + 2
 
   for _ = 1, appends do
-    local log, id, deadline, flags, fresh = KEYS[k], ARGV[a], ARGV[a + 3], ARGV[a + 4], tonumber(ARGV[a + 5])
-    if (call('LINDEX', log, '-1') or '') ~= ARGV[a + 2] then
-      local known = tonumber(ARGV[a + 1])
-      if known > 0 and call('LINDEX', log, known - 1) ~= ARGV[a + 2] then
+    local known, deadline, flags, fresh, id_at = struct.unpack('>HdBB', ARGV[a])
+    local log, id = KEYS[k], ARGV[a]:sub(id_at)
+    local last = redis.pcall('LINDEX', log, '-1') or ''
+    if type(last) == 'table' then
+      conflicts[#conflicts + 1] = {id, 0, {last.err}} -- No event reads like this: only its match fails.
+    elseif last ~= ARGV[a + 1] then
+      if known > 0 and call('LINDEX', log, known - 1) ~= ARGV[a + 1] then
         known = 0 -- The store has lost events that the replica knows.
       end
       conflicts[#conflicts + 1] = {id, known, call('LRANGE', log, known, -1)}
     else
       if fresh > 0 then
-        local length = call('RPUSH', log, unpack(ARGV, a + 6, a + 5 + fresh))
+        local length = call('RPUSH', log, unpack(ARGV, a + 2, a + 1 + fresh))
         grown[#grown + 1] = id
-        if flags ~= '' and flags:find('f') then
+        if flags >= 2 then
           call('ZADD', outbox, retry_at, id .. ':' .. length)
         end
       end
-      if deadline == '0' then
+      if deadline == 0 then
         over[#over + 1] = id
-      elseif deadline ~= '' then
+      elseif deadline > 0 then
         moved[#moved + 1] = deadline
         moved[#moved + 1] = id
       end
-      if flags ~= '' and flags:find('w') then
+      if flags % 2 == 1 then
         local others = call('HGET', followers, id)
         if not others then
           call('HSET', followers, id, replica)
@@ -57,7 +61,7 @@ while KEYS[k] do
         end
       end
     end
-    k, a = k + 1, a + 6 + fresh
+    k, a = k + 1, a + 2 + fresh
   end
 
   if #moved > 0 then call('ZADD', deadlines, unpack(moved)) end

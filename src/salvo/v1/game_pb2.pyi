@@ -269,7 +269,7 @@ Global___Fleet: _TypeAlias = Fleet  # noqa: Y015
 @_typing.final
 class TimeControl(_message.Message):
     """How long seats may take. In a request, a field left out takes the default for
-    the players: one for two bots, and a slower one if a person takes part.
+    the players: one for two bots, and a slower one for a person or an invitation.
     """
 
     DESCRIPTOR: _descriptor.Descriptor

@@ -135,7 +135,9 @@ class ChallengeRequest(_message.Message):
     """A rule set's name; "classic" if empty."""
     private: _builtins.bool
     request_id: _builtins.str
-    """Up to 64 characters. A player's challenges with the same id are one challenge."""
+    """Up to 64 characters. A player's challenges with the same id are one
+    challenge for as long as its match is kept, so make a new id for each.
+    """
     @_builtins.property
     def time_control(self) -> _game_pb2.TimeControl: ...
     def __init__(
@@ -840,12 +842,21 @@ Global___AttendRequest: _TypeAlias = AttendRequest  # noqa: Y015
 class AttendResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    HELD_ELSEWHERE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def held_elsewhere(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Live matches that another client of this player has. If you played one of
+        them before you reconnected, stop: it was handed over while you were away.
+        """
+
     def __init__(
         self,
+        *,
+        held_elsewhere: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["held_elsewhere", b"held_elsewhere"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
