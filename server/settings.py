@@ -3,10 +3,10 @@
 import ipaddress
 import re
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr, field_validator
+from pydantic import Field, FilePath, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 _ADDRESS = re.compile(r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+)):([0-9]{1,5})")
@@ -37,7 +37,17 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     keep_matches: float = Field(7 * 86400, ge=1, le=3650 * 86400)
     wait_replicas: int = Field(0, ge=0, le=16)
+    tls_cert: FilePath | None = None
+    tls_key: FilePath | None = None
+    plaintext: bool = False
+    registration: Literal["open", "invitation", "closed"] | None = None
+    operator_token: SecretStr | None = Field(None, min_length=32, max_length=128)
+    registrations: int = Field(60, ge=1)
+    replica_matches: int = Field(100_000, ge=1)
     account_matches: int = Field(1000, ge=1)
+    account_challenges: int = Field(500, ge=1)
+    account_streams: int = Field(64, ge=1)
+    account_commands: int = Field(2000, ge=1)
     account_players: int = Field(100, ge=1)
 
     @field_validator("listen", "metrics")
@@ -47,7 +57,21 @@ class Settings(BaseSettings):
             split_address(address)
         return address
 
+    @model_validator(mode="after")
+    def _is_safe_to_expose(self) -> Self:
+        if (self.tls_cert is None) != (self.tls_key is None):
+            raise ValueError("Give both --tls-cert and --tls-key, or neither")
+        if self.tls_cert and self.plaintext:
+            raise ValueError("--plaintext and --tls-cert contradict each other")
+        needs = [] if self.registration else ["--registration (open, invitation or closed)"]
+        needs += (
+            [] if self.tls_cert or self.plaintext else ["either --tls-cert and --tls-key, or --plaintext"]
+        )
+        if needs and not is_loopback(split_address(self.listen)[0]):
+            raise ValueError(f"Listening beyond loopback needs {', and '.join(needs)}")
+        return self
+
     @property
     def local_mode(self) -> bool:
-        """Whether every caller is taken to be the operator."""
-        return is_loopback(split_address(self.listen)[0])
+        """Whether every caller is taken to be the operator. Only a server on loopback can be so."""
+        return self.registration is None

@@ -1,7 +1,7 @@
 """`salvo serve`. An option left out falls to its SALVO_* variable, and then to the default in Settings."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,39 +9,40 @@ from salvo.cli.failure import Failure, Status
 from salvo.cli.options import duration_option
 
 
+def _option(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help)
+
+
 def serve(
     context: typer.Context,
-    listen: Annotated[
-        str | None, typer.Option(metavar="HOST:PORT", help="Where to take calls.  [default: 127.0.0.1:50051]")
-    ] = None,
-    metrics: Annotated[
-        str | None, typer.Option(metavar="HOST:PORT", help="Where to serve Prometheus metrics.")
-    ] = None,
-    redis: Annotated[
-        str | None, typer.Option(metavar="URL", help="The store. Without it, a private one.")
-    ] = None,
-    data_dir: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where the private store keeps its data.")
-    ] = None,
-    no_house: Annotated[bool | None, typer.Option("--no-house", help="Do not start the house bots.")] = None,
-    log_level: Annotated[
-        str | None, typer.Option(metavar="LEVEL", help="debug, info, warning or error.")
-    ] = None,
+    listen: Annotated[str | None, _option("HOST:PORT", "Where to take calls (127.0.0.1:50051).")] = None,
+    metrics: Annotated[str | None, _option("HOST:PORT", "Where to serve Prometheus metrics.")] = None,
+    redis: Annotated[str | None, _option("URL", "The store. Without it, a private one.")] = None,
+    data_dir: Annotated[Path | None, _option("DIR", "Where the private store keeps its data.")] = None,
+    no_house: Annotated[bool, typer.Option("--no-house", help="Do not start the house bots.")] = False,
+    log_level: Annotated[str | None, _option("LEVEL", "debug, info, warning or error (info).")] = None,
     keep_matches: Annotated[
-        float | None, duration_option("--keep-matches", "How long an ended match is kept.  [default: 7d]")
+        float | None, duration_option("--keep-matches", "Keep ended matches (7d).")
     ] = None,
-    wait_replicas: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="Store replicas that must have a move before it is acknowledged."),
+    wait_replicas: Annotated[int | None, _option("N", "Store replicas that must have a move (0).")] = None,
+    tls_cert: Annotated[Path | None, _option("FILE", "The server's certificate chain, in PEM.")] = None,
+    tls_key: Annotated[Path | None, _option("FILE", "Its private key, in PEM.")] = None,
+    plaintext: Annotated[
+        bool, typer.Option("--plaintext", help="Serve beyond loopback without TLS.")
+    ] = False,
+    registration: Annotated[str | None, _option("MODE", "open, invitation or closed.")] = None,
+    operator_token: Annotated[str | None, _option("TOKEN", "A token with every scope.")] = None,
+    registrations: Annotated[int | None, _option("N", "New accounts an hour from one address (60).")] = None,
+    replica_matches: Annotated[int | None, _option("N", "Live matches on this replica (100000).")] = None,
+    account_matches: Annotated[int | None, _option("N", "An account's live matches (1000).")] = None,
+    account_challenges: Annotated[int | None, _option("N", "An account's open challenges (500).")] = None,
+    account_streams: Annotated[int | None, _option("N", "An account's streams on this replica (64).")] = None,
+    account_commands: Annotated[
+        int | None, _option("N", "An account's commands a second here (2000).")
     ] = None,
-    account_matches: Annotated[
-        int | None, typer.Option(metavar="N", help="The most live matches for an account.  [default: 1000]")
-    ] = None,
-    account_players: Annotated[
-        int | None, typer.Option(metavar="N", help="The most players for an account.  [default: 100]")
-    ] = None,
+    account_players: Annotated[int | None, _option("N", "An account's players (100).")] = None,
 ) -> None:
-    """Run one replica of the server. Each option also reads SALVO_<OPTION>.
+    """Run one replica of the server. Defaults are in brackets, and each option also reads SALVO_<OPTION>.
 
     Example: salvo serve --metrics 127.0.0.1:9464
     """
@@ -52,8 +53,11 @@ def serve(
     from salvo.server.settings import Settings
     from salvo.server.store.private import StoreMissing
 
+    given = {
+        name: value for name, value in context.params.items() if value is not None and value is not False
+    }
     try:
-        settings = Settings(**{name: value for name, value in context.params.items() if value is not None})
+        settings = Settings(**given)
     except ValidationError as invalid:
         faults = (
             "".join(f"--{part}: ".replace("_", "-") for part in error["loc"])
