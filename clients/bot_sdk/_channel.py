@@ -14,14 +14,17 @@ from salvo.server.engine.refusal import Code, Refusal
 SILENCE_SECONDS = 4.0
 """A replica speaks at least every 2 s, so one that is silent for this long is given up."""
 FIRST_CONTACT_SECONDS = 2.0
-LONGEST_PAUSE_SECONDS = 1.0
+LONGEST_PAUSE_SECONDS = 0.5
+"""Clocks run again 2 s after an outage. This and gRPC's own backoff must fit in that together."""
+PASSING = frozenset({Code.UNAVAILABLE, Code.TOO_SLOW, Code.OVERLOADED})
 
 _ADDRESS = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[A-Za-z0-9_.-]+):([0-9]{1,5})")
 _OPTIONS = (
     ("grpc.lb_policy_name", "round_robin"),  # A retry then reaches the next address that DNS returned.
     ("grpc.use_local_subchannel_pool", 1),
     ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.max_reconnect_backoff_ms", 500),
+    ("grpc.dns_min_time_between_resolutions_ms", 500),
     ("grpc.keepalive_time_ms", 2000),
     ("grpc.keepalive_timeout_ms", 4000),
     ("grpc.http2.max_pings_without_data", 0),
@@ -112,8 +115,10 @@ class Attempts:
             raise Refusal(Code.UNAVAILABLE, f"Cannot reach a Salvo server at {where} ({refusal.message}).")
         # A stream that answers and breaks at once must still back off, so only a long try starts afresh.
         self._retry = 0 if now - self._tried > LONGEST_PAUSE_SECONDS else self._retry
-        await asyncio.sleep(refusal.retry_after or pause_before(self._retry))
         self._retry += 1
+        # Only a whole round of failures earns a pause, so dead addresses do not delay reaching a live one.
+        rounds, within_round = divmod(self._retry, len(replicas.addresses))
+        await asyncio.sleep(refusal.retry_after or (0 if within_round else pause_before(rounds - 1)))
 
 
 def breakage(error: grpc.aio.AioRpcError | TimeoutError | Refusal) -> Refusal:
@@ -121,6 +126,6 @@ def breakage(error: grpc.aio.AioRpcError | TimeoutError | Refusal) -> Refusal:
     if isinstance(error, TimeoutError):
         return Refusal(Code.UNAVAILABLE, f"no answer for {SILENCE_SECONDS:g} s")
     refusal = error if isinstance(error, Refusal) else refusal_of(error)
-    if refusal.retry_after or refusal.code in (Code.UNAVAILABLE, Code.TOO_SLOW):
+    if refusal.retry_after or refusal.code in PASSING:
         return refusal
     raise refusal from None

@@ -29,6 +29,7 @@ from salvo.v1 import matches_pb2 as pb
 REMEMBERED_OPPONENTS = 10_000
 REMEMBERED_MATCHES = 2_000
 FAREWELL_SECONDS = 1.0
+MOST_LOST_IN_A_ROW = 3
 
 Record = dict[str, Any]
 Value = TypeVar("Value")
@@ -45,6 +46,9 @@ class Runner:
     offer for which `accept` is true. `on_error` hears of the bot's failures,
     which are logged by default. Leaving takes back open challenges; running
     matches stay on the server, for the player's next runner to take up.
+
+    If a player has several runners, a match passes to another while its own is
+    cut off. The first then yields its record only if it asked for or accepted it.
     """
 
     def __init__(
@@ -57,11 +61,11 @@ class Runner:
     ) -> None:
         if not (isinstance(bot, type) and issubclass(bot, Bot)):
             raise TypeError("Give the Runner a subclass of Bot itself: it makes an instance for each match.")
-        self._stream = Stream(client, self._take)
+        self._stream = Stream(client, self._assigned)
         memory_of: Callable[[str], dict[str, Any]] = lru_cache(REMEMBERED_OPPONENTS)(lambda opponent: {})
         self._table_with = partial(Table, bot=bot, memory_of=memory_of, accept=accept, on_error=on_error)
         self._seats: dict[str, tuple[Seat, asyncio.Task[Match | None]]] = {}
-        self._over: OrderedDict[str, asyncio.Task[Match | None]] = OrderedDict()
+        self._over: OrderedDict[str, Match] = OrderedDict()
         self._listeners: list[asyncio.Queue[Match | None]] = []
         self._tasks: set[asyncio.Task[Any]] = set()
         self._failure: BaseException | None = None
@@ -156,39 +160,61 @@ class Runner:
         return None
 
     async def _next_game(self, ask: Callable[[], pb.ChallengeRequest], last: Match | None) -> Match:
-        match_id = ""
-        if last:
-            try:
-                reply = await self._stream.call(pb.Command(rematch=pb.RematchRequest(match_id=last.terms.id)))
-                match_id = reply.rematch.match.id
-            except Refusal as refusal:
-                if refusal.code is not Code.NOT_FOUND:  # The last game may have expired.
-                    raise
-        match_id = match_id or (await self._stream.call(pb.Command(challenge=ask()))).challenge.match.id
-        match = await asyncio.shield(self._take(match_id))
-        if match is None:
-            raise Refusal(Code.NOT_FOUND, f"Match {match_id} can no longer be followed.")
+        match_id = await self._rematch(last) if last else ""
+        for _ in range(MOST_LOST_IN_A_ROW):  # A store that fails over can lose a whole match.
+            match_id = match_id or (await self._stream.call(pb.Command(challenge=ask()))).challenge.match.id
+            if match := await self._asked_for(match_id):
+                break
+            match_id = ""
+        else:
+            raise Refusal(Code.NOT_FOUND, f"The server has lost {MOST_LOST_IN_A_ROW} matches in a row.")
         if isinstance(match.outcome, Withdrawn):
             opponent = match.terms.players[1 - match.terms.challenger]
             raise Refusal(Code.MATCH_OVER, f"The challenge to {opponent} is closed: {match.outcome.reason}.")
         return match
 
-    def _take(self, match_id: str) -> asyncio.Task[Match | None]:
+    async def _rematch(self, last: Match) -> str:
+        try:
+            reply = await self._stream.call(pb.Command(rematch=pb.RematchRequest(match_id=last.terms.id)))
+        except Refusal as refusal:
+            if refusal.code in (
+                Code.NOT_FOUND,
+                Code.WRONG_PHASE,
+            ):  # It has expired, or the store lost its end.
+                return ""
+            raise
+        return reply.rematch.match.id
+
+    async def _asked_for(self, match_id: str) -> Match | None:
         if match_id in self._over:
             return self._over[match_id]
+        seat, playing = self._take(match_id)
+        seat.wanted = True
+        return await asyncio.shield(playing)
+
+    def _assigned(self, match_id: str) -> None:
+        """Even a match that was seen to end is looked at again, since the store may have lost that end."""
+        if self._running:
+            seat, playing = self._take(match_id)
+            if seat.over:
+                playing.add_done_callback(lambda _: self._assigned(match_id))
+
+    def _take(self, match_id: str) -> tuple[Seat, asyncio.Task[Match | None]]:
         if match_id not in self._seats:
             seat = Seat(self._table, match_id)
             self._seats[match_id] = seat, self._start(self._play(match_id, seat))
-        return self._seats[match_id][1]
+        return self._seats[match_id]
 
     async def _play(self, match_id: str, seat: Seat) -> Match | None:
         match = await seat.play()
-        _, task = self._seats.pop(match_id)
-        if match:
-            self._over[match_id] = task
+        del self._seats[match_id]
+        ours = seat.wanted or match_id not in self._stream.held_elsewhere
+        self._stream.held_elsewhere.discard(match_id)
+        if match and match != self._over.get(match_id):
+            self._over[match_id] = match
             if len(self._over) > REMEMBERED_MATCHES:
                 self._over.popitem(last=False)
-            if isinstance(match.outcome, Ended):
+            if ours and isinstance(match.outcome, Ended):
                 for games in self._listeners:
                     games.put_nowait(match)
         return match
@@ -197,7 +223,7 @@ class Runner:
         cancels = [
             self._stream.call(pb.Command(cancel=pb.CancelRequest(match_id=match_id)))
             for match_id, (seat, _) in self._seats.items()
-            if seat.awaits_answer()
+            if seat.awaits_answer() and match_id not in self._stream.held_elsewhere
         ]
         with suppress(TimeoutError):
             await asyncio.wait_for(asyncio.gather(*cancels, return_exceptions=True), FAREWELL_SECONDS)

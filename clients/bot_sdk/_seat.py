@@ -2,7 +2,8 @@
 
 The seat acts on the state of a feed that has caught up, never on single
 events. It asks the bot once for each move and keeps the answer, so a reconnect
-or a rewound log repeats the move instead of confusing the bot.
+repeats the move instead of confusing the bot. An instance sees one unbroken
+history: after a rewind, or a spell in another client's hands, a new one plays.
 """
 
 import asyncio
@@ -15,7 +16,7 @@ from typing import Any, NamedTuple
 
 from salvo._wire.game import encode_fleet
 from salvo.sdk._bot import Bot
-from salvo.sdk._channel import pause_before
+from salvo.sdk._channel import PASSING, pause_before
 from salvo.sdk._conduct import BotError, checked_fleet, checked_shot, crash, is_open, new_bot
 from salvo.sdk._stream import Following, Stream
 from salvo.sdk._thinker import Thinker
@@ -59,12 +60,20 @@ class Seat:
         self._table = table
         self._id = match_id
         self._following = Following(match_id)
+        self.wanted: bool | None = None
+        """Whether this runner asked for the game or agreed to it; None if the question has not come up."""
+        self._failed = False
+        self._forget_bot()
+
+    def _forget_bot(self) -> None:
         self._bot: Bot | None = None
-        self._accepts: bool | None = None
         self._fleet: Fleet = ()
         self._aimed: dict[int, Cell] = {}
-        self._failed = False
         self._refusals = 0
+
+    @property
+    def over(self) -> bool:
+        return self._following.feed.over
 
     def awaits_answer(self) -> bool:
         """Whether this is the player's own challenge, still open."""
@@ -73,26 +82,39 @@ class Seat:
 
     async def play(self) -> Match | None:
         """The match when it is over, or None if the server has lost it."""
-        feed = self._following.feed
+        feed, interrupted = self._following.feed, self._following.interrupted
         # Following goes on beside thinking, so the end arrives even if the bot hangs.
         async with asyncio.TaskGroup() as tasks:
-            acting = tasks.create_task(self._act())
-            try:
-                await self._table.stream.follow(self._following)
-            except Refusal as refusal:
-                log.warning("Match %s cannot be followed. %s", self._id, refusal)
-            acting.cancel()
+            following = tasks.create_task(self._follow())
+            while not following.done():
+                acting = tasks.create_task(self._act())
+                waiting = tasks.create_task(interrupted.wait())
+                await asyncio.wait([following, waiting], return_when="FIRST_COMPLETED")
+                acting.cancel()
+                waiting.cancel()
+                if interrupted.is_set():
+                    interrupted.clear()
+                    self._forget_bot()
+                    self._following.changed.set()
         if not feed.over:
             return None
         if self._bot and not self._failed and feed.state and feed.seat is not None:
             await self._tell_result(View(feed.state, feed.seat))
         return feed.state
 
+    async def _follow(self) -> None:
+        try:
+            await self._table.stream.follow(self._following)
+        except Refusal as refusal:
+            log.warning("Match %s cannot be followed. %s", self._id, refusal)
+
     async def _act(self) -> None:
         following, feed = self._following, self._following.feed
         done = None
-        while True:
+        while self._id not in self._table.stream.held_elsewhere:
             await following.changed.wait()
+            if following.interrupted.is_set():
+                return
             following.changed.clear()
             if following.refused_shot:
                 await self._heed(following.refused_shot)
@@ -117,7 +139,7 @@ class Seat:
         self._following.refused_shot = None
         if refusal.code in _RACES:
             return
-        if not refusal.retry_after and refusal.code is not Code.UNAVAILABLE and not self._refusals:
+        if not (refusal.retry_after or refusal.code in PASSING or self._refusals):
             log.warning("A move in match %s was refused, and will be sent again. %s", self._id, refusal)
         self._refusals += 1
         await asyncio.sleep(refusal.retry_after or pause_before(self._refusals))
@@ -125,15 +147,14 @@ class Seat:
         self._following.changed.set()
 
     async def _move(self, state: Match, view: View) -> None:
-        stream = self._table.stream
         if state.phase is Phase.CHALLENGE:
             await self._answer_challenge(view)
         elif self._failed:
-            await stream.call(pb.Command(resign=pb.ResignRequest(match_id=self._id)))
+            await self._call(pb.Command(resign=pb.ResignRequest(match_id=self._id)))
         elif state.phase is Phase.PLACEMENT:
             self._fleet = self._fleet or checked_fleet(await self._ask("place", view), view)
             confirm = pb.ConfirmFleetRequest(match_id=self._id, fleet=encode_fleet(self._fleet))
-            await stream.call(pb.Command(confirm_fleet=confirm))
+            await self._call(pb.Command(confirm_fleet=confirm))
         else:
             number, epoch = state.sides[view.seat].fired + 1, self._following.epoch
             cell = self._aimed.get(number)
@@ -142,20 +163,25 @@ class Seat:
                 self._refusals = 0
             if self._following.caught_up and self._following.epoch == epoch:
                 fire = pb.FireRequest(match_id=self._id, at=str(cell), shot_number=number)
-                stream.send(pb.Command(fire=fire))
+                self._table.stream.send(pb.Command(fire=fire))
 
     async def _answer_challenge(self, view: View) -> None:
-        if self._accepts is None:
-            self._accepts = self._table.accept(view)
-        if self._accepts:
+        if self.wanted is None:
+            self.wanted = self._table.accept(view)
+        if self.wanted:
             try:
-                await self._table.stream.call(pb.Command(accept=pb.AcceptRequest(match_id=self._id)))
+                await self._call(pb.Command(accept=pb.AcceptRequest(match_id=self._id)))
                 return
             except Refusal as refusal:
-                if refusal.code in _RACES:
-                    return
+                if refusal.code in _RACES or refusal.code in PASSING or refusal.retry_after:
+                    raise
                 log.warning("Declining %s, since accepting was refused. %s", view.opponent, refusal)
-        await self._table.stream.call(pb.Command(decline=pb.DeclineRequest(match_id=self._id)))
+        await self._call(pb.Command(decline=pb.DeclineRequest(match_id=self._id)))
+
+    async def _call(self, command: pb.Command) -> None:
+        """Send a move on this connection only. After a break, the feed says whether it is still due."""
+        if self._following.caught_up:
+            await self._table.stream.call_once(command)
 
     async def _tell_result(self, view: View) -> None:
         try:

@@ -2,12 +2,13 @@
 
 A frame holds whatever piled up while the last one was written. Nothing queued
 outlives its connection: after a break, calls are sent again and each match is
-followed again from its last event, and only then is it `caught_up`.
+followed again from its last event. Only then is it `caught_up`, and moved in.
 """
 
 import asyncio
 import itertools
 import secrets
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
@@ -28,7 +29,12 @@ _ATTEND_ID = 1
 
 
 class Following:
-    """A match on the stream. `epoch` grows whenever a shot that was sent may have been lost."""
+    """A match on the stream.
+
+    `epoch` grows whenever a shot that was sent may have been lost. `interrupted`
+    is set when what the bot knows of the match no longer holds: the log was
+    rewound, or another client has the seat or gives it back.
+    """
 
     def __init__(self, match_id: str) -> None:
         self.feed = Feed(match_id)
@@ -37,11 +43,13 @@ class Following:
         self.refused_shot: Refusal | None = None
         self.changed = asyncio.Event()
         self.stopped = asyncio.Event()
+        self.interrupted = asyncio.Event()
 
 
 class Stream:
     def __init__(self, client: Client, on_assigned: Callable[[str], object]) -> None:
         self.attending = asyncio.Event()
+        self.held_elsewhere: set[str] = set()
         self._client = client
         self._on_assigned = on_assigned
         self._client_id = secrets.token_hex(16)
@@ -56,23 +64,36 @@ class Stream:
         self._outbox.append(command)
         self._ready.set()
 
+    async def call_once(self, command: pb.Command, following: Following | None = None) -> pb.Reply | None:
+        """A command's answer, or None if the connection breaks first."""
+        command.id = next(self._ids)
+        answered: asyncio.Future[pb.Reply | None] = asyncio.get_running_loop().create_future()
+        self._asked[command.id] = answered, following
+        self.send(command)
+        reply = await answered
+        if reply and reply.HasField("error"):
+            raise decode_refusal(reply.error)
+        return reply
+
     async def call(self, command: pb.Command, following: Following | None = None) -> pb.Reply:
-        """Send a command until it is answered, waiting out the refusals that waiting can cure."""
-        retries = itertools.count()
+        """Send a command until it is answered, waiting out the refusals that waiting can cure.
+
+        They are raised once the client's patience is spent, except that a running match is never given up.
+        """
+        retries, give_up = itertools.count(), 0.0
         while True:
             while not self.attending.is_set():
                 await self.attending.wait()
             if following:
                 command.follow.CopyFrom(following.feed.resume())
-            command.id = next(self._ids)
-            answered = asyncio.get_running_loop().create_future()
-            self._asked[command.id] = answered, following
-            self.send(command)
-            reply: pb.Reply | None = await answered
-            if reply is not None:
-                if not reply.HasField("error"):
+            try:
+                if reply := await self.call_once(command, following):
                     return reply
-                refusal = breakage(decode_refusal(reply.error))
+            except Refusal as error:
+                refusal = breakage(error)
+                give_up = give_up or time.monotonic() + self._client._replicas.patience
+                if not following and time.monotonic() > give_up:
+                    raise
                 await asyncio.sleep(refusal.retry_after or pause_before(next(retries)))
 
     async def follow(self, following: Following) -> None:
@@ -128,7 +149,9 @@ class Stream:
             following = self._followed.get(event.match_id)
             if following is None:
                 continue
-            following.epoch += event.rewound
+            if event.rewound:
+                following.epoch += 1
+                following.interrupted.set()
             feed = following.feed
             feed.fold(event)
             if feed.over:
@@ -137,13 +160,25 @@ class Stream:
                 following.changed.set()
         for reply in frame.replies:
             self._answer(reply)
+        if frame.assigned:
+            self._change_hands(self.held_elsewhere.intersection(frame.assigned))
         for match_id in frame.assigned:
             self._on_assigned(match_id)
+
+    def _change_hands(self, match_ids: set[str]) -> None:
+        self.held_elsewhere ^= match_ids
+        for match_id in match_ids & self._followed.keys():
+            self._followed[match_id].interrupted.set()
 
     def _answer(self, reply: pb.Reply) -> None:
         if reply.id == _ATTEND_ID:
             if reply.HasField("error"):
                 raise decode_refusal(reply.error)
+            held = set(reply.attend.held_elsewhere)
+            # A match that ended elsewhere is not listed, and stays another's until its end has been read.
+            self._change_hands(
+                (held - self.held_elsewhere) | (self.held_elsewhere - held - self._followed.keys())
+            )
             self.attending.set()
         elif reply.id in self._asked:
             answered, following = self._asked.pop(reply.id)
