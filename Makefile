@@ -2,14 +2,20 @@
 BIN := .venv/bin
 export PYTHON
 
-.PHONY: demo test lint bench stubs lock store
+.PHONY: tools test-stores demo test lint bench stubs lock store
 .NOTPARALLEL:
 
 demo: .venv/has-salvo store
 	@$(BIN)/salvo demo
 
-test: .venv/has-test store
+test: .venv/has-test tools
 	@$(BIN)/pytest -q -n auto --maxprocesses 4
+
+# The server's tests, once on each kind of store.
+test-stores: .venv/has-test tools
+	@set -e; for program in redis valkey; do for shape in single sentinel cluster; do \
+		echo "$$program-$$shape"; $(BIN)/pytest -q -n auto --maxprocesses 4 --store $$program-$$shape tests/server; \
+	done; done
 
 bench: .venv/has-salvo store
 	@$(BIN)/python -m salvo.load.bench
@@ -33,6 +39,9 @@ lock: $(BIN)/pip
 
 store: .venv/has-salvo
 	@scripts/ensure-store
+
+tools:
+	@scripts/ensure-tools
 
 $(BIN)/pip:
 	@scripts/create-venv

@@ -1,9 +1,17 @@
 import os
+from pathlib import Path
 
 import pytest
 
 from salvo.server.local import LocalReplica
 from salvo.server.store.private import private_store
+from support.stores import BACK_ENDS, back_end
+
+os.environ["PATH"] += f"{os.pathsep}{Path(__file__).parents[1] / '.tools/bin'}"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--store", choices=BACK_ENDS, help="what is behind store_url (default: a private store)")
 
 
 @pytest.fixture(autouse=True)
@@ -16,9 +24,14 @@ def own_home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def store_url(tmp_path_factory):
-    with private_store(tmp_path_factory.mktemp("store")) as url:
-        yield url
+def store_url(tmp_path_factory, pytestconfig):
+    folder = tmp_path_factory.mktemp("store")
+    if name := pytestconfig.getoption("store"):
+        with back_end(name, folder) as store:
+            yield store.url
+    else:
+        with private_store(folder) as url:
+            yield url
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,7 @@
 import pytest
-import redis
 
 from salvo.v1 import accounts_pb2
+from support.stores import client_of
 from support.wire import Wire, refused
 
 
@@ -63,7 +63,7 @@ async def test_an_unknown_scope_is_refused(server):
 
 
 async def test_the_store_never_holds_a_token(store_url, ada):
-    store = redis.Redis.from_url(store_url)
+    store = client_of(store_url)
     held = repr([(key, store.hgetall(key)) for key in store.scan_iter(_type="hash")])
     assert ada.name in held
     assert ada.token not in held

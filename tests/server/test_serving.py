@@ -13,6 +13,7 @@ from salvo._wire.errors import status_of
 from salvo.server.engine.refusal import Code
 from salvo.server.local import LocalReplica
 from salvo.server.store.private import private_store
+from support.stores import client_of
 from support.waiting import wait_until
 from support.wire import Wire, battle, placing, play_out, refused
 
@@ -110,8 +111,8 @@ def test_a_port_in_use_is_never_shared(server, store_url):
 
 async def test_a_damaged_log_fails_only_its_own_match(store_url, ada, bob):
     damaged, sound = await placing(ada, bob), await placing(ada, bob)
-    store = redis.Redis.from_url(store_url)
-    (key,) = store.keys(f"*{damaged}")
+    store = client_of(store_url)
+    (key,) = store.scan_iter(f"*{damaged}")
     store.set(key, "not a list", ex=60)
     with refused("INTERNAL"):
         await ada.GetMatch(match_id=damaged)
