@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from salvo.server import metrics
 from salvo.server.accounts.registration import Registration
 from salvo.server.accounts.tokens import Tokens
+from salvo.server.matches.admission import Admission
 from salvo.server.matches.attendance import Attendance
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.commits import Commits
@@ -36,9 +37,9 @@ class Replica:
         self.commits = Commits(store, logs, self.clock)
         self.filing = Filing(self.commits, logs, inboxes, self.directory, keep_ms)
         self.seats = Seats(self.clock)
-        self.lobby = Lobby(
-            settings, self.commits, self.filing, self.clock, self.directory, inboxes, Ids(secret)
-        )
+        admission = Admission(settings, self.commits, inboxes)
+        self.filing.on_ending = admission.note_ending
+        self.lobby = Lobby(admission, self.commits, self.filing, self.clock, self.directory, Ids(secret))
         self.reading = Reading(self.commits, logs, self.clock, self.directory, inboxes)
         self.attendance = Attendance(store, inboxes, self.clock)
         self.tokens = Tokens(self.directory)

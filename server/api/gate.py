@@ -5,6 +5,7 @@ The gate authenticates, checks the rule, and turns a Refusal into its status.
 
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 from typing import Any, NoReturn, TypeVar
 
 import grpc
@@ -16,25 +17,26 @@ from google.protobuf.message_factory import GetMessageClass
 from salvo._wire.errors import DETAILS_KEY, status_details, status_of
 from salvo.server import metrics
 from salvo.server.accounts.tokens import Tokens
+from salvo.server.api.quotas import CALL_COST, Quotas
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 
 _log = structlog.get_logger()
-_RULES: dict[Callable[..., Any], Scope | None] = {}
+_RULES: dict[Callable[..., Any], tuple[Scope | None, int]] = {}
 
 Context = grpc.aio.ServicerContext[Any, Any]
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-def allow(scope: Scope | None) -> Callable[[Method], Method]:
-    """Open an RPC to tokens with `scope`, or with None to anyone.
+def allow(scope: Scope | None, cost: int = CALL_COST) -> Callable[[Method], Method]:
+    """Open an RPC to tokens with `scope`, or with None to anyone. `cost` counts against their rate.
 
     A unary method takes (caller, request), with the peer's address for a caller if anyone may call it.
     A streaming one takes the context as well, and writes serialised messages to it.
     """
 
     def rule(method: Method) -> Method:
-        _RULES[method] = scope
+        _RULES[method] = scope, cost
         return method
 
     return rule
@@ -43,11 +45,6 @@ def allow(scope: Scope | None) -> Callable[[Method], Method]:
 def check_scope(caller: Caller, scope: Scope) -> None:
     if scope not in caller.scopes:
         raise Refusal(Code.FORBIDDEN, f"This needs a token with the scope '{scope}'.")
-
-
-def scope_of(method: Any) -> Scope | None:
-    """The scope that a servicer's bound method needs."""
-    return _RULES[method.__func__]
 
 
 def parse(message_class: Any, data: bytes) -> Any:
@@ -67,7 +64,8 @@ def as_refusal(error: Exception, rpc: str) -> Refusal:
 
 
 class Gate:
-    def __init__(self, tokens: Tokens) -> None:
+    def __init__(self, tokens: Tokens, quotas: Quotas) -> None:
+        self._quotas = quotas
         self._tokens = tokens
 
     def handler(self, service: ServiceDescriptor, servicer: object) -> grpc.GenericRpcHandler:
@@ -77,13 +75,17 @@ class Gate:
         return grpc.method_handlers_generic_handler(service.full_name, methods)
 
     def _guarded(self, described: MethodDescriptor, method: Callable[..., Awaitable[Any]]) -> Any:
-        scope, name = scope_of(method), described.name
+        (scope, cost), name = _RULES[getattr(method, "__func__", method)], described.name
         request_class, seconds = GetMessageClass(described.input_type), metrics.RPC_SECONDS.labels(name)
 
         async def unary(data: bytes, context: Context) -> bytes:
             started = time.perf_counter()
             try:
-                caller = context.peer() if scope is None else await self._admit(context, scope)
+                caller: Caller | str = context.peer()
+                if scope is None:
+                    await self._quotas.pace(_address(context), cost)
+                else:
+                    caller = await self._admit(context, scope, cost)
                 return bytes((await method(caller, parse(request_class, data))).SerializeToString())
             except Exception as error:
                 refusal = as_refusal(error, name)
@@ -93,15 +95,18 @@ class Gate:
 
         async def streaming(data: Any, context: Context) -> None:
             assert scope is not None
-            try:
-                caller = await self._admit(context, scope)
-                await method(
-                    caller, None if described.client_streaming else parse(request_class, data), context
-                )
-                return
-            except Exception as error:
-                refusal = as_refusal(error, name)
-            await _abort(context, refusal)
+            # A stream counts until its status is sent: one that is not read holds memory until then.
+            with ExitStack() as counted:
+                try:
+                    caller = await self._admit(context, scope, cost)
+                    counted.enter_context(self._quotas.stream(caller))
+                    await method(
+                        caller, None if described.client_streaming else parse(request_class, data), context
+                    )
+                    return
+                except Exception as error:
+                    refusal = as_refusal(error, name)
+                await _abort(context, refusal)
 
         if described.client_streaming:
             return grpc.stream_stream_rpc_method_handler(streaming)
@@ -109,15 +114,26 @@ class Gate:
             return grpc.unary_stream_rpc_method_handler(streaming)
         return grpc.unary_unary_rpc_method_handler(unary)
 
-    async def _admit(self, context: Context, scope: Scope) -> Caller:
+    async def _admit(self, context: Context, scope: Scope, cost: int) -> Caller:
         metadata = {
             key: value for key, value in context.invocation_metadata() or () if isinstance(value, str)
         }
-        caller = await self._tokens.caller(
-            metadata.get("authorization", ""), metadata.get("salvo-player", "")
-        )
+        try:
+            caller = await self._tokens.caller(
+                metadata.get("authorization", ""), metadata.get("salvo-player", "")
+            )
+        except Refusal:
+            await self._quotas.pace(_address(context), cost)
+            raise
+        if not caller.unlimited:
+            await self._quotas.pace(caller.account, cost)
         check_scope(caller, scope)
         return caller
+
+
+def _address(context: Context) -> str:
+    """The peer without its port. It has a colon, so it is never an account's name."""
+    return context.peer().rpartition(":")[0] + ":"
 
 
 async def _abort(context: Context, refusal: Refusal) -> NoReturn:

@@ -7,6 +7,7 @@ from grpc_reflection.v1alpha import reflection
 from salvo.server.api.accounts import AccountService
 from salvo.server.api.gate import Gate
 from salvo.server.api.matches import MatchService
+from salvo.server.api.quotas import Quotas
 from salvo.server.api.streams import Streams
 from salvo.server.replica import Replica
 from salvo.v1 import accounts_pb2, matches_pb2
@@ -34,10 +35,11 @@ class Listener:
         self._replica = replica
         self._server = grpc.aio.server(options=list(_OPTIONS.items()))
         self._health = health.aio.HealthServicer()
-        gate = Gate(replica.tokens)
+        quotas = Quotas(replica.settings)
+        gate = Gate(replica.tokens, quotas)
         services = {
             accounts_pb2.DESCRIPTOR.services_by_name["AccountService"]: AccountService(replica),
-            matches_pb2.DESCRIPTOR.services_by_name["MatchService"]: MatchService(replica, self.streams),
+            matches_pb2.DESCRIPTOR.services_by_name["MatchService"]: MatchService(replica, self.streams, quotas),
         }
         self._server.add_generic_rpc_handlers([gate.handler(*service) for service in services.items()])
         self._names = [service.full_name for service in services]

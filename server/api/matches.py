@@ -6,6 +6,7 @@ from random import SystemRandom
 from salvo._wire.game import encode_fleet, encode_rules
 from salvo.server.api.gate import Context, allow
 from salvo.server.api.play import PlayStream, Unary
+from salvo.server.api.quotas import HEAVY_COST, Quotas
 from salvo.server.api.requests import clock_parts, fleet_of, rules_of, shot_event
 from salvo.server.api.streams import Streams, until_closed, write_frames
 from salvo.server.caller import Caller, Scope
@@ -22,7 +23,8 @@ from salvo.v1 import matches_pb2 as pb
 
 
 class MatchService:
-    def __init__(self, replica: Replica, streams: Streams) -> None:
+    def __init__(self, replica: Replica, streams: Streams, quotas: Quotas) -> None:
+        self._quotas = quotas
         self._replica = replica
         self._streams = streams
         self._commits = replica.commits
@@ -40,7 +42,7 @@ class MatchService:
     async def ListRules(self, peer: str, request: pb.ListRulesRequest) -> pb.ListRulesResponse:
         return pb.ListRulesResponse(rules=map(encode_rules, PRESETS.values()))
 
-    @allow(Scope.PLAY)
+    @allow(Scope.PLAY, HEAVY_COST)
     async def Challenge(
         self, caller: Caller, request: pb.ChallengeRequest, client: str = ""
     ) -> pb.ChallengeResponse:
@@ -53,7 +55,7 @@ class MatchService:
         cached, code = await self._replica.lobby.challenge(caller, proposal, client)
         return pb.ChallengeResponse(match=summary(cached, caller), invitation_code=code)
 
-    @allow(Scope.PLAY)
+    @allow(Scope.PLAY, HEAVY_COST)
     async def Accept(self, caller: Caller, request: pb.AcceptRequest, client: str = "") -> pb.AcceptResponse:
         cached = await self._replica.lobby.accept(caller, request.match_id, request.invitation_code, client)
         return pb.AcceptResponse(match=summary(cached, caller))
@@ -112,7 +114,7 @@ class MatchService:
         await self._replica.filing.done(request.match_id)
         return pb.ResignResponse()
 
-    @allow(Scope.PLAY)
+    @allow(Scope.PLAY, HEAVY_COST)
     async def Rematch(
         self, caller: Caller, request: pb.RematchRequest, client: str = ""
     ) -> pb.RematchResponse:
@@ -120,15 +122,15 @@ class MatchService:
             match=summary(await self._replica.lobby.rematch(caller, request.match_id, client), caller)
         )
 
-    @allow(Scope.READ)
+    @allow(Scope.READ, HEAVY_COST)
     async def GetMatch(self, caller: Caller, request: pb.GetMatchRequest) -> pb.GetMatchResponse:
         return await self._replica.reading.get(caller, request.match_id)
 
-    @allow(Scope.READ)
+    @allow(Scope.READ, 4 * HEAVY_COST)
     async def ListMatches(self, caller: Caller, request: pb.ListMatchesRequest) -> pb.ListMatchesResponse:
         return await self._replica.reading.page(caller, request)
 
-    @allow(Scope.READ)
+    @allow(Scope.READ, HEAVY_COST)
     async def Follow(self, caller: Caller, request: pb.FollowRequest, context: Context) -> None:
         with self._streams.feed(caller) as feed:
             caught_up = False
@@ -147,7 +149,7 @@ class MatchService:
     @allow(Scope.READ)
     async def Play(self, caller: Caller, request: None, context: Context) -> None:
         with self._streams.feed(caller) as feed:
-            stream = PlayStream(self._replica, caller, feed, self._on_stream)
+            stream = PlayStream(self._replica, caller, feed, self._on_stream, self._quotas.commands)
             try:
                 await until_closed(feed, stream.read(context), write_frames(feed, context, stream.finished))
             finally:

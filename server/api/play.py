@@ -1,8 +1,8 @@
 """One Play stream: reading its frames, and answering its commands.
 
-A stream has a bounded amount of work under way. Past that, or while its
-client is behind in reading, no more of its commands are taken, so a flood
-waits in the client's own connection and not in the replica's memory.
+A stream has a bounded amount of work under way. Past that, over its account's
+rate, or while its client is behind in reading, no more of its commands are
+taken. So a flood waits in the client's own connection and not in the replica's memory.
 """
 
 import asyncio
@@ -14,7 +14,8 @@ from typing import Any
 import grpc
 
 from salvo._wire.errors import encode_refusal
-from salvo.server.api.gate import Context, as_refusal, check_scope, parse, scope_of
+from salvo.server.api.gate import Context, as_refusal, check_scope, parse
+from salvo.server.api.quotas import CALL_COST, HEAVY_COST, Rate
 from salvo.server.api.requests import fleet_of, shot_event
 from salvo.server.caller import Caller, Scope
 from salvo.server.chores import in_background
@@ -29,18 +30,27 @@ MOST_COMMANDS_IN_FRAME = 1000
 _MOST_WORK = 2048
 _HEAVY = 16  # The work of a command that can answer with a whole log; a shot's is 1.
 _BEHIND_BYTES = 1_000_000
+MOST_FOLLOWED = 10_000
+_BYTES_FOR_A_COMMAND = 1000
+_COSTS: dict[str | None, int] = {"confirm_fleet": CALL_COST, "draw_fleet": CALL_COST}
+_COSTS |= dict.fromkeys(("challenge", "accept", "rematch"), HEAVY_COST // 2)
+_COSTS |= dict.fromkeys(("attend", "unfollow"), HEAVY_COST)
+_LEAST_PAUSE_SECONDS = 0.008  # Commands let through a few at a time still share their commits.
 _CLIENT_ID = re.compile(r"[A-Za-z0-9]{8,64}")
 
 Unary = Callable[..., Awaitable[Any]]
 
 
 class PlayStream:
-    def __init__(self, replica: Replica, caller: Caller, feed: Feed, unary: Mapping[str, Unary]) -> None:
+    def __init__(
+        self, replica: Replica, caller: Caller, feed: Feed, unary: Mapping[str, Unary], rate: Rate
+    ) -> None:
         """`unary` holds the commands that are answered by their unary twins."""
         self._replica = replica
         self._caller = caller
         self._feed = feed
         self._unary = unary
+        self._rate = None if caller.unlimited else rate
         self._may_play = Scope.PLAY in caller.scopes
         self._client = ""
         self._work = 0
@@ -62,8 +72,19 @@ class PlayStream:
                     self._room.clear()
                     await self._room.wait()
                 self._take(command)
+                if self._rate is not None:
+                    await self._pace(_COSTS.get(command.WhichOneof("request"), 1))
+            if not commands:
+                await self._pace(CALL_COST)
         self._reading = False
         self._feed.push(b"")
+
+    def _spend(self, cost: float) -> float:
+        return self._rate.spend(self._caller.account, cost) if self._rate else 0
+
+    async def _pace(self, cost: int) -> None:
+        if (wait := self._spend(cost)) > 0:
+            await asyncio.sleep(max(wait, _LEAST_PAUSE_SECONDS))
 
     def leave(self) -> None:
         if self._client:
@@ -105,6 +126,8 @@ class PlayStream:
 
     def _take_heavy(self, tag: int, kind: str, request: Any, match_id: str) -> None:
         if kind == "follow":
+            if len(self._feed.following) >= MOST_FOLLOWED and not self._caller.unlimited:
+                raise Refusal(Code.LIMIT_REACHED, f"A stream follows at most {MOST_FOLLOWED} matches.")
             self._replica.reading.follow(
                 self._caller, request, self._feed, partial(self._followed, tag, match_id)
             )
@@ -115,7 +138,6 @@ class PlayStream:
             in_background(self._answer(tag, kind, "", self._attend()))
         else:
             method = self._unary[kind]
-            check_scope(self._caller, scope_of(method) or Scope.READ)
             in_background(self._answer(tag, kind, match_id, method(self._caller, request, self._client)))
         self._work += _HEAVY
 
@@ -156,6 +178,9 @@ class PlayStream:
     def _followed(self, tag: int, match_id: str, past: bytes, standing: pb.FollowResponse | Refusal) -> None:
         self._release(_HEAVY)
         if not isinstance(standing, Refusal):
+            # Resuming one's own match is cheap, so that it is quick after a crash. Reading others is not.
+            resuming = standing.HasField("seat") and standing.HasField("clock")
+            self._spend(len(past) / _BYTES_FOR_A_COMMAND + (0 if resuming else HEAVY_COST))
             self._feed.push(past)
             self._reply(pb.Reply(id=tag, follow=standing))
             return

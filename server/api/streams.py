@@ -10,13 +10,16 @@ import grpc
 from salvo.server import metrics
 from salvo.server.api.gate import Context
 from salvo.server.caller import Caller
+from salvo.server.chores import in_background
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.matches.feed import Feed
+from salvo.server.matches.feed import Feed, too_slow
 from salvo.server.replica import Replica
+from salvo.server.store.beats import Beat
 from salvo.server.store.link import unavailable
 
 _ROUND_SECONDS = 0.45
 _IDLE_ROUNDS = 4  # Heartbeats are promised every 2 s.
+_STALLED_ROUNDS = 22  # A write has been blocked for 10 s.
 
 
 class Streams:
@@ -25,6 +28,8 @@ class Streams:
         self._open: dict[Feed, Caller] = {}
         self._draining = False
         replica.store.on_break.append(lambda: self._close_all(unavailable()))
+        replica.clock.on_beat.append(self._notice_revocations)
+        self._revocations = -1
         metrics.STREAMS.set_function(lambda: len(self._open))
 
     @contextmanager
@@ -50,6 +55,22 @@ class Streams:
                 feed.idle_rounds += 1
                 if feed.idle_rounds == _IDLE_ROUNDS:
                     feed.push(b"")
+                elif feed.idle_rounds == _STALLED_ROUNDS:
+                    feed.close(too_slow())
+
+    def _notice_revocations(self, beat: Beat) -> None:
+        if beat.revocations != self._revocations:
+            self._revocations = beat.revocations
+            self._replica.tokens.forget()
+            in_background(self._close_revoked())
+
+    async def _close_revoked(self) -> None:
+        await asyncio.sleep(_ROUND_SECONDS)  # A stream that was being admitted just now is open by then.
+        for feed, caller in list(self._open.items()):
+            try:
+                await self._replica.tokens.grant(caller.token_hash)
+            except Refusal as refusal:
+                feed.close(refusal)
 
     def drain(self) -> None:
         self._draining = True

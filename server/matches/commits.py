@@ -52,6 +52,11 @@ class Commits:
         store.on_break.append(self._release_held)
         clock.on_beat.append(self._release_held)
 
+    @property
+    def in_use(self) -> int:
+        """How many matches are followed here, or have work waiting."""
+        return len(self.cache) - len(self._idle)
+
     def lag(self) -> float:
         """How many seconds the next job has waited."""
         return time.monotonic() - self._ready[0].queued_at if self._ready else 0.0
@@ -62,6 +67,8 @@ class Commits:
             cached = self.cache[match_id] = CachedMatch(checked_id(match_id))
         cached.jobs.append((ask, answer))
         if not cached.queued_at:
+            if not cached.viewers:
+                self._idle.pop(match_id, None)
             cached.queued_at = time.monotonic()
             self._ready.append(cached)
             self._work.set()
@@ -234,9 +241,7 @@ class Commits:
         self._idle[cached.id] = cached
         self._idle.move_to_end(cached.id)
         if len(self._idle) > _MOST_IDLE:
-            _, oldest = self._idle.popitem(last=False)
-            if not oldest.viewers and not oldest.queued_at:
-                self.cache.pop(oldest.id, None)
+            del self.cache[self._idle.popitem(last=False)[0]]
 
     def _catch_up(self, match_ids: list[str]) -> None:
         for match_id in match_ids:

@@ -12,6 +12,10 @@ MOST_UNSENT_BYTES = 3_500_000
 """Also the largest frame, so it stays under the 4 MiB that gRPC clients accept by default."""
 
 
+def too_slow() -> Refusal:
+    return Refusal(Code.TOO_SLOW, "You fell behind in reading this stream. Reconnect and resume.")
+
+
 class Feed:
     __slots__ = ("_parts", "_waiter", "closed", "following", "idle_rounds", "unsent")
 
@@ -28,9 +32,7 @@ class Feed:
         self.unsent += len(part)
         if self.unsent > MOST_UNSENT_BYTES:
             self._parts.clear()
-            self.close(
-                Refusal(Code.TOO_SLOW, "You fell behind in reading this stream. Reconnect and resume.")
-            )
+            self.close(too_slow())
             return
         self._parts.append(part)
         if (waiter := self._waiter) is not None:

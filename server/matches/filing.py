@@ -7,7 +7,6 @@ a filing happens at least once, and every step of it can be repeated.
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Literal
 
 import structlog
 
@@ -18,7 +17,7 @@ from salvo.server.engine.match import Match, Phase
 from salvo.server.matches.cached import CachedMatch
 from salvo.server.matches.commits import Commits, no_events
 from salvo.server.store.directory import Directory
-from salvo.server.store.inboxes import Inboxes, Listing
+from salvo.server.store.inboxes import Inboxes, Listing, Standing
 from salvo.server.store.logs import Logs
 
 _log = structlog.get_logger()
@@ -31,6 +30,7 @@ class Filing:
     ) -> None:
         self.on_over: list[Callable[[Match, int], Awaitable[None]]] = []
         """Told of a match that is over, and when it ended, at least once."""
+        self.on_ending: Callable[[], None] = lambda: None
         self._commits = commits
         self._logs = logs
         self._inboxes = inboxes
@@ -55,6 +55,7 @@ class Filing:
             metrics.MATCHES_STARTED.labels(state.terms.rules.name).inc()
         elif isinstance(state.outcome, Ended):
             reason, winner, players = state.outcome.reason.value, state.outcome.winner, state.terms.players
+            self.on_ending()
             metrics.MATCHES_ENDED.labels(state.terms.rules.name, reason).inc()
             winner_name = None if winner is None else players[winner]
             _log.info("match ended", match=cached.id, players=players, winner=winner_name, reason=reason)
@@ -96,13 +97,16 @@ class Filing:
             writes.append(self._inboxes.list_match(None, listing))
         for seat, player in enumerate(players):
             if player is not None:
-                asked = seat == terms.challenger
-                standing: Literal["over", "taken", "offered"] = (
-                    "over" if over else "taken" if asked or state.phase is not Phase.CHALLENGE else "offered"
-                )
+                standing = _standing(state, seat)
                 client = dict(cached.askers).get(player.name, "")
                 writes.append(self._inboxes.list_match(player, listing))
                 writes.append(self._inboxes.assign(player, cached.id, standing, client))
         if over:
             writes += [tell(state, latest.time_ms) for tell in self.on_over]
         await asyncio.gather(*writes)
+
+
+def _standing(state: Match, seat: int) -> Standing:
+    if state.phase is Phase.CHALLENGE:
+        return "asking" if seat == state.terms.challenger else "offered"
+    return "playing" if state.outcome is None else "over"

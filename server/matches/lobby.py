@@ -1,13 +1,9 @@
 """Getting two players into a match: challenges, invitation codes and rematches.
 
-Whatever takes a seat passes `_admitted` first. Nothing here refuses a command
-of a match that is already running.
+Whatever takes a seat passes admission first.
 """
 
 import secrets
-from collections import Counter
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from random import SystemRandom
 from typing import NamedTuple
 
@@ -19,15 +15,14 @@ from salvo.server.engine.events import Created, Event
 from salvo.server.engine.match import Match, Phase
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.rules import Rules
+from salvo.server.matches.admission import Admission
 from salvo.server.matches.cached import Ask, CachedMatch
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.commits import Commits, no_events
 from salvo.server.matches.filing import Filing
 from salvo.server.matches.ids import Ids
 from salvo.server.matches.seats import seated
-from salvo.server.settings import Settings
 from salvo.server.store.directory import Directory
-from salvo.server.store.inboxes import Inboxes
 
 _RNG = SystemRandom()
 _HOUR_MS = 3_600_000
@@ -57,22 +52,19 @@ def time_control(default: TimeControl, given: dict[str, int], policy: TimeoutPol
 class Lobby:
     def __init__(
         self,
-        settings: Settings,
+        admission: Admission,
         commits: Commits,
         filing: Filing,
         clock: ServiceClock,
         directory: Directory,
-        inboxes: Inboxes,
         ids: Ids,
     ) -> None:
-        self._settings = settings
+        self._admission = admission
         self._commits = commits
         self._filing = filing
         self._clock = clock
         self._directory = directory
-        self._inboxes = inboxes
         self._ids = ids
-        self._arriving: Counter[str] = Counter()
 
     async def challenge(self, caller: Caller, proposal: Proposal, client: str) -> tuple[CachedMatch, str]:
         """The new match, and its invitation code if it has no opponent yet."""
@@ -120,7 +112,7 @@ class Lobby:
                 raise Refusal(Code.NOT_FOUND, "No invitation has this code. It may have expired.")
             return decide(state, Accept(caller.player.name), now, _RNG, self._clock.outages)
 
-        return await self._take_seat(caller, match_id, ask, client)
+        return await self._take_seat(caller, match_id, ask, client, challenging=False)
 
     async def rematch(self, caller: Caller, last_id: str, client: str) -> CachedMatch:
         last, seat = seated((await self._commits.do(last_id, no_events)).state, last_id, caller)
@@ -147,24 +139,10 @@ class Lobby:
 
         return await self._take_seat(caller, match_id, ask, client)
 
-    async def _take_seat(self, caller: Caller, match_id: str, ask: Ask, client: str) -> CachedMatch:
-        async with self._admitted(caller, match_id):
+    async def _take_seat(
+        self, caller: Caller, match_id: str, ask: Ask, client: str, *, challenging: bool = True
+    ) -> CachedMatch:
+        async with self._admission.seat(caller, match_id, challenging=challenging):
             cached = await self._commits.do(match_id, ask, asker=(caller.player.name, client))
             await self._filing.done(match_id)
         return cached
-
-    @asynccontextmanager
-    async def _admitted(self, caller: Caller, match_id: str) -> AsyncIterator[None]:
-        account, most = caller.player.account, self._settings.account_matches
-        ahead = self._arriving[account]
-        self._arriving[account] += 1
-        try:
-            taken = await self._inboxes.seats_taken(account, besides=match_id)
-            if taken + ahead >= most and not caller.unlimited:
-                message = f"An account has at most {most} live matches and challenges. Finish or cancel one."
-                raise Refusal(Code.LIMIT_REACHED, message)
-            yield
-        finally:
-            self._arriving[account] -= 1
-            if not self._arriving[account]:
-                del self._arriving[account]

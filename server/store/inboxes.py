@@ -21,6 +21,8 @@ _ATTEND, _LEAVE = script("attend"), script("leave")
 _TIME_DIGITS = 12
 _PAGE_TOKEN = re.compile(r"[0-9a-z]{13,40}")
 
+Standing = Literal["asking", "offered", "playing", "over"]
+
 
 class Listing(NamedTuple):
     """Where a match belongs. `ended` is when it ended, and None if it is live or was never played."""
@@ -66,17 +68,19 @@ class Inboxes:
             await self._store.call(partition, "ZREM", lists[ended], *lost)
         return ids, entries[-1] if len(found) > size else ""
 
-    def assign(
-        self, player: Player, match_id: str, state: Literal["offered", "taken", "over"], asker: str = ""
-    ) -> asyncio.Future[Any]:
+    def assign(self, player: Player, match_id: str, state: Standing, asker: str = "") -> asyncio.Future[Any]:
         partition = keys.partition_of_account(player.account)
-        script_keys = (*_attendance(player), keys.seats_taken(player.account))
+        script_keys = (*_attendance(player), *keys.seats_taken(player.account))
         arguments = (match_id, state, player.name, keys.WAKES[partition], asker)
         return self._store.run(partition, _ASSIGN, script_keys, arguments)
 
-    async def seats_taken(self, account: str, besides: str) -> int:
+    async def seats_taken(self, account: str, besides: str) -> tuple[int, int]:
+        """An account's live matches, and how many of them are its open challenges."""
         partition = keys.partition_of_account(account)
-        return int(await self._store.run(partition, _SEATS_TAKEN, (keys.seats_taken(account),), (besides,)))
+        seats, challenges = await self._store.run(
+            partition, _SEATS_TAKEN, keys.seats_taken(account), (besides,)
+        )
+        return seats, challenges
 
     async def attend(
         self, player: Player, client: str, *, arriving: bool, gone: Collection[str] = ()

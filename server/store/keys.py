@@ -70,9 +70,10 @@ def of_account(account: str, part: str) -> bytes:
     return directory(f"account:{account.lower()}:{part}")
 
 
-def seats_taken(account: str) -> bytes:
-    """Set: the live matches that count against an account's limit."""
-    return _PREFIXES[partition_of_account(account)] + f"seats:{account.lower()}".encode()
+def seats_taken(account: str) -> list[bytes]:
+    """Two sets: the live matches that count against an account's limit, and its open challenges."""
+    prefix = _PREFIXES[partition_of_account(account)]
+    return [prefix + f"{part}:{account.lower()}".encode() for part in ("seats", "challenges")]
 
 
 def inbox(account: str, player: str, part: str) -> bytes:

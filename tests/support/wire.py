@@ -44,10 +44,10 @@ def refused(code):
 class Wire:
     """One player on one replica. `await ada.Fire(match_id=..., at=...)` calls the RPC of that name."""
 
-    def __init__(self, address, name="", token=""):
+    def __init__(self, address, name="", token="", options=()):
         self.name, self.token = name, token
         self.channel = grpc.aio.insecure_channel(
-            address, options=[("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
+            address, options=[("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1), *options]
         )
         self.matches = matches_pb2_grpc.MatchServiceStub(self.channel)
         self.accounts = accounts_pb2_grpc.AccountServiceStub(self.channel)

@@ -1,16 +1,17 @@
 #!lua flags=allow-oom
 -- Gives a live match to one of the clients that attend as a player, or takes back a match that is over.
 --
--- KEYS  the player's holders and attendants, its account's taken seats
--- ARGV  match id, 'over', 'offered' (to the player) or 'taken' (by it), the player, the wake channel,
---       the client that asked for the match or ''
+-- KEYS  the player's holders and attendants, its account's taken seats and open challenges
+-- ARGV  match id, the player's standing ('asking', 'offered', 'playing' or 'over'), the player,
+--       the wake channel, the client that asked for the match or ''
 local id, state, player, channel, asker = unpack(ARGV)
+redis.call(state == 'asking' and 'SADD' or 'SREM', KEYS[4], id)
 if state == 'over' then
   redis.call('HDEL', KEYS[1], id)
   redis.call('SREM', KEYS[3], id)
   return
 end
-if state == 'taken' then redis.call('SADD', KEYS[3], id) end
+if state ~= 'offered' then redis.call('SADD', KEYS[3], id) end
 if redis.call('HSETNX', KEYS[1], id, '') == 0 then return end
 
 local client = asker

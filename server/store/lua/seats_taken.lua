@@ -2,6 +2,8 @@
 -- How many live matches count against an account. With no allow-oom flag, a full store refuses
 -- this script, and so the new match that it is asked about.
 --
--- KEYS  the account's taken seats
+-- KEYS  the account's taken seats and open challenges
 -- ARGV  a match that is not to be counted, since asking for it again is a retry
-return redis.call('SCARD', KEYS[1]) - redis.call('SISMEMBER', KEYS[1], ARGV[1])
+-- Returns the two counts.
+local function count(set) return redis.call('SCARD', set) - redis.call('SISMEMBER', set, ARGV[1]) end
+return {count(KEYS[1]), count(KEYS[2])}
