@@ -2,7 +2,7 @@
 BIN := .venv/bin
 export PYTHON
 
-.PHONY: tools test-stores demo test lint bench stubs lock store
+.PHONY: tools test-stores demo test lint bench chaos stubs lock store
 .NOTPARALLEL:
 
 demo: .venv/has-salvo store
@@ -19,6 +19,9 @@ test-stores: .venv/has-test tools
 
 bench: .venv/has-salvo store
 	@$(BIN)/python -m salvo.load.bench
+
+chaos: .venv/has-salvo store
+	@$(BIN)/python -m salvo.load.chaos $(ARGS)
 
 lint: .venv/has-lint
 	$(BIN)/ruff check

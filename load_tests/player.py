@@ -5,6 +5,7 @@ accepts. Every command follows from what the player knows, so `resume` can repla
 stream lost. A seat moves only once its feed has caught up, never on a replayed event.
 """
 
+import asyncio
 import itertools
 import secrets
 from collections import defaultdict
@@ -31,6 +32,7 @@ class Player:
     def __init__(self, name: str, plan: Plan, tally: Tally, opponent: str = "", share: int = 0) -> None:
         self.name = name
         self.outbox: list[Command] = []
+        self.ready = asyncio.Event()
         self._plan = plan
         self._tally = tally
         self._opponent = opponent
@@ -47,6 +49,12 @@ class Player:
     @property
     def busy(self) -> bool:
         return bool(self._to_start or self._challenges or self._seats)
+
+    def start(self, matches: int, now: float) -> None:
+        """Challenge to this many more matches."""
+        self._to_start += matches
+        self._challenge(now)
+        self.ready.set()
 
     def wind_down(self) -> None:
         """Replace no more matches."""

@@ -8,11 +8,10 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NoReturn, TypeAlias
+from typing import NoReturn, Protocol, TypeAlias
 
 import grpc
 
-from salvo.load.player import Player
 from salvo.load.tally import Tally
 from salvo.sdk._channel import SILENCE_SECONDS, Attempts, Replicas, breakage
 from salvo.server.engine.refusal import Code, Refusal
@@ -23,7 +22,19 @@ _Call: TypeAlias = "grpc.aio.StreamStreamCall[PlayRequest, PlayResponse]"
 _FRAME_COMMANDS = 1000
 
 
-async def stay_connected(player: Player, addresses: Sequence[str], token: str, tally: Tally) -> None:
+class Talker(Protocol):
+    """What a stream carries frames for. It sets `ready` if it adds commands between frames."""
+
+    name: str
+    outbox: list[Command]
+    ready: asyncio.Event
+
+    def resume(self, now: float) -> None: ...
+
+    def receive(self, frame: PlayResponse, now: float) -> None: ...
+
+
+async def stay_connected(player: Talker, addresses: Sequence[str], token: str, tally: Tally) -> None:
     """Carry the player's frames until cancelled. Raises Refusal if no new stream could help."""
     metadata = (("authorization", f"Bearer {token}"), ("salvo-player", player.name))
     replicas = Replicas(",".join(addresses), patience=math.inf)
@@ -43,8 +54,8 @@ async def stay_connected(player: Player, addresses: Sequence[str], token: str, t
         await replicas.close()
 
 
-async def _carry(call: _Call, player: Player) -> NoReturn:
-    ready = asyncio.Event()
+async def _carry(call: _Call, player: Talker) -> NoReturn:
+    ready = player.ready
     writer = asyncio.create_task(_write(call, player.outbox, ready))
     try:
         player.resume(time.perf_counter())

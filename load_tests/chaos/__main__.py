@@ -1,0 +1,101 @@
+"""The command behind `make chaos`.
+
+The last line of standard output is JSON. The exit status is 1 if a promise was broken.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import uvloop
+
+from salvo.load.chaos.checker import CHECKS
+from salvo.load.chaos.run import Outcome, run
+from salvo.load.chaos.schedule import rounds_of
+from salvo.load.stores import ClusterStore, SentinelStore, SingleStore, StoreGroup
+from salvo.server.engine.refusal import Refusal
+from salvo.server.store.binary import StoreMissing, find_store_binary
+
+_STORES: dict[str, Callable[[Path, Path], StoreGroup]] = {
+    "single": SingleStore,
+    "sentinel": SentinelStore,
+    "cluster": partial(ClusterStore, replicas=1),
+}
+_MOST_FAULTS = 500
+_MATCHES_FOR_A_FAULT = range(2, 101)
+_MOST_SHOWN = 20
+
+
+def _options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="python -m salvo.load.chaos",
+        description="Play matches on three local replicas through faults, and check the promises.",
+    )
+    parser.add_argument("--faults", type=int, default=20, help="how many faults (20)")
+    parser.add_argument("--matches", type=int, help="how many matches in all (25 for each fault)")
+    parser.add_argument("--seed", type=int, default=1, help="chooses the schedule (1)")
+    parser.add_argument("--store", choices=_STORES, default="sentinel", help="the kind of store (sentinel)")
+    options = parser.parse_args()
+    if not 1 <= options.faults <= _MOST_FAULTS:
+        parser.error(f"--faults is from 1 to {_MOST_FAULTS}")
+    if options.matches is None:
+        options.matches = 25 * options.faults
+    fewest, most = (options.faults * _MATCHES_FOR_A_FAULT[end] for end in (0, -1))
+    if not fewest <= options.matches <= most:
+        parser.error(f"with {options.faults} faults, --matches is from {fewest} to {most}")
+    return options
+
+
+def _report(outcome: Outcome, options: argparse.Namespace, seconds: float) -> None:
+    counts, violations = outcome.counts, outcome.violations
+    print(f"\n{outcome.faults.total()} faults over {counts['matches']:,} matches in {seconds:.0f} s")
+    print(f"{counts['shots']:,} shots, {counts['reconnects']:,} reconnects, {counts['watched']:,} watched")
+    print(f"{counts['saved_by_credit']:,} matches would have been lost on time without credit")
+    print(f"{counts['stalled']} seats stalled on purpose, and {counts['lost_on_time']} lost on time\n")
+    broken = {check: sum(each.check == check for each in violations) for check in CHECKS}
+    for check, times in broken.items():
+        print(f"{check:<10}{f'BROKEN {times} times' if times else 'held'}")
+    for violation in violations[:_MOST_SHOWN]:
+        print(f"  {violation.check}, {violation.where}: {violation.what}")
+    if violations:
+        folder = Path(tempfile.mkdtemp(prefix="salvo-chaos-logs-"))
+        for name, text in outcome.output.items():
+            (folder / name).write_text(text)
+        print(f"The replicas' logs are in {folder}")
+    report = {
+        "passed": not violations,
+        "seed": options.seed,
+        "store": options.store,
+        "seconds": round(seconds),
+        "faults": {kind.name.lower(): times for kind, times in sorted(outcome.faults.items())},
+        **counts,
+        "violations": broken,
+    }
+    print(f"\n{json.dumps(report)}")
+
+
+def main() -> int:
+    options, began = _options(), time.monotonic()
+    rounds = rounds_of(options.faults, options.seed)
+    try:
+        with (
+            tempfile.TemporaryDirectory(prefix="salvo-chaos-") as folder,
+            _STORES[options.store](find_store_binary(), Path(folder)) as store,
+        ):
+            outcome = uvloop.run(run(store, rounds, options.matches, partial(print, flush=True)))
+    except (StoreMissing, Refusal, OSError) as failure:
+        print(f"The run could not be carried out. {failure}", file=sys.stderr)
+        return 3
+    except KeyboardInterrupt:
+        return 130
+    _report(outcome, options, time.monotonic() - began)
+    return 1 if outcome.violations else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,116 @@
+"""The clients of a run: the load generator's players, and spectators.
+
+An event enters a history before the client looks at it, so nothing that a client would mend or skip is
+hidden from the checker.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from salvo._wire.errors import decode_refusal
+from salvo.load.chaos.history import History
+from salvo.load.player import Player
+from salvo.v1.events_pb2 import Event
+from salvo.v1.matches_pb2 import Command, FollowRequest, PlayResponse
+
+_WITHHELD_SHOT = 3  # No fleet can be sunk by then, so the clock is the only way for the match to end.
+_LAST_FACTS = ("ended", "withdrawn")
+
+
+class Witness:
+    """A generated player whose traffic is recorded, and which stalls in a match when told to."""
+
+    def __init__(self, player: Player, seat: int, on_match: Callable[[str], None]) -> None:
+        self.name = player.name
+        self.outbox = player.outbox
+        self.ready = player.ready
+        self.player = player
+        self.histories: dict[str, History] = {}
+        self._seat = seat
+        self._on_match = on_match
+        self._to_stall = 0
+        self._stalling: set[str] = set()
+        self._over: set[str] = set()
+
+    @property
+    def stalling(self) -> bool:
+        return bool(self._to_stall or self._stalling)
+
+    def stall(self) -> None:
+        """Stop firing early in the next match."""
+        self._to_stall += 1
+
+    def start(self, matches: int) -> None:
+        self.player.start(matches, time.perf_counter())
+
+    def resume(self, now: float) -> None:
+        self.player.resume(now)
+        self._note_commands(0)
+
+    def receive(self, frame: PlayResponse, now: float) -> None:
+        for event in frame.events:
+            (self.histories.get(event.match_id) or self._begin(event.match_id)).see(event)
+            if event.WhichOneof("fact") in _LAST_FACTS:
+                self._over.add(event.match_id)
+                self._stalling.discard(event.match_id)
+        # An id can be assigned again, and following an ended match anew would ask for its events twice.
+        frame.assigned[:] = [match_id for match_id in frame.assigned if match_id not in self._over]
+        queued = len(self.outbox)
+        try:
+            self.player.receive(frame, now)
+        finally:
+            self._note_commands(queued)
+
+    def _begin(self, match_id: str) -> History:
+        history = self.histories[match_id] = History(self._seat)
+        if self._to_stall:
+            self._to_stall -= 1
+            self._stalling.add(match_id)
+            history.withheld = _WITHHELD_SHOT
+        self._on_match(match_id)
+        return history
+
+    def _note_commands(self, start: int) -> None:
+        commands = self.outbox[start:]
+        del self.outbox[start:]
+        for command in commands:
+            if history := self.histories.get(command.fire.match_id or command.confirm_fleet.match_id):
+                if command.fire.shot_number == history.withheld:
+                    continue
+                history.send(command)
+            self.outbox.append(command)
+
+
+class Spectator:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.outbox: list[Command] = []
+        self.ready = asyncio.Event()
+        self.histories: dict[str, History] = {}
+        self.latest: dict[str, Event] = {}
+
+    def watch(self, match_id: str) -> None:
+        self.histories[match_id] = History(None)
+        self.latest[match_id] = Event()
+        self._follow(match_id)
+        self.ready.set()
+
+    def resume(self, now: float) -> None:
+        self.outbox.clear()
+        for match_id in self.latest:
+            self._follow(match_id)
+
+    def receive(self, frame: PlayResponse, now: float) -> None:
+        for event in frame.events:
+            self.histories.setdefault(event.match_id, History(None)).see(event)
+            self.latest[event.match_id] = event
+            if event.WhichOneof("fact") in _LAST_FACTS:
+                del self.latest[event.match_id]
+        for reply in frame.replies:
+            raise decode_refusal(reply.error)  # A command without an id is answered only if refused.
+
+    def _follow(self, match_id: str) -> None:
+        latest = self.latest[match_id]
+        follow = FollowRequest(match_id=match_id, after=latest.number, after_time_ms=latest.time_ms)
+        self.outbox.append(Command(follow=follow))

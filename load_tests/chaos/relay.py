@@ -1,0 +1,58 @@
+"""A TCP relay on loopback: a replica's lasting address, and a wire that can be cut.
+
+It holds everything back for a moment, as a network would. So a cut loses data that was on its way, and a
+match between bots that answer at once lasts long enough to meet several faults.
+"""
+
+import asyncio
+from contextlib import suppress
+
+_HOST = "127.0.0.1"
+_DELAY_SECONDS = 0.01
+_CHUNK_BYTES = 1 << 20
+
+
+class Relay:
+    def __init__(self) -> None:
+        self.address = ""
+        self.target_port = 0
+        self._wires: set[asyncio.StreamWriter] = set()
+
+    async def open(self) -> None:
+        self._server = await asyncio.start_server(self._join, _HOST, 0)
+        self.address = f"{_HOST}:{self._server.sockets[0].getsockname()[1]}"
+
+    def cut(self) -> None:
+        """Reset every connection. New ones are taken at once."""
+        for wire in self._wires:
+            wire.transport.abort()
+
+    def close(self) -> None:
+        self._server.close()
+        self.cut()
+
+    async def _join(self, from_client: asyncio.StreamReader, to_client: asyncio.StreamWriter) -> None:
+        ends = [to_client]
+        try:
+            with suppress(OSError):
+                # A stopped replica's port may be someone else's by now.
+                if self.target_port:
+                    from_replica, to_replica = await asyncio.open_connection(_HOST, self.target_port)
+                    ends.append(to_replica)
+                    self._wires.update(ends)
+                    await asyncio.gather(_pass_on(from_client, to_replica), _pass_on(from_replica, to_client))
+        finally:
+            self._wires.difference_update(ends)
+            for end in ends:
+                end.close()
+
+
+async def _pass_on(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
+    with suppress(OSError):
+        while data := await source.read(_CHUNK_BYTES):
+            await asyncio.sleep(_DELAY_SECONDS)
+            if sink.is_closing():
+                break
+            sink.write(data)
+            await sink.drain()
+    sink.close()

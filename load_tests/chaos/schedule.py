@@ -1,0 +1,54 @@
+"""The faults of a run. The same seed gives the same schedule, and every round holds every kind."""
+
+from enum import StrEnum
+from random import Random
+from typing import NamedTuple
+
+REPLICAS = 3
+
+
+class Kind(StrEnum):
+    KILL = "kill a replica"
+    DRAIN = "drain a replica"
+    SHORT_FREEZE = "freeze a replica briefly"
+    LONG_FREEZE = "freeze a replica"
+    KILL_ALL = "kill every replica"
+    KILL_STORE = "kill the store's primary"
+    FREEZE_STORE = "freeze the store's primary"
+    CUT = "cut connections"
+    FLUSH = "flush the script cache"
+
+
+class Fault(NamedTuple):
+    """It strikes `delay` seconds after shots are seen to land, and is mended `seconds` later."""
+
+    kind: Kind
+    replica: int
+    delay: float
+    seconds: float
+
+
+_ROUND = (*Kind, Kind.CUT)
+# The freezes lie on both sides of the silence that is an outage, and of the one that gives a replica up.
+_SECONDS = {
+    Kind.KILL: (0.0, 1.0),
+    Kind.SHORT_FREEZE: (0.2, 1.4),
+    Kind.LONG_FREEZE: (2.5, 5.5),
+    Kind.KILL_ALL: (0.5, 2.0),
+    Kind.FREEZE_STORE: (0.5, 3.0),
+}
+_LONGEST_DELAY = 0.4
+
+
+def rounds_of(faults: int, seed: int) -> list[list[Fault]]:
+    """The faults, in rounds. A calm stretch follows each round."""
+    rng = Random(seed)
+    return [
+        [_fault(kind, rng) for kind in rng.sample(_ROUND, len(_ROUND))][: faults - done]
+        for done in range(0, faults, len(_ROUND))
+    ]
+
+
+def _fault(kind: Kind, rng: Random) -> Fault:
+    seconds = rng.uniform(*_SECONDS.get(kind, (0, 0)))
+    return Fault(kind, rng.randrange(REPLICAS), rng.uniform(0, _LONGEST_DELAY), seconds)

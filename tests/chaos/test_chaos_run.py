@@ -1,0 +1,35 @@
+import json
+import subprocess
+import sys
+from collections import Counter
+
+from salvo.load.chaos.schedule import Kind, rounds_of
+
+
+def chaos(*flags):
+    command = [sys.executable, "-m", "salvo.load.chaos", *flags]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300)
+
+
+def test_a_seed_fixes_the_schedule_and_every_round_has_every_kind():
+    rounds = rounds_of(25, seed=7)
+    assert rounds == rounds_of(25, seed=7) != rounds_of(25, seed=8)
+    assert [len(faults) for faults in rounds] == [10, 10, 5]
+    assert {fault.kind for fault in rounds[1]} == set(Kind)
+
+
+def test_a_short_run_keeps_the_promises():
+    done = chaos("--faults", "5", "--matches", "30", "--seed", "98")
+    assert done.returncode == 0, done.stdout + done.stderr
+    report = json.loads(done.stdout.splitlines()[-1])
+    assert report["faults"] == Counter(["kill", "long_freeze", "kill_store", "cut", "flush"])
+    assert report["matches"] == 30
+    assert report["stalled"] == report["lost_on_time"] == 1
+    assert report["saved_by_credit"] > 0
+    assert report["watched"] > 0
+
+
+def test_too_few_matches_for_the_faults_are_refused():
+    done = chaos("--faults", "10", "--matches", "5")
+    assert done.returncode == 2
+    assert "--matches is from 20 to 1000" in done.stderr
