@@ -18,6 +18,7 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.logging_setup import configure_logging
 from salvo.server.replica import Replica
 from salvo.server.settings import Settings, split_address
+from salvo.server.store.checks import check_store
 from salvo.server.store.connection import Store
 from salvo.server.store.private import private_store
 
@@ -52,6 +53,7 @@ async def _serve(settings: Settings, store: Store, house_bots: Sequence[str]) ->
         running = [tasks.create_task(store.keep_connected())]
         try:
             async with asyncio.timeout(_CONNECT_SECONDS):
+                await check_store(store)
                 await store.up.wait()
                 replica = Replica(settings, store, () if settings.no_house else house_bots)
                 await replica.open_store()
@@ -66,11 +68,13 @@ async def _serve(settings: Settings, store: Store, house_bots: Sequence[str]) ->
         house_token = None if settings.no_house else replica.registration.house_token()
         listener = Listener(replica)
         with _metrics_server(settings.metrics) as metrics_address:
-            address = await listener.start()
+            address, house_address = await listener.start()
             running.append(tasks.create_task(listener.streams.send_heartbeats()))
             running.append(tasks.create_task(_report_readiness(replica, listener)))
-            house = tasks.create_task(_run_house(address, house_token)) if house_token else None
+            house = tasks.create_task(_run_house(house_address, house_token)) if house_token else None
             _tune_collector()
+            if settings.local_mode:
+                _log.info("local mode: every local caller is trusted; behind a proxy, choose --registration")
             _log.info("serving", listen=address, metrics=metrics_address, store=store.topology.shown)
             await stopping.wait()
             _log.info("stopping")
@@ -107,11 +111,11 @@ async def _report_readiness(replica: Replica, listener: Listener) -> None:
 
 
 async def _run_house(address: str, token: str) -> None:
-    host, port = split_address(address)
-    own = {"0.0.0.0": f"127.0.0.1:{port}", "::": f"[::1]:{port}"}.get(host, address)
-    command = [sys.executable, "-m", "salvo.cli", "house", "--server", own]
+    command = [sys.executable, "-m", "salvo.cli", "house", "--server", address]
+    # The replica's own settings hold secrets, and a client's would send the house another way.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("SALVO_")}
     while True:
-        with child_process(command, env={**os.environ, "SALVO_TOKEN": token}) as house:
+        with child_process(command, env={**environment, "SALVO_TOKEN": token}) as house:
             try:
                 while house.poll() is None:
                     await asyncio.sleep(_HOUSE_RESTART_SECONDS)

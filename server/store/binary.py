@@ -14,7 +14,7 @@ from pathlib import Path
 
 import platformdirs
 
-_OLDEST_MAJOR_VERSION = 7
+OLDEST_MAJOR_VERSION = 7
 _INSTALL_SECONDS = 600
 _INSTALL_LINES = {
     "brew": "brew install valkey",
@@ -27,7 +27,7 @@ _INSTALL_LINES = {
 
 
 class StoreMissing(Exception):
-    """No private store can be had. The message gives the cause and what to do."""
+    """No usable store can be had. The message gives the cause and what to do."""
 
 
 def find_store_binary() -> Path:
@@ -60,7 +60,7 @@ def _is_supported(binary: Path) -> bool:
     except (OSError, subprocess.TimeoutExpired):
         return False
     version = re.search(rb"\bv=(\d+)\.", banner)
-    return version is not None and int(version[1]) >= _OLDEST_MAJOR_VERSION
+    return version is not None and int(version[1]) >= OLDEST_MAJOR_VERSION
 
 
 def _install(installer: Path, prefix: Path, binary: Path) -> None:
@@ -89,6 +89,6 @@ def _missing(cause: str) -> StoreMissing:
     lines = [line for tool, line in _INSTALL_LINES.items() if shutil.which(tool)]
     how = f"Install it with `{lines[0]}`" if lines else "Install it from https://valkey.io/download/"
     return StoreMissing(
-        f"{cause}\nSalvo needs Valkey, or Redis {_OLDEST_MAJOR_VERSION}.0 or newer. "
+        f"{cause}\nSalvo needs Valkey, or Redis {OLDEST_MAJOR_VERSION}.0 or newer. "
         f"{how}, or give `salvo serve` a running one with --redis URL."
     )

@@ -8,6 +8,7 @@ can outlive a gap in which a wake may have been lost.
 
 import asyncio
 import secrets
+import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -24,6 +25,7 @@ from salvo.server.store.topology import Node, Topology
 _log = structlog.get_logger()
 _RECONNECT_SECONDS = 0.1
 _RELOCATE_SECONDS = 0.5
+_REPEAT_WARNING_SECONDS = 10
 
 
 class Store:
@@ -34,10 +36,11 @@ class Store:
         self.up = asyncio.Event()
         self.on_break: list[Callable[[], None]] = []
         self.on_wake: dict[str, Callable[[list[str]], None]] = {}
-        self._wait_replicas = wait_replicas
+        self.wait_replicas = wait_replicas
         self._links: list[Link] = []
         self._broken = asyncio.Event()
         self._cause = ""
+        self._warned = ("", 0.0)
 
     def call(self, partition: int, *command: Argument) -> asyncio.Future[Any]:
         if not self._links:
@@ -72,26 +75,22 @@ class Store:
         self._broken.set()
 
     async def keep_connected(self) -> None:
-        while True:
-            try:
+        try:
+            while True:
                 await self._hold()
-            except* (RedisError, OSError, Refusal) as failures:
-                failure = failures.exceptions[0]
-                trouble = str(failure) or "the store does not answer"
-                if trouble != self.trouble and self.replica:
-                    _log.warning("store unreachable", store=self.topology.shown, cause=trouble)
-                self.trouble = trouble
-            await asyncio.sleep(_RECONNECT_SECONDS)
+                await asyncio.sleep(_RECONNECT_SECONDS)
+        finally:
+            await self.topology.close()
 
     async def _hold(self) -> None:
-        primaries = await self.topology.primaries()
         replica = secrets.token_hex(4)
         links: dict[Node, Link] = {}
         try:
+            primaries = await self.topology.primaries()
             for node in set(primaries):
                 served = [partition for partition, primary in enumerate(primaries) if primary == node]
                 connections = self.topology.connection(node), self.topology.connection(node)
-                links[node] = Link(*connections, keys.FENCE[served[0]], self._wait_replicas)
+                links[node] = Link(*connections, keys.FENCE[served[0]], self.wait_replicas)
                 async with asyncio.timeout(ANSWER_SECONDS):
                     await links[node].open([keys.WAKES[partition] + replica.encode() for partition in served])
             async with asyncio.TaskGroup() as tasks:
@@ -105,6 +104,10 @@ class Store:
                 self.up.set()
                 await self._broken.wait()
                 raise RedisConnectionError(self._cause)
+        except* (RedisError, OSError, Refusal) as failures:
+            self._note(str(failures.exceptions[0]) or "the store does not answer")
+            if links and not self._links:
+                self.topology.doubt()
         finally:
             if self._links:
                 self._links = []
@@ -113,6 +116,13 @@ class Store:
                     callback()
             for link in links.values():
                 await link.close()
+
+    def _note(self, trouble: str) -> None:
+        self.trouble = trouble
+        last, when = self._warned
+        if self.replica and (trouble != last or time.monotonic() - when > _REPEAT_WARNING_SECONDS):
+            _log.warning("store unreachable", store=self.topology.shown, cause=trouble)
+            self._warned = (trouble, time.monotonic())
 
     async def _notice_moves(self, primaries: list[Node]) -> None:
         """A deposed primary can go on taking writes for a while, so its silence cannot be waited for."""

@@ -30,6 +30,8 @@ async def open_format(store: Store, secret: Secret) -> None:
             store.call(keys.DIRECTORY, "HSETNX", keys.META, "format", STORE_FORMAT),
             store.call(keys.DIRECTORY, "HMGET", keys.META, "format", "secret"),
         )
+    if not version.isdigit() or (stored is None and int(version) <= STORE_FORMAT):
+        raise Refusal(Code.INTERNAL, f"The store's key {keys.META.decode()} is damaged. Restore a backup.")
     if int(version) > STORE_FORMAT:
         raise Refusal(
             Code.NEWER_FORMAT,

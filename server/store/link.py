@@ -18,9 +18,12 @@ from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import NoScriptError, OutOfMemoryError, RedisError, ResponseError
 
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.store.topology import fields, hang_up
 
 ANSWER_SECONDS = 3.0
 _WAIT_MS = 1000
+# A script, because a full store refuses a plain SET.
+_FENCE = "#!lua flags=allow-oom\nredis.call('SET', KEYS[1], '', 'PX', 1000)"
 _SOURCES: dict[bytes, bytes] = {}
 
 Argument = bytes | str | int | float
@@ -51,9 +54,12 @@ class Link:
         self._sent: list[_Call] = []
         self._work = asyncio.Event()
         self._pongs: list[asyncio.Future[Any]] = []
+        self._closed = False
 
     async def open(self, channels: Sequence[bytes]) -> None:
-        await self._commands.connect()  # type: ignore[no-untyped-call]
+        await self._commands.send_command("HELLO", 2)
+        if fields(await self._commands.read_response())["role"] != b"master":
+            raise RedisConnectionError("That server is a replica, not a primary.")
         for channel in channels:  # One command each, since the channels are in different slots.
             await self._wakes.send_command("SSUBSCRIBE", channel)
             await self._wakes.read_response()
@@ -66,6 +72,8 @@ class Link:
 
     async def ping(self) -> None:
         """Return once every wake published so far has been heard."""
+        if self._closed:  # Sending would open the connection again, with no one to read it.
+            raise unavailable()
         pong = asyncio.get_running_loop().create_future()
         self._pongs.append(pong)
         with suppress(RedisError):  # The reader meets the same failure, and closing the link ends the wait.
@@ -94,18 +102,18 @@ class Link:
                 pong.set_result(None)
 
     async def close(self) -> None:
+        self._closed = True
         for future in [future for _, future in self._sent + self._queued] + self._pongs:
             if not future.done():
                 future.set_exception(unavailable())
         for connection in (self._commands, self._wakes):
-            with suppress(RedisError, OSError):
-                await connection.disconnect(nowait=True)
+            await hang_up(connection)
 
     async def _exchange(self, commands: list[Any]) -> list[Any]:
         count = len(commands)
         if self._wait_replicas:
             # WAIT covers this connection's last write. The fence puts that after all that the batch read.
-            commands += [("SET", self._fence, "", "PX", 1000), ("WAIT", self._wait_replicas, _WAIT_MS)]
+            commands += [("EVAL", _FENCE, 1, self._fence), ("WAIT", self._wait_replicas, _WAIT_MS)]
         await self._commands.send_packed_command(b"".join(map(hiredis.pack_command, commands)), False)
         answers = []
         for _ in commands:
@@ -113,8 +121,14 @@ class Link:
                 answers.append(await self._commands.read_response())
             except ResponseError as error:
                 answers.append(error)
-        if self._wait_replicas and not (isinstance(answers[-1], int) and answers[-1] >= self._wait_replicas):
-            raise RedisConnectionError(f"Fewer than {self._wait_replicas} store replicas confirmed a write.")
+        if self._wait_replicas:
+            for answer in answers[count:]:
+                if isinstance(answer, ResponseError):
+                    raise answer
+            if answers[-1] < self._wait_replicas:
+                raise RedisConnectionError(
+                    f"--wait-replicas is {self._wait_replicas}, but {answers[-1]} confirmed a write."
+                )
         return answers[:count]
 
     def _deliver(self, command: tuple[Argument, ...], future: asyncio.Future[Any], answer: Any) -> None:

@@ -3,6 +3,7 @@
 A password in the URL goes to the store and never into a message.
 """
 
+import asyncio
 import re
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -17,12 +18,13 @@ from redis.exceptions import RedisError
 from salvo.server.store import keys
 
 _URL = re.compile(
-    r"(?P<scheme>rediss?|unix)(?P<kind>\+sentinel|\+cluster)?://(?:(?P<login>.*)@)?"
+    r"(?P<scheme>rediss?|unix)(?P<kind>\+sentinel|\+cluster)?://(?:(?P<login>[^/?#]*)@)?"
     r"(?P<hosts>[^/?]*)(?P<path>[^?]*)(?:\?(?P<query>.*))?"
 )
 _FORMS = (
     "Write redis://HOST:PORT, unix:///PATH, redis+sentinel://HOST:PORT,HOST:PORT/NAME"
     " or redis+cluster://HOST:PORT,HOST:PORT, with rediss for TLS."
+    " Percent-encode a password."
 )
 _OPTIONS = {"db", "ssl_ca_certs", "ssl_certfile", "ssl_keyfile", "ssl_cert_reqs", "ssl_check_hostname"}
 _OPTIONS |= {"username", "password", "sentinel_username", "sentinel_password"}
@@ -42,11 +44,13 @@ class Topology:
         parts = _URL.fullmatch(url.strip())
         if parts is None:
             raise ValueError(f"The store's URL is not understood. {_FORMS}")
-        query = dict(parse_qsl(parts["query"] or ""))
+        query = dict(parse_qsl(parts["query"] or "", keep_blank_values=True))
         if not query.keys() <= _OPTIONS:
             raise ValueError(
                 f"The store's URL has an unknown option. It takes {', '.join(sorted(_OPTIONS))}."
             )
+        if parts["scheme"] != "rediss" and any(option.startswith("ssl_") for option in query):
+            raise ValueError("The store's URL has an ssl_ option, so it must start with rediss.")
         self.shown = f"{parts['scheme']}{parts['kind'] or ''}://{parts['hosts']}{parts['path']}"
         self.clustered = parts["kind"] == "+cluster"
         self._sentinel_login = {key: query.pop(f"sentinel_{key}", None) for key in ("username", "password")}
@@ -56,12 +60,21 @@ class Topology:
             path = f"/{database}"
             if not self._service:
                 raise ValueError(f"A Sentinel URL ends with the primary's name. {_FORMS}")
+        # Whatever is left of a password that was not encoded must not pass for a host or a path.
+        if parts["scheme"] == "unix":
+            sound = path and not parts["hosts"] and not parts["kind"]
+        else:
+            sound = re.fullmatch(r"/?[0-9]*", path) and "@" not in parts["path"]
+        if not sound or ("," in parts["hosts"] and not parts["kind"]):
+            raise ValueError(f"The store's URL is not understood. {_FORMS}")
         login = f"{parts['login']}@" if parts["login"] else ""
         self._seeds = [Node("", 0)]
         if parts["scheme"] != "unix":
             self._seeds = [
                 _node(host, 26379 if self._service else 6379) for host in parts["hosts"].split(",")
             ]
+        self._asking = asyncio.Lock()
+        self._asked: dict[Node, AbstractConnection] = {}
         try:
             self._options: dict[str, Any] = dict(
                 parse_url(f"{parts['scheme']}://{login}{path}?{urlencode(query)}")
@@ -78,31 +91,58 @@ class Topology:
 
     async def primaries(self) -> list[Node]:
         """The primary of each partition."""
-        failure: Exception = RedisConnectionError("No address to try.")
-        for seed in list(self._seeds):
-            try:
-                return await self._ask(seed)
-            except (RedisError, OSError) as error:
-                failure = error
-                self._seeds.remove(seed)
-                self._seeds.append(seed)
-        raise failure
+        async with self._asking:
+            for _ in range(len(self._seeds) - 1):
+                with suppress(RedisError, OSError):
+                    return await self._ask_first_seed()
+            return await self._ask_first_seed()
+
+    def doubt(self) -> None:
+        """Ask another node next time: one that is cut off from its peers answers with stale primaries."""
+        self._seeds.append(self._seeds.pop(0))
+
+    async def ask(self, node: Node, *command: str) -> Any:
+        """One command, on a connection of its own."""
+        connection = self.connection(node, socket_timeout=_ASK_SECONDS)
+        try:
+            return await _exchange(connection, *command)
+        finally:
+            await hang_up(connection)
+
+    async def close(self) -> None:
+        for connection in list(self._asked.values()):
+            await hang_up(connection)
 
     @property
     def can_move(self) -> bool:
         return self.clustered or bool(self._service)
 
-    async def _ask(self, seed: Node) -> list[Node]:
+    async def _ask_first_seed(self) -> list[Node]:
+        seed = self._seeds[0]
+        # The connection is kept, since making one with TLS stalls the event loop.
+        if seed not in self._asked:
+            login = {"db": 0, **self._sentinel_login} if self._service else {}
+            self._asked[seed] = self.connection(seed, socket_timeout=_ASK_SECONDS, **login)
+        try:
+            return await self._primaries_from(seed, self._asked[seed])
+        except (RedisError, OSError):
+            self.doubt()
+            raise
+
+    async def _primaries_from(self, seed: Node, connection: AbstractConnection) -> list[Node]:
         if self._service:
-            command = ("SENTINEL", "GET-MASTER-ADDR-BY-NAME", self._service)
-            found = await self._once(seed, command, db=0, **self._sentinel_login)
+            found = await _exchange(connection, "SENTINEL", "GET-MASTER-ADDR-BY-NAME", self._service)
             if not found:
                 raise RedisConnectionError(f"Sentinel knows no primary called {self._service!r}.")
             return [Node(found[0].decode(), int(found[1]))] * keys.PARTITIONS
-        self.clustered = self.clustered or b"cluster_enabled:1" in await self._once(seed, ("INFO", "cluster"))
+        if not self.clustered:
+            mode = fields(await _exchange(connection, "HELLO", "2"))["mode"]
+            if mode == b"sentinel":
+                raise RedisConnectionError(f"That is a sentinel. {_FORMS}")
+            self.clustered = mode == b"cluster"
         if not self.clustered:
             return [seed] * keys.PARTITIONS
-        ranges = await self._once(seed, ("CLUSTER", "SLOTS"))
+        ranges = await _exchange(connection, "CLUSTER", "SLOTS")
         owners = {
             slot: Node((primary[0] or b"").decode() or seed.host, primary[1])
             for first, last, primary, *_ in ranges
@@ -114,14 +154,20 @@ class Topology:
         self._seeds += set(owners.values()) - set(self._seeds)
         return [owners[slot] for slot in keys.SLOTS]
 
-    async def _once(self, node: Node, command: tuple[str, ...], **overrides: Any) -> Any:
-        connection = self.connection(node, socket_timeout=_ASK_SECONDS, **overrides)
-        try:
-            await connection.send_command(*command)
-            return await connection.read_response()
-        finally:
-            with suppress(RedisError):
-                await connection.disconnect(nowait=True)
+
+def fields(answer: list[Any]) -> dict[str, Any]:
+    """An answer in which names and values take turns."""
+    return {name.decode(): value for name, value in zip(answer[::2], answer[1::2], strict=True)}
+
+
+async def hang_up(connection: AbstractConnection) -> None:
+    with suppress(RedisError, OSError):
+        await connection.disconnect(nowait=True)
+
+
+async def _exchange(connection: AbstractConnection, *command: str) -> Any:
+    await connection.send_command(*command)
+    return await connection.read_response()
 
 
 def _node(text: str, default_port: int) -> Node:
