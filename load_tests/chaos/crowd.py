@@ -55,7 +55,7 @@ class Crowd:
                     first = place % len(self._addresses)
                     route = [*self._addresses[first:], *self._addresses[:first]]
                     self._streams.append(
-                        asyncio.create_task(stay_connected(talker, route, token, self.tally))
+                        asyncio.create_task(stay_connected(talker, route, token, self.tally, None))
                     )
 
     async def disconnect(self) -> None:
