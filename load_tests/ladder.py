@@ -8,6 +8,7 @@ import asyncio
 import secrets
 import time
 from collections.abc import Sequence
+from pathlib import Path
 
 from salvo.load.plan import Plan
 from salvo.load.player import Player
@@ -21,10 +22,20 @@ _FEWEST_PAIRS = 2
 _POLL_SECONDS = 0.05
 
 
-async def run_ladder(addresses: Sequence[str], token: str, plan: Plan, tally: Tally) -> None:
+async def run_ladder(
+    addresses: Sequence[str],
+    token: str,
+    plan: Plan,
+    tally: Tally,
+    *,
+    tls: bool = False,
+    ca_file: Path | None = None,
+) -> None:
     """Carry out the plan, counting in `tally`. Raises Refusal if the server will not have it."""
     players = _pair_up(plan, tally, min(plan.matches, max(_FEWEST_PAIRS, len(addresses))))
-    async with Client(",".join(addresses), token, patience=PATIENCE_SECONDS) as client:
+    async with Client(
+        ",".join(addresses), token, patience=PATIENCE_SECONDS, tls=tls, ca_file=ca_file
+    ) as client:
         for player in players:
             await client.create_player(player.name)
     streams = []
@@ -32,7 +43,7 @@ async def run_ladder(addresses: Sequence[str], token: str, plan: Plan, tally: Ta
         # The two players of a pair start on different replicas, as strangers on a ladder would.
         first = place % len(addresses)
         route = [*addresses[first:], *addresses[:first]]
-        streams.append(asyncio.create_task(stay_connected(player, route, token, tally)))
+        streams.append(asyncio.create_task(stay_connected(player, route, token, tally, client._replicas.tls)))
     try:
         await _see_out(players, streams, plan, tally)
     finally:

@@ -34,10 +34,16 @@ class Talker(Protocol):
     def receive(self, frame: PlayResponse, now: float) -> None: ...
 
 
-async def stay_connected(player: Talker, addresses: Sequence[str], token: str, tally: Tally) -> None:
+async def stay_connected(
+    player: Talker,
+    addresses: Sequence[str],
+    token: str,
+    tally: Tally,
+    tls: grpc.ChannelCredentials | None = None,
+) -> None:
     """Carry the player's frames until cancelled. Raises Refusal if no new stream could help."""
     metadata = (("authorization", f"Bearer {token}"), ("salvo-player", player.name))
-    replicas = Replicas(",".join(addresses), patience=math.inf)
+    replicas = Replicas(",".join(addresses), patience=math.inf, tls=tls)
     replicas.reached = True  # The run has made contact, and it alone decides when to give up.
     attempts = Attempts(replicas)
     try:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from salvo.server import metrics
+from salvo.server.accounts.issuing import Issuing
 from salvo.server.accounts.registration import Registration
 from salvo.server.accounts.tokens import Tokens
 from salvo.server.matches.admission import Admission
@@ -20,7 +21,9 @@ from salvo.server.settings import Settings
 from salvo.server.store.connection import Store
 from salvo.server.store.directory import Directory
 from salvo.server.store.format import Secret, open_format
+from salvo.server.store.grants import Grants
 from salvo.server.store.inboxes import Inboxes
+from salvo.server.store.invitations import Invitations
 from salvo.server.store.logs import Logs
 
 
@@ -31,6 +34,7 @@ class Replica:
         keep_ms = int(settings.keep_matches * 1000)
         logs, inboxes = Logs(store), Inboxes(store, keep_ms)
         self.settings = settings
+        self.address = settings.listen  # The listener fills in a port of 0.
         self.store = store
         self.directory = Directory(store)
         self.clock = ServiceClock(store)
@@ -42,8 +46,10 @@ class Replica:
         self.lobby = Lobby(admission, self.commits, self.filing, self.clock, self.directory, Ids(secret))
         self.reading = Reading(self.commits, logs, self.clock, self.directory, inboxes)
         self.attendance = Attendance(store, inboxes, self.clock)
-        self.tokens = Tokens(self.directory)
-        self.registration = Registration(settings, self.directory, self.tokens, secret)
+        self.grants, self.invitations = Grants(store), Invitations(store)
+        self.tokens = Tokens(self.directory, self.grants, settings.local_mode)
+        self.issuing = Issuing(self.tokens, self.grants, self.invitations, secret)
+        self.registration = Registration(settings, self.directory, self.grants, self.tokens, secret)
         self._deadlines = Deadlines(self.commits, logs, self.clock, self.filing)
         store.on_break.append(self.tokens.forget)
         metrics.CACHED_MATCHES.set_function(lambda: len(self.commits.cache))
@@ -55,7 +61,7 @@ class Replica:
 
     async def open_store(self) -> None:
         await open_format(self.store, self._secret)
-        await self.registration.sign_up_house(self._house_bots)
+        await self.registration.sign_up_reserved(self._house_bots)
 
     async def _rounds(self) -> None:
         if not self.clock.beating.is_set():  # A store that comes back may be another, or empty.

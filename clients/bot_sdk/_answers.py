@@ -1,5 +1,6 @@
 """The values that a Client returns where the engine has none of its own."""
 
+from collections.abc import Container
 from typing import Literal, NamedTuple
 
 from salvo._wire.events import PHASE_OF, decode_ending, decode_terms
@@ -50,14 +51,17 @@ def scope_number(name: str) -> accounts_pb2.Scope.ValueType:
     return _SCOPES[name]
 
 
+def scope_names(numbers: Container[int]) -> tuple[str, ...]:
+    return tuple(name for name, scope in _SCOPES.items() if scope in numbers)
+
+
 def decode_player(message: accounts_pb2.Player) -> Player:
     kind: Kind = "person" if message.kind == accounts_pb2.PLAYER_KIND_PERSON else "bot"
     return Player(message.name, kind, message.account, message.version)
 
 
 def decode_account(message: accounts_pb2.GetAccountResponse) -> Account:
-    scopes = tuple(name for name, scope in _SCOPES.items() if scope in message.scopes)
-    return Account(message.name, tuple(map(decode_player, message.players)), scopes)
+    return Account(message.name, tuple(map(decode_player, message.players)), scope_names(message.scopes))
 
 
 def decode_summary(message: matches_pb2.Match) -> MatchSummary:

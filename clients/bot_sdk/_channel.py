@@ -4,7 +4,9 @@ import asyncio
 import ipaddress
 import random
 import re
+import ssl
 import time
+from pathlib import Path
 
 import grpc
 
@@ -19,6 +21,7 @@ LONGEST_PAUSE_SECONDS = 0.5
 PASSING = frozenset({Code.UNAVAILABLE, Code.TOO_SLOW, Code.OVERLOADED})
 
 _ADDRESS = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[A-Za-z0-9_.-]+):([0-9]{1,5})")
+_HUNG_UP = re.compile("closed|reset by peer|end of", re.IGNORECASE)
 _OPTIONS = (
     ("grpc.lb_policy_name", "round_robin"),  # A retry then reaches the next address that DNS returned.
     ("grpc.use_local_subchannel_pool", 1),
@@ -32,9 +35,23 @@ _OPTIONS = (
 )
 
 
-def open_channel(address: str) -> grpc.aio.Channel:
-    direct = [("grpc.enable_http_proxy", 0)] if is_loopback(address) else []
-    return grpc.aio.insecure_channel(f"dns:///{address}", options=[*_OPTIONS, *direct])
+def open_channel(address: str, tls: grpc.ChannelCredentials | None = None) -> grpc.aio.Channel:
+    options = [*_OPTIONS, ("grpc.enable_http_proxy", 0)] if is_loopback(address) else [*_OPTIONS]
+    if tls:
+        return grpc.aio.secure_channel(f"dns:///{address}", tls, options=options)
+    return grpc.aio.insecure_channel(f"dns:///{address}", options=options)
+
+
+def tls_credentials(tls: bool, ca_file: str | Path | None) -> grpc.ChannelCredentials | None:
+    if ca_file is None:
+        return grpc.ssl_channel_credentials() if tls else None
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(ca_file)
+        return grpc.ssl_channel_credentials(Path(ca_file).read_bytes())
+    except ssl.SSLError:
+        raise Refusal(Code.BAD_REQUEST, f"{ca_file} holds no certificate in PEM.") from None
+    except OSError as error:
+        raise Refusal(Code.BAD_REQUEST, f"Cannot read {ca_file}: {error.strerror}.") from None
 
 
 def is_loopback(address: str) -> bool:
@@ -58,7 +75,8 @@ def addresses_of(server: str) -> list[str]:
 class Replicas:
     """The given addresses, one of which is in use until it fails."""
 
-    def __init__(self, server: str, patience: float) -> None:
+    def __init__(self, server: str, patience: float, tls: grpc.ChannelCredentials | None = None) -> None:
+        self.tls = tls
         self.addresses = addresses_of(server)
         self.patience = patience
         self.current = 0
@@ -67,7 +85,7 @@ class Replicas:
 
     def channel(self) -> grpc.aio.Channel:
         if self.current not in self._channels:
-            self._channels[self.current] = open_channel(self.addresses[self.current])
+            self._channels[self.current] = open_channel(self.addresses[self.current], self.tls)
         return self._channels[self.current]
 
     async def close(self) -> None:
@@ -112,7 +130,12 @@ class Attempts:
             if refusal.code is not Code.UNAVAILABLE:
                 raise refusal
             where = ", ".join(replicas.addresses)
-            raise Refusal(Code.UNAVAILABLE, f"Cannot reach a Salvo server at {where} ({refusal.message}).")
+            # A server that expects TLS hangs up on plain text without a word.
+            hung_up = not (replicas.reached or replicas.tls) and _HUNG_UP.search(refusal.message)
+            hint = " It may expect TLS." if hung_up else ""
+            raise Refusal(
+                Code.UNAVAILABLE, f"Cannot reach a Salvo server at {where} ({refusal.message}).{hint}"
+            )
         # A stream that answers and breaks at once must still back off, so only a long try starts afresh.
         self._retry = 0 if now - self._tried > LONGEST_PAUSE_SECONDS else self._retry
         self._retry += 1

@@ -7,6 +7,7 @@ answer is simply retried. No protobuf message or gRPC error reaches the caller.
 import asyncio
 import secrets
 from collections.abc import AsyncGenerator, Callable, Iterable
+from pathlib import Path
 from typing import Self, TypeVar
 
 import grpc
@@ -25,7 +26,7 @@ from salvo.sdk._answers import (
     decode_summary,
     scope_number,
 )
-from salvo.sdk._channel import SILENCE_SECONDS, Attempts, Replicas, breakage
+from salvo.sdk._channel import SILENCE_SECONDS, Attempts, Replicas, breakage, tls_credentials
 from salvo.sdk._feed import Feed, Update
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.clock import TimeControl
@@ -60,12 +61,24 @@ class Client:
     It acts as `player`, or else as the account's own player. A refused call
     raises `Refusal`. An outage is ridden out for `patience` seconds, but a
     server that has never answered is given up after two.
+
+    With `tls`, the server needs a certificate from a public authority. `ca_file`
+    names a PEM file of authorities to trust instead, and implies `tls`.
     """
 
-    def __init__(self, server: str, token: str = "", *, player: str = "", patience: float = 60.0) -> None:
+    def __init__(
+        self,
+        server: str,
+        token: str = "",
+        *,
+        player: str = "",
+        patience: float = 60.0,
+        tls: bool = False,
+        ca_file: str | Path | None = None,
+    ) -> None:
         self.token = token
         self.player = player
-        self._replicas = Replicas(server, patience)
+        self._replicas = Replicas(server, patience, tls_credentials(tls, ca_file))
 
     async def __aenter__(self) -> Self:
         return self

@@ -39,6 +39,8 @@ def run(
     on_timeout: options.OnTimeoutOption = None,
     server: options.ServerOption = options.DEFAULT_SERVER,
     token: options.TokenOption = None,
+    tls: options.TlsOption = False,
+    tls_ca: options.TlsCaOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Play a bot on a server. Exits with 1 if the bot crashed or moved illegally.
@@ -62,7 +64,7 @@ def run(
 
     async def play() -> None:
         kind = load_bot(bot)
-        async with signed_in(server, token) as client:
+        async with signed_in(server, token, tls=tls, ca_file=tls_ca) as client:
             await act_as(client, name, "bot", default=kind.__name__)
             async with Runner(client, kind, accept=policy.accepts, on_error=tally.add_error) as runner:
                 if against:

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import platformdirs
 
+from salvo._wire.tokens import id_of
 from salvo.cli.failure import Failure
 
 FORMAT = 1
@@ -66,6 +67,15 @@ def editing_credentials() -> Iterator[list[Credential]]:
         yield credentials
         if credentials != read_credentials():
             _replace(path, {"format": FORMAT, "accounts": [asdict(each) for each in credentials]})
+
+
+def replace_token(old_id: str, token: str) -> None:
+    """Follow a rotation, if the old token is saved."""
+    if any(id_of(each.token) == old_id for each in read_credentials()):
+        with editing_credentials() as credentials:
+            for each in credentials:
+                if id_of(each.token) == old_id:
+                    each.token = token
 
 
 def _replace(path: Path, content: object) -> None:

@@ -1,9 +1,14 @@
 """`salvo house`: the house bots as ordinary clients, in a process of their own."""
 
-from salvo.cli.options import DEFAULT_SERVER, ServerOption, TokenOption
+from salvo.cli.options import DEFAULT_SERVER, ServerOption, TlsCaOption, TlsOption, TokenOption
 
 
-def house(server: ServerOption = DEFAULT_SERVER, token: TokenOption = None) -> None:
+def house(
+    server: ServerOption = DEFAULT_SERVER,
+    token: TokenOption = None,
+    tls: TlsOption = False,
+    tls_ca: TlsCaOption = None,
+) -> None:
     """Run the house bots, which accept every challenge. `salvo serve` does this unless told --no-house.
 
     Example: salvo house --server 127.0.0.1:50051
@@ -14,7 +19,7 @@ def house(server: ServerOption = DEFAULT_SERVER, token: TokenOption = None) -> N
     from salvo.sdk._house_service import run_house
 
     async def run() -> None:
-        async with signed_in(server, token, scopes=["house"]) as client:
-            await run_house(server, client.token)
+        async with signed_in(server, token, scopes=["house"], tls=tls, ca_file=tls_ca) as client:
+            await run_house(server, client.token, tls=tls, ca_file=tls_ca)
 
     asyncio.run(run())

@@ -15,6 +15,8 @@ from salvo.cli.options import (
     JsonOption,
     RulesOption,
     ServerOption,
+    TlsCaOption,
+    TlsOption,
     TokenOption,
     duration_option,
     preset,
@@ -47,6 +49,8 @@ def load(
         Path | None, typer.Option(metavar="FILE", help="Write each match's record here, one to a line.")
     ] = None,
     token: TokenOption = None,
+    tls: TlsOption = False,
+    tls_ca: TlsCaOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Keep many matches going for a time, play them out, and report speed and errors.
@@ -73,7 +77,9 @@ def load(
 
     async def run() -> None:
         async with AsyncExitStack() as stack:
-            client = await stack.enter_async_context(signed_in(server, token, scopes=["load"]))
+            client = await stack.enter_async_context(
+                signed_in(server, token, scopes=["load"], tls=tls, ca_file=tls_ca)
+            )
             # Opened only now, so that a server that cannot be reached costs no earlier records.
             file = stack.enter_context(records.open("w", encoding="utf-8")) if records else None
 
@@ -81,7 +87,7 @@ def load(
                 print(json.dumps(match_record(match)), file=file)
 
             plan = Plan(rule_set, matches, seconds, shot_time, keep if file else None)
-            await run_ladder(server.split(","), client.token, plan, tally)
+            await run_ladder(server.split(","), client.token, plan, tally, tls=tls, ca_file=tls_ca)
 
     uvloop.run(run())
     print(json.dumps(tally.summary()) if as_json else _in_words(tally))

@@ -11,6 +11,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from salvo.cli.account import account
+from salvo.cli.admin import admin
 from salvo.cli.bot import bot
 from salvo.cli.demo import demo
 from salvo.cli.failure import reported
@@ -37,6 +39,8 @@ app = typer.Typer(
 )
 for _command in (demo, play, watch, serve, house, load):
     app.command()(_command)
+app.add_typer(account)
+app.add_typer(admin)
 app.add_typer(bot)
 app.add_typer(fleet)
 

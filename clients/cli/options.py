@@ -1,6 +1,7 @@
 """Options that several commands share, so that each has one spelling, one meaning and one help text."""
 
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -63,6 +64,13 @@ TokenOption = Annotated[
         help="Sign in with this instead of the saved token.",
     ),
 ]
+TlsOption = Annotated[bool, typer.Option("--tls", envvar="SALVO_TLS", help="Connect with TLS.")]
+TlsCaOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--tls-ca", envvar="SALVO_TLS_CA", metavar="FILE", help="Connect with TLS, trusting this authority."
+    ),
+]
 _RULES = typer.Option("--rules", envvar="SALVO_RULES", metavar="RULES", help="classic, salvo or russian.")
 RulesOption = Annotated[str, _RULES]
 OptionalRulesOption = Annotated[str | None, _RULES]
@@ -72,6 +80,7 @@ NameOption = Annotated[
         "--name", envvar="SALVO_NAME", metavar="NAME", help="Play as this player of your account, new or not."
     ),
 ]
+PrivateOption = Annotated[bool, typer.Option("--private", help="Hide a new match from spectators.")]
 JsonOption = Annotated[
     bool, typer.Option("--json", envvar="SALVO_JSON", help="Print JSON alone, one object to a line.")
 ]

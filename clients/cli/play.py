@@ -20,6 +20,7 @@ def play(
     invite: Annotated[bool, typer.Option("--invite", help="Make a code for a friend to join with.")] = False,
     join: Annotated[str | None, typer.Option(metavar="CODE", help="Take up a friend's invitation.")] = None,
     new: Annotated[bool, typer.Option("--new", help="Start a match even if one is unfinished.")] = False,
+    private: options.PrivateOption = False,
     rules: options.OptionalRulesOption = None,
     fleet_file: Annotated[
         str | None, typer.Option("--fleet", metavar="FILE", help="Place this fleet without asking.")
@@ -31,6 +32,8 @@ def play(
     on_timeout: options.OnTimeoutOption = None,
     server: options.ServerOption = options.DEFAULT_SERVER,
     token: options.TokenOption = None,
+    tls: options.TlsOption = False,
+    tls_ca: options.TlsCaOption = None,
 ) -> None:
     """Play against a bot or a friend, or resume an unfinished match.
 
@@ -65,15 +68,14 @@ def play(
             return match.id
         opponent = "" if invite else against or DEFAULT_OPPONENT
         await wait_for_house_bot(client, opponent)
-        match = await client.challenge(opponent, rules=rule_set.name, time_control=clock)
+        match = await client.challenge(opponent, rules=rule_set.name, time_control=clock, private=private)
         if invite:
-            print(
-                plain(f"Your friend joins with: salvo play --server {server} --join {match.invitation_code}")
-            )
+            way = f"--server {server}" + (f" --tls-ca {tls_ca.name}" if tls_ca else " --tls" if tls else "")
+            print(plain(f"Your friend joins with: salvo play {way} --join {match.invitation_code}"))
         return match.id
 
     async def run() -> None:
-        async with signed_in(server, token) as client:
+        async with signed_in(server, token, tls=tls, ca_file=tls_ca) as client:
             await act_as(client, name, "person")
             await _play_series(client, await find_match(client), fleet)
 

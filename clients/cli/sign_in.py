@@ -1,35 +1,56 @@
 """Signing in, for every command that talks to a server: the given token, a saved one, or a new account.
 
-A saved token is never thrown away, since its store may come back. It goes only to the addresses that it
-is saved under, or from one loopback port to another.
+A saved token is never thrown away, since its store may come back. It goes only to the addresses that it is
+saved under, and never in plain text if it was saved with TLS. A loopback port can be a tunnel to anywhere,
+so without TLS it gets a token only after proving that it issued it.
 """
 
 import asyncio
 import getpass
+import hmac
 import re
 import secrets
 import sys
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import ExitStack, asynccontextmanager
+from pathlib import Path
 
+from salvo._wire.tokens import hash_of, id_of, service_proof
 from salvo.cli.credentials import Credential, credentials_path, editing_credentials, read_credentials
 from salvo.cli.failure import Failure
 from salvo.sdk import Client, Code, Refusal
 from salvo.sdk._answers import Kind
-from salvo.sdk._channel import addresses_of, is_loopback
+from salvo.sdk._channel import is_loopback
+from salvo.v1.accounts_pb2 import ProveServiceRequest
+from salvo.v1.accounts_pb2_grpc import AccountServiceStub
 
 _MAX_TOKENS_TRIED = 8
 _MAX_STEM = 24  # A name has up to 32 characters, and may need a suffix.
 
 
 @asynccontextmanager
-async def signed_in(server: str, token: str | None, *, scopes: Sequence[str] = ()) -> AsyncIterator[Client]:
-    """A client with a token. Extra `scopes`, such as "load", get an account apart from the user's own."""
-    async with Client(server, (token or "").strip()) as client:
+async def signed_in(
+    server: str,
+    token: str | None,
+    *,
+    scopes: Sequence[str] = (),
+    tls: bool = False,
+    ca_file: Path | None = None,
+) -> AsyncIterator[Client]:
+    """A signed-in client. Extra `scopes` that the saved one lacks, such as "load", get a new account."""
+    async with Client(server, (token or "").strip(), tls=tls, ca_file=ca_file) as client:
         if not client.token:
-            addresses = [re.sub("^localhost:", "127.0.0.1:", each.lower()) for each in addresses_of(server)]
-            await _sign_in(client, addresses, sorted(scopes))
+            await _sign_in(client, sorted(scopes))
         yield client
+
+
+def save_token(client: Client, account: str) -> None:
+    """Make the client's token the one that later commands use at its addresses."""
+    with editing_credentials() as credentials:
+        same = [each for each in credentials if each.token == client.token]
+        servers = {*_addresses(client), *(address for each in same for address in each.servers)}
+        others = [each for each in credentials if each not in same]
+        credentials[:] = [Credential(sorted(servers), account, client.token, []), *others]
 
 
 async def act_as(client: Client, name: str | None, kind: Kind, default: str = "") -> None:
@@ -56,43 +77,62 @@ async def act_as(client: Client, name: str | None, kind: Kind, default: str = ""
     raise Failure(f"The name {stem} is taken. Choose another with --name.")
 
 
-async def _sign_in(client: Client, addresses: list[str], scopes: list[str]) -> None:
+def _addresses(client: Client) -> list[str]:
+    """The addresses as they are saved. Those with TLS have a prefix, and so never count as loopback."""
+    prefix = "tls://" if client._replicas.tls else ""
+    return [prefix + _usual_spelling(each) for each in client._replicas.addresses]
+
+
+def _usual_spelling(address: str) -> str:
+    return re.sub("^localhost:", "127.0.0.1:", address.lower())
+
+
+async def _sign_in(client: Client, scopes: list[str]) -> None:
+    addresses = _addresses(client)
+
     def saved_here(credentials: list[Credential]) -> list[Credential]:
         return [
-            each for each in credentials if each.extra_scopes == scopes and {*each.servers} & {*addresses}
+            each
+            for each in credentials
+            if each.extra_scopes in (scopes, []) and {*each.servers} & {*addresses}
         ]
 
     # The usual case writes nothing, so it works from a read-only folder too.
-    known = await _first_known(client, saved_here(read_credentials()))
+    known = await _first_known(client, saved_here(read_credentials()), scopes)
     if known and {*addresses} <= {*known.servers}:
         return
     await client.list_rules()  # An absent server is found out before other processes are kept waiting.
     with ExitStack() as lock:
         credentials = await asyncio.to_thread(lock.enter_context, editing_credentials())
-        known = await _first_known(client, saved_here(credentials))
-        if not known:
-            local = all(map(is_loopback, addresses))
-            if saved_here(credentials) and not local:
-                raise Failure(
-                    f"{addresses[0]} no longer accepts your saved token. Give another with --token, "
-                    f"or remove its entry from {credentials_path()} to start with a new account."
-                )
+        known = await _first_known(client, saved_here(credentials), scopes)
+        if not known and all(map(is_loopback, addresses)):
             nearby = [
                 each
                 for each in credentials
-                if local and each.extra_scopes == scopes and all(map(is_loopback, each.servers))
+                if each.extra_scopes in (scopes, []) and all(map(is_loopback, each.servers))
             ]
-            known = await _register(client, scopes, nearby)
+            known = await _first_known(client, nearby, scopes)
+        elif not known and not scopes and saved_here(credentials):
+            raise Failure(
+                f"{addresses[0]} no longer accepts your saved token. Give another to `salvo account login`, "
+                "or start afresh with `salvo account create`."
+            )
+        known = known or await _register(client, scopes)
         known.servers = sorted({*known.servers, *addresses})
         credentials[:] = [known, *(each for each in credentials if each is not known)]
 
 
-async def _first_known(client: Client, credentials: Iterable[Credential]) -> Credential | None:
+async def _first_known(
+    client: Client, credentials: Iterable[Credential], scopes: list[str]
+) -> Credential | None:
     for credential in list(credentials)[:_MAX_TOKENS_TRIED]:
+        client.token = ""
+        if all(map(is_loopback, _addresses(client))) and not await _proves_itself(client, credential):
+            continue
         client.token = credential.token
         try:
-            await client.get_account()
-            return credential
+            if {*scopes} <= {*(await client.get_account()).scopes}:
+                return credential
         except Refusal as refusal:
             if refusal.code is not Code.UNAUTHENTICATED:
                 raise
@@ -100,21 +140,36 @@ async def _first_known(client: Client, credentials: Iterable[Credential]) -> Cre
     return None
 
 
-async def _register(client: Client, scopes: list[str], nearby: list[Credential]) -> Credential:
+async def _proves_itself(client: Client, credential: Credential) -> bool:
+    nonce = secrets.token_hex(16)
+    request = ProveServiceRequest(account=credential.account, token_id=id_of(credential.token), nonce=nonce)
+    try:
+        answer = await client._call(lambda to: AccountServiceStub(to).ProveService, request)
+    except Refusal as refusal:
+        if refusal.code not in (Code.NOT_FOUND, Code.BAD_REQUEST):
+            raise
+        return False
+    # At an address that is new for this token, a stranger could be relaying the true service's answer.
+    dialled = _addresses(client)
+    listening = re.sub(r"^(0\.0\.0\.0|\[::\]):", "127.0.0.1:", _usual_spelling(answer.address))
+    direct = listening in dialled or bool({*dialled} & {*credential.servers})
+    expected = service_proof(hash_of(credential.token), nonce, answer.address)
+    return direct and hmac.compare_digest(answer.proof, expected)
+
+
+async def _register(client: Client, scopes: list[str]) -> Credential:
     stem = _valid_name("-".join([_user_name(), *scopes]), "player")
     for name in (stem, *(f"{stem}-{secrets.token_hex(2)}" for _ in range(5))):
         try:
             token = await client.create_account(name, kind="bot" if scopes else "person", scopes=scopes)
         except Refusal as refusal:
             if refusal.code is Code.FORBIDDEN:
-                raise Failure(
-                    f"{refusal.message} Ask its operator for a token, and give it with --token."
-                ) from None
+                advice = "Ask its operator for a token, and give it with --token or `salvo account login`."
+                if "invitation" in refusal.message:
+                    advice = "Ask its operator for one, and run: salvo account create NAME --invitation CODE"
+                raise Failure(f"{refusal.message} {advice}") from None
             if refusal.code not in (Code.NAME_TAKEN, Code.BAD_NAME):
                 raise
-            # The name may be this user's own, taken through another local replica of the same service.
-            if name == stem and (known := await _first_known(client, nearby)):
-                return known
         else:
             print(f"Made the account {name}. Its token is in {credentials_path()}.", file=sys.stderr)
             return Credential([], name, token, scopes)

@@ -4,13 +4,15 @@ from typing import Annotated
 
 import typer
 
-from salvo.cli.options import DEFAULT_SERVER, ServerOption, TokenOption
+from salvo.cli.options import DEFAULT_SERVER, ServerOption, TlsCaOption, TlsOption, TokenOption
 
 
 def watch(
     match: Annotated[str, typer.Argument(metavar="MATCH", help="The id that its players are shown.")],
     server: ServerOption = DEFAULT_SERVER,
     token: TokenOption = None,
+    tls: TlsOption = False,
+    tls_ca: TlsCaOption = None,
 ) -> None:
     """Follow a match from its first shot to its result.
 
@@ -24,7 +26,10 @@ def watch(
     from salvo.cli.sign_in import signed_in
 
     async def run() -> None:
-        async with signed_in(server, token) as client, aclosing(client.follow(match.strip())) as updates:
+        async with (
+            signed_in(server, token, tls=tls, ca_file=tls_ca) as client,
+            aclosing(client.follow(match.strip())) as updates,
+        ):
             await broadcast(updates)
 
     end_as_on_ctrl_c()

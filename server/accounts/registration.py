@@ -1,44 +1,68 @@
-"""Making accounts and players."""
+"""Making accounts and players. Only local mode gives a stranger more than the usual scopes."""
 
 import secrets
-import time
 from collections.abc import Iterable
 
-from salvo.server.accounts.names import checked_player_name, checked_word
-from salvo.server.accounts.tokens import Tokens, hash_of, new_grant, token_from
+from salvo._wire.tokens import hash_of
+from salvo.server.accounts.names import OPERATOR, checked_player_name, checked_request_id, checked_word
+from salvo.server.accounts.origin import network_of
+from salvo.server.accounts.tokens import USUAL_SCOPES, Tokens, new_grant, token_from
 from salvo.server.caller import HOUSE, Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.settings import Settings
-from salvo.server.store.directory import Directory, Player
+from salvo.server.store.directory import Conditions, Directory, Player
 from salvo.server.store.format import Secret
+from salvo.server.store.grants import Grants
 
-USUAL_SCOPES = frozenset({Scope.READ, Scope.PLAY, Scope.ACCOUNT})
 _RETRY_WINDOW_MS = 600_000
 _PLAYERS_IF_UNLIMITED = 1_000_000
+_ANYONE = Conditions()
 
 
 class Registration:
-    def __init__(self, settings: Settings, directory: Directory, tokens: Tokens, secret: Secret) -> None:
+    def __init__(
+        self, settings: Settings, directory: Directory, grants: Grants, tokens: Tokens, secret: Secret
+    ) -> None:
         self._tokens = tokens
+        self._grants = grants
         self._settings = settings
         self._directory = directory
         self._secret = secret
+        if settings.operator_token:
+            token = settings.operator_token.get_secret_value().strip()
+            if not (token.isascii() and token.isprintable() and token):
+                raise ValueError("--operator-token may hold only printable ASCII characters.")
+            tokens.keep(token, OPERATOR, frozenset(Scope))
 
-    async def create_account(
-        self, name: str, *, person: bool, request_id: str, scopes: frozenset[Scope]
+    def conditions(self, peer: str, invitation: str, scopes: frozenset[Scope], forwarded: bool) -> Conditions:
+        """What the store must check before a stranger gets an account, if the settings allow one at all."""
+        settings, code = self._settings, invitation.strip().lower()
+        if not scopes <= USUAL_SCOPES and (forwarded or not settings.local_mode):
+            raise Refusal(Code.FORBIDDEN, "On this server, only an operator grants further scopes.")
+        if settings.local_mode:
+            return _ANYONE
+        if settings.registration == "closed":
+            raise Refusal(Code.FORBIDDEN, "On this server, only an operator makes accounts.")
+        if settings.registration == "invitation" and not code:
+            raise Refusal(Code.FORBIDDEN, "On this server, a new account needs an invitation.")
+        code_hash = hash_of(code) if settings.registration == "invitation" else ""
+        return Conditions(code_hash, network_of(peer), settings.registrations)
+
+    async def add_account(
+        self,
+        name: str,
+        person: bool,
+        request_id: str,
+        scopes: frozenset[Scope] = USUAL_SCOPES,
+        conditions: Conditions = _ANYONE,
     ) -> tuple[Player, str]:
         """The account's own player and its first token."""
         player = Player(checked_player_name(name), name, person)
-        if request_id and not 16 <= len(request_id) <= 64:
-            raise Refusal(Code.BAD_REQUEST, "request_id must be a random string of 16 to 64 characters.")
-        if not scopes <= USUAL_SCOPES and not self._settings.local_mode:
-            raise Refusal(Code.FORBIDDEN, "On this server, only an operator grants further scopes.")
-        token = token_from(self._secret.digest("token", name, request_id or secrets.token_hex(32)))
-        now = int(time.time() * 1000)
-        grant = new_grant(token, name, USUAL_SCOPES | scopes, now)
-        if await self._directory.add_player(player, 1, (hash_of(token), grant)):
-            earlier = await self._directory.grant(hash_of(token))
-            if earlier is None or now - earlier.created_ms > _RETRY_WINDOW_MS:
+        token = token_from(self._secret.digest("token", name, checked_request_id(request_id)))
+        grant = new_grant(token, name, USUAL_SCOPES | scopes, local=not scopes <= USUAL_SCOPES)
+        if not await self._directory.add_account(player, (hash_of(token), grant), conditions):
+            earlier = await self._grants.get(hash_of(token))
+            if earlier is None or grant.created_ms - earlier.created_ms > _RETRY_WINDOW_MS:
                 raise _taken(name)
         return player, token
 
@@ -60,16 +84,19 @@ class Registration:
             await self._directory.save_player(existing)
         return existing
 
-    async def sign_up_house(self, bots: Iterable[str]) -> None:
-        """Let the house bots be challenged before their process has started."""
-        for name in (HOUSE, *(f"{HOUSE}:{bot}" for bot in bots)):
+    async def sign_up_reserved(self, bots: Iterable[str]) -> None:
+        """Make the service's own accounts, and let the house bots be challenged before they have started."""
+        for name in (HOUSE, OPERATOR):
+            if await self._directory.player(name) is None:
+                await self._directory.add_account(Player(name, name, False), None, _ANYONE)
+        for name in (f"{HOUSE}:{bot}" for bot in bots):
             if await self._directory.player(name) is None:
                 await self._directory.add_player(Player(name, HOUSE, False), _PLAYERS_IF_UNLIMITED)
 
     def house_token(self) -> str:
         """A token for this replica's house process, which only this replica honours."""
         token = token_from(secrets.token_bytes(32))
-        self._tokens.keep(token, new_grant(token, HOUSE, frozenset({Scope.PLAY, Scope.HOUSE}), 0))
+        self._tokens.keep(token, HOUSE, frozenset({Scope.PLAY, Scope.HOUSE}))
         return token
 
 

@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 
 from salvo._wire.game import enum_tables
+from salvo._wire.tokens import service_proof
+from salvo.server.accounts.tokens import scopes_in
 from salvo.server.api.gate import allow
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.replica import Replica
 from salvo.server.store.directory import Player
+from salvo.server.store.grants import Grant
 from salvo.v1 import accounts_pb2 as pb
 
 SCOPE_NUMBER, _SCOPE_OF = enum_tables(Scope, pb.Scope)
@@ -25,17 +28,30 @@ def scopes_of(numbers: Iterable[int]) -> frozenset[Scope]:
         raise Refusal(Code.BAD_REQUEST, f"There is no scope {unknown}.") from None
 
 
+def encode_grant(grant: Grant) -> pb.Grant:
+    return pb.Grant(
+        id=grant.id,
+        account=grant.account,
+        scopes=sorted(SCOPE_NUMBER[scope] for scope in scopes_in(grant)),
+        label=grant.label,
+        created_ms=grant.created_ms,
+        local=grant.local,
+    )
+
+
 class AccountService:
-    def __init__(self, replica: Replica) -> None:
+    """The listener sends the calls that a proxy has passed on to an instance that is `forwarded`."""
+
+    def __init__(self, replica: Replica, *, forwarded: bool = False) -> None:
         self._replica = replica
+        self._forwarded = forwarded
 
     @allow(None)
     async def CreateAccount(self, peer: str, request: pb.CreateAccountRequest) -> pb.CreateAccountResponse:
-        player, token = await self._replica.registration.create_account(
-            request.name,
-            person=request.kind == pb.PLAYER_KIND_PERSON,
-            request_id=request.request_id,
-            scopes=scopes_of(request.scopes),
+        registration, scopes = self._replica.registration, scopes_of(request.scopes)
+        conditions = registration.conditions(peer, request.invitation, scopes, self._forwarded)
+        player, token = await registration.add_account(
+            request.name, request.kind == pb.PLAYER_KIND_PERSON, request.request_id, scopes, conditions
         )
         return pb.CreateAccountResponse(player=encode_player(player), token=token)
 
@@ -51,3 +67,38 @@ class AccountService:
             caller, request.name, person=request.kind == pb.PLAYER_KIND_PERSON, version=request.version
         )
         return pb.CreatePlayerResponse(player=encode_player(player))
+
+    @allow(Scope.ACCOUNT)
+    async def CreateToken(self, caller: Caller, request: pb.CreateTokenRequest) -> pb.CreateTokenResponse:
+        scopes = scopes_of(request.scopes) or caller.scopes
+        grant, token = await self._replica.issuing.issue(
+            caller, caller.account, scopes, request.label, request.request_id
+        )
+        return pb.CreateTokenResponse(grant=encode_grant(grant), token=token)
+
+    @allow(Scope.ACCOUNT)
+    async def ListTokens(self, caller: Caller, request: pb.ListTokensRequest) -> pb.ListTokensResponse:
+        grants = await self._replica.grants.of_account(caller.account)
+        return pb.ListTokensResponse(grants=map(encode_grant, grants))
+
+    @allow(Scope.ACCOUNT)
+    async def RotateToken(self, caller: Caller, request: pb.RotateTokenRequest) -> pb.RotateTokenResponse:
+        grant, token = await self._replica.issuing.rotate(caller, request.id, request.request_id)
+        return pb.RotateTokenResponse(grant=encode_grant(grant), token=token)
+
+    @allow(Scope.ACCOUNT)
+    async def RevokeToken(self, caller: Caller, request: pb.RevokeTokenRequest) -> pb.RevokeTokenResponse:
+        await self._replica.issuing.revoke(caller.account, request.id)
+        return pb.RevokeTokenResponse()
+
+    @allow(None)
+    async def ProveService(self, peer: str, request: pb.ProveServiceRequest) -> pb.ProveServiceResponse:
+        if not 16 <= len(request.nonce) <= 64:
+            raise Refusal(Code.BAD_REQUEST, "nonce must be a random string of 16 to 64 characters.")
+        token_hash = await self._replica.grants.hash_by_id(request.account[:64], request.token_id[:64])
+        if not token_hash:
+            raise Refusal(Code.NOT_FOUND, "This service does not know that token.")
+        address = self._replica.address
+        return pb.ProveServiceResponse(
+            address=address, proof=service_proof(token_hash, request.nonce, address)
+        )

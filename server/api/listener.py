@@ -1,22 +1,28 @@
 """The gRPC listener: Salvo's services, health and reflection on one port."""
 
+from typing import Any
+
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
+from salvo.server.accounts.origin import is_forwarded
 from salvo.server.api.accounts import AccountService
+from salvo.server.api.admin import AdminService
 from salvo.server.api.gate import Gate
 from salvo.server.api.matches import MatchService
 from salvo.server.api.quotas import Quotas
 from salvo.server.api.streams import Streams
+from salvo.server.api.tls import server_credentials
 from salvo.server.replica import Replica
-from salvo.v1 import accounts_pb2, matches_pb2
+from salvo.v1 import accounts_pb2, admin_pb2, matches_pb2
 
 LARGEST_MESSAGE = 1 << 20
 _STOP_SECONDS = 2
 _OPTIONS = {
     "grpc.so_reuseport": 0,  # Or a second server would share the port without a word.
     "grpc.max_receive_message_length": LARGEST_MESSAGE,
+    "grpc.max_concurrent_streams": 256,
     # Clients ping every second to notice a frozen replica, and the replica pings to notice vanished clients.
     "grpc.http2.min_ping_interval_without_data_ms": 500,
     "grpc.http2.max_ping_strikes": 0,
@@ -29,6 +35,20 @@ _OPTIONS = {
 }
 
 
+class _ForwardedSignUps(grpc.GenericRpcHandler):
+    """Takes the registrations that came through a proxy, which are not local whatever their peer is."""
+
+    def __init__(self, handler: grpc.GenericRpcHandler) -> None:
+        self._handler = handler
+
+    def service(self, call: grpc.HandlerCallDetails) -> "grpc.RpcMethodHandler[Any, Any] | None":
+        if call.method.endswith("/CreateAccount") and is_forwarded(
+            key for key, _ in call.invocation_metadata
+        ):
+            return self._handler.service(call)
+        return None
+
+
 class Listener:
     def __init__(self, replica: Replica) -> None:
         self.streams = Streams(replica)
@@ -37,9 +57,15 @@ class Listener:
         self._health = health.aio.HealthServicer()
         quotas = Quotas(replica.settings)
         gate = Gate(replica.tokens, quotas)
+        accounts = accounts_pb2.DESCRIPTOR.services_by_name["AccountService"]
+        forwarded = gate.handler(accounts, AccountService(replica, forwarded=True))
+        self._server.add_generic_rpc_handlers([_ForwardedSignUps(forwarded)])
         services = {
-            accounts_pb2.DESCRIPTOR.services_by_name["AccountService"]: AccountService(replica),
-            matches_pb2.DESCRIPTOR.services_by_name["MatchService"]: MatchService(replica, self.streams, quotas),
+            accounts: AccountService(replica),
+            admin_pb2.DESCRIPTOR.services_by_name["AdminService"]: AdminService(replica),
+            matches_pb2.DESCRIPTOR.services_by_name["MatchService"]: MatchService(
+                replica, self.streams, quotas
+            ),
         }
         self._server.add_generic_rpc_handlers([gate.handler(*service) for service in services.items()])
         self._names = [service.full_name for service in services]
@@ -48,17 +74,30 @@ class Listener:
             [*self._names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
         )
 
-    async def start(self) -> str:
-        """Start serving, and return the address. Raise OSError if it cannot be had."""
-        listen = self._replica.settings.listen
+    async def start(self) -> tuple[str, str]:
+        """Start serving, and return the address and the house's way in. Raise OSError if it cannot be had."""
+        settings = self._replica.settings
+        host = settings.listen.rpartition(":")[0]
+        tls = (
+            settings.tls_cert and settings.tls_key and server_credentials(settings.tls_cert, settings.tls_key)
+        )
         try:
-            port = self._server.add_insecure_port(listen)
+            if tls:
+                port = self._server.add_secure_port(settings.listen, tls)
+            else:
+                port = self._server.add_insecure_port(settings.listen)
         except RuntimeError:
             raise OSError(
-                f"Cannot listen on {listen}. Is another server there? Choose an address with --listen."
+                f"Cannot listen on {settings.listen}. Is another server there? Choose another --listen."
             ) from None
+        address = self._replica.address = f"{host}:{port}"
+        for_house = {"0.0.0.0": f"127.0.0.1:{port}", "[::]": f"[::1]:{port}"}.get(host, address)
+        if (
+            tls and not settings.no_house
+        ):  # The certificate need not name any address that the house can dial.
+            for_house = f"127.0.0.1:{self._server.add_insecure_port('127.0.0.1:0')}"
         await self._server.start()
-        return f"{listen.rpartition(':')[0]}:{port}"
+        return address, for_house
 
     async def set_ready(self, ready: bool) -> None:
         status = (

@@ -1,16 +1,20 @@
-"""Players and tokens. An account is the player that bears its name, and all that it owns.
+"""Accounts and players. An account is the player that bears its name, and all that it owns.
 
-A token is stored only as its hash. A player's name, kind and owner never change.
+A player's name, kind and owner never change.
 """
 
 import json
+import math
 from typing import NamedTuple
 
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
 from salvo.server.store.connection import Store
+from salvo.server.store.grants import Grant
+from salvo.server.store.invitations import invitation_id
 from salvo.server.store.link import Argument, script
 
+_ADD_ACCOUNT = script("add_account")
 _ADD_PLAYER = script("add_player")
 _MOST_REMEMBERED = 20_000
 
@@ -22,14 +26,12 @@ class Player(NamedTuple):
     version: str = ""
 
 
-class Grant(NamedTuple):
-    """What a token stands for. `id` names the token in lists, and gives no way to use it."""
+class Conditions(NamedTuple):
+    """What a new account must pass: an invitation, and a count of its network's accounts in the last hour."""
 
-    id: str
-    account: str
-    scopes: tuple[str, ...]
-    created_ms: int
-    label: str = ""
+    invitation_hash: str = ""
+    network: str = ""
+    most_an_hour: int = 0
 
 
 class Directory:
@@ -53,24 +55,53 @@ class Directory:
 
     async def players_of(self, account: str) -> list[Player]:
         names = await self._store.call(keys.DIRECTORY, "SMEMBERS", keys.of_account(account, "players"))
-        stored = (
-            await self._store.call(keys.DIRECTORY, "HMGET", keys.PLAYERS, *sorted(names)) if names else []
-        )
+        return await self._players(sorted(names))
+
+    async def accounts(self, after: str, count: int) -> list[Player]:
+        """The own players of the accounts whose names come after `after`."""
+        span = f"({after.lower()}", "+", "BYLEX", "LIMIT", 0, count
+        return await self._players(await self._store.call(keys.DIRECTORY, "ZRANGE", keys.ACCOUNTS, *span))
+
+    async def _players(self, names: list[bytes]) -> list[Player]:
+        stored = await self._store.call(keys.DIRECTORY, "HMGET", keys.PLAYERS, *names) if names else []
         return [Player(**json.loads(player)) for player in stored]
 
-    async def add_player(
-        self, player: Player, most: int, token: tuple[str, Grant] | None = None
-    ) -> Player | None:
-        """Add a player, with a token's hash and grant if it founds an account; or return who has the name."""
+    async def add_account(
+        self, player: Player, token: tuple[str, Grant] | None, conditions: Conditions
+    ) -> bool:
+        """Add an account, with a token's hash and grant. False means that the name or the token exists."""
         script_keys = (
             keys.PLAYERS,
             keys.of_account(player.account, "players"),
             keys.TOKENS,
             keys.of_account(player.account, "tokens"),
+            keys.ACCOUNTS,
+            keys.INVITATIONS,
+            keys.registrations(conditions.network),
         )
-        arguments: list[Argument] = [player.name.lower(), json.dumps(player._asdict()), most]
-        if token is not None:
-            arguments += (token[1].id, token[0], json.dumps(token[1]._asdict()))
+        arguments: list[Argument] = [player.name.lower(), json.dumps(player._asdict())]
+        arguments += (token[1].id, token[0], json.dumps(token[1]._asdict())) if token else ("", "", "")
+        arguments += (
+            invitation_id(conditions.invitation_hash),
+            conditions.invitation_hash,
+            conditions.most_an_hour,
+        )
+        outcome, *wait_ms = await self._store.run(keys.DIRECTORY, _ADD_ACCOUNT, script_keys, arguments)
+        if outcome == b"uninvited":
+            raise Refusal(Code.FORBIDDEN, "This invitation is unknown, used up or expired.")
+        if outcome == b"wait":
+            raise Refusal(
+                Code.LIMIT_REACHED,
+                f"One address may make {conditions.most_an_hour} accounts an hour."
+                f" Try again in {math.ceil(wait_ms[0] / 60_000)} min.",
+                wait_ms[0] / 1000,
+            )
+        return bool(outcome == b"added")
+
+    async def add_player(self, player: Player, most: int) -> Player | None:
+        """Add a player, or return who has the name."""
+        script_keys = keys.PLAYERS, keys.of_account(player.account, "players")
+        arguments = player.name.lower(), json.dumps(player._asdict()), most
         answer = await self._store.run(keys.DIRECTORY, _ADD_PLAYER, script_keys, arguments)
         if answer == 0:
             raise Refusal(
@@ -83,12 +114,3 @@ class Directory:
             keys.DIRECTORY, "HSET", keys.PLAYERS, player.name.lower(), json.dumps(player._asdict())
         )
         self._remembered.pop(player.name.lower(), None)
-
-    async def grant(self, token_hash: str) -> Grant | None:
-        stored = await self._store.call(keys.DIRECTORY, "HGET", keys.TOKENS, token_hash)
-        return None if stored is None else _grant(stored)
-
-
-def _grant(stored: bytes) -> Grant:
-    grant = Grant(**json.loads(stored))
-    return grant._replace(scopes=tuple(grant.scopes))

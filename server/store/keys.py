@@ -61,6 +61,8 @@ META = directory("meta")  # hash: format, secret, revocations, outages
 BEATS = directory("beats")  # hash: replica -> its last heartbeat
 PLAYERS = directory("players")  # hash: lower-case name -> JSON
 TOKENS = directory("tokens")  # hash: a token's SHA-256 -> JSON
+ACCOUNTS = directory("accounts")  # sorted set: lower-case names
+INVITATIONS = directory("invitations")  # hash: id -> JSON
 PUBLIC_LIVE = directory("public:live")  # lists of matches are sorted sets of "time in hex + id"
 PUBLIC_ENDED = directory("public:ended")
 
@@ -68,6 +70,11 @@ PUBLIC_ENDED = directory("public:ended")
 def of_account(account: str, part: str) -> bytes:
     """`players` (set of names) or `tokens` (hash: token id -> its SHA-256)."""
     return directory(f"account:{account.lower()}:{part}")
+
+
+def registrations(network: str) -> bytes:
+    """List: when accounts were made from a network, newest first."""
+    return directory(f"registrations:{network}")
 
 
 def seats_taken(account: str) -> list[bytes]:

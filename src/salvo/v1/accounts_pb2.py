@@ -24,17 +24,17 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17salvo/v1/accounts.proto\x12\x08salvo.v1\"\\\n\x06Player\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x04kind\x18\x02 \x01(\x0e\x32\x14.salvo.v1.PlayerKind\x12\x0f\n\x07\x61\x63\x63ount\x18\x03 \x01(\t\x12\x0f\n\x07version\x18\x04 \x01(\t\"\x91\x01\n\x14\x43reateAccountRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x04kind\x18\x02 \x01(\x0e\x32\x14.salvo.v1.PlayerKind\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x12\n\ninvitation\x18\x04 \x01(\t\x12\x1f\n\x06scopes\x18\x05 \x03(\x0e\x32\x0f.salvo.v1.Scope\"H\n\x15\x43reateAccountResponse\x12 \n\x06player\x18\x01 \x01(\x0b\x32\x10.salvo.v1.Player\x12\r\n\x05token\x18\x02 \x01(\t\"\x13\n\x11GetAccountRequest\"f\n\x12GetAccountResponse\x12\x0c\n\x04name\x18\x01 \x01(\t\x12!\n\x07players\x18\x02 \x03(\x0b\x32\x10.salvo.v1.Player\x12\x1f\n\x06scopes\x18\x03 \x03(\x0e\x32\x0f.salvo.v1.Scope\"X\n\x13\x43reatePlayerRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x04kind\x18\x02 \x01(\x0e\x32\x14.salvo.v1.PlayerKind\x12\x0f\n\x07version\x18\x03 \x01(\t\"8\n\x14\x43reatePlayerResponse\x12 \n\x06player\x18\x01 \x01(\x0b\x32\x10.salvo.v1.Player*\x83\x01\n\x05Scope\x12\x15\n\x11SCOPE_UNSPECIFIED\x10\x00\x12\x0e\n\nSCOPE_READ\x10\x01\x12\x0e\n\nSCOPE_PLAY\x10\x02\x12\x11\n\rSCOPE_ACCOUNT\x10\x03\x12\x0e\n\nSCOPE_LOAD\x10\x04\x12\x0f\n\x0bSCOPE_HOUSE\x10\x05\x12\x0f\n\x0bSCOPE_ADMIN\x10\x06*V\n\nPlayerKind\x12\x1b\n\x17PLAYER_KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0fPLAYER_KIND_BOT\x10\x01\x12\x16\n\x12PLAYER_KIND_PERSON\x10\x02\x32\xfa\x01\n\x0e\x41\x63\x63ountService\x12P\n\rCreateAccount\x12\x1e.salvo.v1.CreateAccountRequest\x1a\x1f.salvo.v1.CreateAccountResponse\x12G\n\nGetAccount\x12\x1b.salvo.v1.GetAccountRequest\x1a\x1c.salvo.v1.GetAccountResponse\x12M\n\x0c\x43reatePlayer\x12\x1d.salvo.v1.CreatePlayerRequest\x1a\x1e.salvo.v1.CreatePlayerResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17salvo/v1/accounts.proto\x12\x08salvo.v1\"\\\n\x06Player\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x04kind\x18\x02 \x01(\x0e\x32\x14.salvo.v1.PlayerKind\x12\x0f\n\x07\x61\x63\x63ount\x18\x03 \x01(\t\x12\x0f\n\x07version\x18\x04 \x01(\t\"\x91\x01\n\x14\x43reateAccountRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x04kind\x18\x02 \x01(\x0e\x32\x14.salvo.v1.PlayerKind\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12\x12\n\ninvitation\x18\x04 \x01(\t\x12\x1f\n\x06scopes\x18\x05 \x03(\x0e\x32\x0f.salvo.v1.Scope\"H\n\x15\x43reateAccountResponse\x12 \n\x06player\x18\x01 \x01(\x0b\x32\x10.salvo.v1.Player\x12\r\n\x05token\x18\x02 \x01(\t\"\x13\n\x11GetAccountRequest\"f\n\x12GetAccountResponse\x12\x0c\n\x04name\x18\x01 \x01(\t\x12!\n\x07players\x18\x02 \x03(\x0b\x32\x10.salvo.v1.Player\x12\x1f\n\x06scopes\x18\x03 \x03(\x0e\x32\x0f.salvo.v1.Scope\"X\n\x13\x43reatePlayerRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x04kind\x18\x02 \x01(\x0e\x32\x14.salvo.v1.PlayerKind\x12\x0f\n\x07version\x18\x03 \x01(\t\"8\n\x14\x43reatePlayerResponse\x12 \n\x06player\x18\x01 \x01(\x0b\x32\x10.salvo.v1.Player\"w\n\x05Grant\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x61\x63\x63ount\x18\x02 \x01(\t\x12\x1f\n\x06scopes\x18\x03 \x03(\x0e\x32\x0f.salvo.v1.Scope\x12\r\n\x05label\x18\x04 \x01(\t\x12\x12\n\ncreated_ms\x18\x05 \x01(\x03\x12\r\n\x05local\x18\x06 \x01(\x08\"X\n\x12\x43reateTokenRequest\x12\x1f\n\x06scopes\x18\x01 \x03(\x0e\x32\x0f.salvo.v1.Scope\x12\r\n\x05label\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"D\n\x13\x43reateTokenResponse\x12\x1e\n\x05grant\x18\x01 \x01(\x0b\x32\x0f.salvo.v1.Grant\x12\r\n\x05token\x18\x02 \x01(\t\"\x13\n\x11ListTokensRequest\"5\n\x12ListTokensResponse\x12\x1f\n\x06grants\x18\x01 \x03(\x0b\x32\x0f.salvo.v1.Grant\"4\n\x12RotateTokenRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"D\n\x13RotateTokenResponse\x12\x1e\n\x05grant\x18\x01 \x01(\x0b\x32\x0f.salvo.v1.Grant\x12\r\n\x05token\x18\x02 \x01(\t\" \n\x12RevokeTokenRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x15\n\x13RevokeTokenResponse\"G\n\x13ProveServiceRequest\x12\x0f\n\x07\x61\x63\x63ount\x18\x01 \x01(\t\x12\x10\n\x08token_id\x18\x02 \x01(\t\x12\r\n\x05nonce\x18\x03 \x01(\t\"6\n\x14ProveServiceResponse\x12\x0f\n\x07\x61\x64\x64ress\x18\x01 \x01(\t\x12\r\n\x05proof\x18\x02 \x01(\x0c*\x83\x01\n\x05Scope\x12\x15\n\x11SCOPE_UNSPECIFIED\x10\x00\x12\x0e\n\nSCOPE_READ\x10\x01\x12\x0e\n\nSCOPE_PLAY\x10\x02\x12\x11\n\rSCOPE_ACCOUNT\x10\x03\x12\x0e\n\nSCOPE_LOAD\x10\x04\x12\x0f\n\x0bSCOPE_HOUSE\x10\x05\x12\x0f\n\x0bSCOPE_ADMIN\x10\x06*V\n\nPlayerKind\x12\x1b\n\x17PLAYER_KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0fPLAYER_KIND_BOT\x10\x01\x12\x16\n\x12PLAYER_KIND_PERSON\x10\x02\x32\xf6\x04\n\x0e\x41\x63\x63ountService\x12P\n\rCreateAccount\x12\x1e.salvo.v1.CreateAccountRequest\x1a\x1f.salvo.v1.CreateAccountResponse\x12G\n\nGetAccount\x12\x1b.salvo.v1.GetAccountRequest\x1a\x1c.salvo.v1.GetAccountResponse\x12M\n\x0c\x43reatePlayer\x12\x1d.salvo.v1.CreatePlayerRequest\x1a\x1e.salvo.v1.CreatePlayerResponse\x12J\n\x0b\x43reateToken\x12\x1c.salvo.v1.CreateTokenRequest\x1a\x1d.salvo.v1.CreateTokenResponse\x12G\n\nListTokens\x12\x1b.salvo.v1.ListTokensRequest\x1a\x1c.salvo.v1.ListTokensResponse\x12J\n\x0bRotateToken\x12\x1c.salvo.v1.RotateTokenRequest\x1a\x1d.salvo.v1.RotateTokenResponse\x12J\n\x0bRevokeToken\x12\x1c.salvo.v1.RevokeTokenRequest\x1a\x1d.salvo.v1.RevokeTokenResponse\x12M\n\x0cProveService\x12\x1d.salvo.v1.ProveServiceRequest\x1a\x1e.salvo.v1.ProveServiceResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'salvo.v1.accounts_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_SCOPE']._serialized_start=627
-  _globals['_SCOPE']._serialized_end=758
-  _globals['_PLAYERKIND']._serialized_start=760
-  _globals['_PLAYERKIND']._serialized_end=846
+  _globals['_SCOPE']._serialized_start=1294
+  _globals['_SCOPE']._serialized_end=1425
+  _globals['_PLAYERKIND']._serialized_start=1427
+  _globals['_PLAYERKIND']._serialized_end=1513
   _globals['_PLAYER']._serialized_start=37
   _globals['_PLAYER']._serialized_end=129
   _globals['_CREATEACCOUNTREQUEST']._serialized_start=132
@@ -49,6 +49,28 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CREATEPLAYERREQUEST']._serialized_end=566
   _globals['_CREATEPLAYERRESPONSE']._serialized_start=568
   _globals['_CREATEPLAYERRESPONSE']._serialized_end=624
-  _globals['_ACCOUNTSERVICE']._serialized_start=849
-  _globals['_ACCOUNTSERVICE']._serialized_end=1099
+  _globals['_GRANT']._serialized_start=626
+  _globals['_GRANT']._serialized_end=745
+  _globals['_CREATETOKENREQUEST']._serialized_start=747
+  _globals['_CREATETOKENREQUEST']._serialized_end=835
+  _globals['_CREATETOKENRESPONSE']._serialized_start=837
+  _globals['_CREATETOKENRESPONSE']._serialized_end=905
+  _globals['_LISTTOKENSREQUEST']._serialized_start=907
+  _globals['_LISTTOKENSREQUEST']._serialized_end=926
+  _globals['_LISTTOKENSRESPONSE']._serialized_start=928
+  _globals['_LISTTOKENSRESPONSE']._serialized_end=981
+  _globals['_ROTATETOKENREQUEST']._serialized_start=983
+  _globals['_ROTATETOKENREQUEST']._serialized_end=1035
+  _globals['_ROTATETOKENRESPONSE']._serialized_start=1037
+  _globals['_ROTATETOKENRESPONSE']._serialized_end=1105
+  _globals['_REVOKETOKENREQUEST']._serialized_start=1107
+  _globals['_REVOKETOKENREQUEST']._serialized_end=1139
+  _globals['_REVOKETOKENRESPONSE']._serialized_start=1141
+  _globals['_REVOKETOKENRESPONSE']._serialized_end=1162
+  _globals['_PROVESERVICEREQUEST']._serialized_start=1164
+  _globals['_PROVESERVICEREQUEST']._serialized_end=1235
+  _globals['_PROVESERVICERESPONSE']._serialized_start=1237
+  _globals['_PROVESERVICERESPONSE']._serialized_end=1291
+  _globals['_ACCOUNTSERVICE']._serialized_start=1516
+  _globals['_ACCOUNTSERVICE']._serialized_end=2146
 # @@protoc_insertion_point(module_scope)

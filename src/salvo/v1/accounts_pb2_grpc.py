@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class AccountServiceStub:
-    """Accounts and their players.
+    """Accounts, their players and their tokens.
     """
 
     def __init__(self, channel):
@@ -50,10 +50,35 @@ class AccountServiceStub:
                 request_serializer=salvo_dot_v1_dot_accounts__pb2.CreatePlayerRequest.SerializeToString,
                 response_deserializer=salvo_dot_v1_dot_accounts__pb2.CreatePlayerResponse.FromString,
                 _registered_method=True)
+        self.CreateToken = channel.unary_unary(
+                '/salvo.v1.AccountService/CreateToken',
+                request_serializer=salvo_dot_v1_dot_accounts__pb2.CreateTokenRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_accounts__pb2.CreateTokenResponse.FromString,
+                _registered_method=True)
+        self.ListTokens = channel.unary_unary(
+                '/salvo.v1.AccountService/ListTokens',
+                request_serializer=salvo_dot_v1_dot_accounts__pb2.ListTokensRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_accounts__pb2.ListTokensResponse.FromString,
+                _registered_method=True)
+        self.RotateToken = channel.unary_unary(
+                '/salvo.v1.AccountService/RotateToken',
+                request_serializer=salvo_dot_v1_dot_accounts__pb2.RotateTokenRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_accounts__pb2.RotateTokenResponse.FromString,
+                _registered_method=True)
+        self.RevokeToken = channel.unary_unary(
+                '/salvo.v1.AccountService/RevokeToken',
+                request_serializer=salvo_dot_v1_dot_accounts__pb2.RevokeTokenRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_accounts__pb2.RevokeTokenResponse.FromString,
+                _registered_method=True)
+        self.ProveService = channel.unary_unary(
+                '/salvo.v1.AccountService/ProveService',
+                request_serializer=salvo_dot_v1_dot_accounts__pb2.ProveServiceRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_accounts__pb2.ProveServiceResponse.FromString,
+                _registered_method=True)
 
 
 class AccountServiceServicer:
-    """Accounts and their players.
+    """Accounts, their players and their tokens.
     """
 
     def CreateAccount(self, request, context):
@@ -79,6 +104,46 @@ class AccountServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CreateToken(self, request, context):
+        """Makes another token for the caller's account, which holds at most 100. Safe
+        to retry with the same request_id.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListTokens(self, request, context):
+        """The account's tokens. Safe to retry.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RotateToken(self, request, context):
+        """Revokes a token and makes one with its scopes and label, in one step. Safe to
+        retry with the same request_id, unless the token rotates itself: then a lost
+        answer loses the new token, so prefer CreateToken and then RevokeToken.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RevokeToken(self, request, context):
+        """Ends one of the account's tokens, and its streams on every replica. A retry
+        is answered NOT_FOUND.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ProveService(self, request, context):
+        """Shows that this is the service that issued a token, before a client without
+        TLS sends it. Needs no token. Safe to retry.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AccountServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -97,6 +162,31 @@ def add_AccountServiceServicer_to_server(servicer, server):
                     request_deserializer=salvo_dot_v1_dot_accounts__pb2.CreatePlayerRequest.FromString,
                     response_serializer=salvo_dot_v1_dot_accounts__pb2.CreatePlayerResponse.SerializeToString,
             ),
+            'CreateToken': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateToken,
+                    request_deserializer=salvo_dot_v1_dot_accounts__pb2.CreateTokenRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_accounts__pb2.CreateTokenResponse.SerializeToString,
+            ),
+            'ListTokens': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListTokens,
+                    request_deserializer=salvo_dot_v1_dot_accounts__pb2.ListTokensRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_accounts__pb2.ListTokensResponse.SerializeToString,
+            ),
+            'RotateToken': grpc.unary_unary_rpc_method_handler(
+                    servicer.RotateToken,
+                    request_deserializer=salvo_dot_v1_dot_accounts__pb2.RotateTokenRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_accounts__pb2.RotateTokenResponse.SerializeToString,
+            ),
+            'RevokeToken': grpc.unary_unary_rpc_method_handler(
+                    servicer.RevokeToken,
+                    request_deserializer=salvo_dot_v1_dot_accounts__pb2.RevokeTokenRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_accounts__pb2.RevokeTokenResponse.SerializeToString,
+            ),
+            'ProveService': grpc.unary_unary_rpc_method_handler(
+                    servicer.ProveService,
+                    request_deserializer=salvo_dot_v1_dot_accounts__pb2.ProveServiceRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_accounts__pb2.ProveServiceResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'salvo.v1.AccountService', rpc_method_handlers)
@@ -106,7 +196,7 @@ def add_AccountServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class AccountService:
-    """Accounts and their players.
+    """Accounts, their players and their tokens.
     """
 
     @staticmethod
@@ -180,6 +270,141 @@ class AccountService:
             '/salvo.v1.AccountService/CreatePlayer',
             salvo_dot_v1_dot_accounts__pb2.CreatePlayerRequest.SerializeToString,
             salvo_dot_v1_dot_accounts__pb2.CreatePlayerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateToken(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.AccountService/CreateToken',
+            salvo_dot_v1_dot_accounts__pb2.CreateTokenRequest.SerializeToString,
+            salvo_dot_v1_dot_accounts__pb2.CreateTokenResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListTokens(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.AccountService/ListTokens',
+            salvo_dot_v1_dot_accounts__pb2.ListTokensRequest.SerializeToString,
+            salvo_dot_v1_dot_accounts__pb2.ListTokensResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RotateToken(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.AccountService/RotateToken',
+            salvo_dot_v1_dot_accounts__pb2.RotateTokenRequest.SerializeToString,
+            salvo_dot_v1_dot_accounts__pb2.RotateTokenResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RevokeToken(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.AccountService/RevokeToken',
+            salvo_dot_v1_dot_accounts__pb2.RevokeTokenRequest.SerializeToString,
+            salvo_dot_v1_dot_accounts__pb2.RevokeTokenResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ProveService(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.AccountService/ProveService',
+            salvo_dot_v1_dot_accounts__pb2.ProveServiceRequest.SerializeToString,
+            salvo_dot_v1_dot_accounts__pb2.ProveServiceResponse.FromString,
             options,
             channel_credentials,
             insecure,

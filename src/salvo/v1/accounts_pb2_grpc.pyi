@@ -32,7 +32,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class AccountServiceStub:
-    """Accounts and their players."""
+    """Accounts, their players and their tokens."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -48,10 +48,29 @@ class AccountServiceStub:
     """Adds a player to the caller's account, or sets the version of one that it
     has. Safe to retry.
     """
+    CreateToken: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.CreateTokenRequest, _accounts_pb2.CreateTokenResponse]
+    """Makes another token for the caller's account, which holds at most 100. Safe
+    to retry with the same request_id.
+    """
+    ListTokens: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.ListTokensRequest, _accounts_pb2.ListTokensResponse]
+    """The account's tokens. Safe to retry."""
+    RotateToken: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.RotateTokenRequest, _accounts_pb2.RotateTokenResponse]
+    """Revokes a token and makes one with its scopes and label, in one step. Safe to
+    retry with the same request_id, unless the token rotates itself: then a lost
+    answer loses the new token, so prefer CreateToken and then RevokeToken.
+    """
+    RevokeToken: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.RevokeTokenRequest, _accounts_pb2.RevokeTokenResponse]
+    """Ends one of the account's tokens, and its streams on every replica. A retry
+    is answered NOT_FOUND.
+    """
+    ProveService: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.ProveServiceRequest, _accounts_pb2.ProveServiceResponse]
+    """Shows that this is the service that issued a token, before a client without
+    TLS sends it. Needs no token. Safe to retry.
+    """
 
 @_typing.type_check_only
 class AccountServiceAsyncStub(AccountServiceStub):
-    """Accounts and their players."""
+    """Accounts, their players and their tokens."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     CreateAccount: _aio.UnaryUnaryMultiCallable[_accounts_pb2.CreateAccountRequest, _accounts_pb2.CreateAccountResponse]  # type: ignore[assignment]
@@ -64,9 +83,28 @@ class AccountServiceAsyncStub(AccountServiceStub):
     """Adds a player to the caller's account, or sets the version of one that it
     has. Safe to retry.
     """
+    CreateToken: _aio.UnaryUnaryMultiCallable[_accounts_pb2.CreateTokenRequest, _accounts_pb2.CreateTokenResponse]  # type: ignore[assignment]
+    """Makes another token for the caller's account, which holds at most 100. Safe
+    to retry with the same request_id.
+    """
+    ListTokens: _aio.UnaryUnaryMultiCallable[_accounts_pb2.ListTokensRequest, _accounts_pb2.ListTokensResponse]  # type: ignore[assignment]
+    """The account's tokens. Safe to retry."""
+    RotateToken: _aio.UnaryUnaryMultiCallable[_accounts_pb2.RotateTokenRequest, _accounts_pb2.RotateTokenResponse]  # type: ignore[assignment]
+    """Revokes a token and makes one with its scopes and label, in one step. Safe to
+    retry with the same request_id, unless the token rotates itself: then a lost
+    answer loses the new token, so prefer CreateToken and then RevokeToken.
+    """
+    RevokeToken: _aio.UnaryUnaryMultiCallable[_accounts_pb2.RevokeTokenRequest, _accounts_pb2.RevokeTokenResponse]  # type: ignore[assignment]
+    """Ends one of the account's tokens, and its streams on every replica. A retry
+    is answered NOT_FOUND.
+    """
+    ProveService: _aio.UnaryUnaryMultiCallable[_accounts_pb2.ProveServiceRequest, _accounts_pb2.ProveServiceResponse]  # type: ignore[assignment]
+    """Shows that this is the service that issued a token, before a client without
+    TLS sends it. Needs no token. Safe to retry.
+    """
 
 class AccountServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Accounts and their players."""
+    """Accounts, their players and their tokens."""
 
     @_abc_1.abstractmethod
     def CreateAccount(
@@ -94,6 +132,55 @@ class AccountServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_accounts_pb2.CreatePlayerResponse, _abc.Awaitable[_accounts_pb2.CreatePlayerResponse]]:
         """Adds a player to the caller's account, or sets the version of one that it
         has. Safe to retry.
+        """
+
+    @_abc_1.abstractmethod
+    def CreateToken(
+        self,
+        request: _accounts_pb2.CreateTokenRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.CreateTokenResponse, _abc.Awaitable[_accounts_pb2.CreateTokenResponse]]:
+        """Makes another token for the caller's account, which holds at most 100. Safe
+        to retry with the same request_id.
+        """
+
+    @_abc_1.abstractmethod
+    def ListTokens(
+        self,
+        request: _accounts_pb2.ListTokensRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.ListTokensResponse, _abc.Awaitable[_accounts_pb2.ListTokensResponse]]:
+        """The account's tokens. Safe to retry."""
+
+    @_abc_1.abstractmethod
+    def RotateToken(
+        self,
+        request: _accounts_pb2.RotateTokenRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.RotateTokenResponse, _abc.Awaitable[_accounts_pb2.RotateTokenResponse]]:
+        """Revokes a token and makes one with its scopes and label, in one step. Safe to
+        retry with the same request_id, unless the token rotates itself: then a lost
+        answer loses the new token, so prefer CreateToken and then RevokeToken.
+        """
+
+    @_abc_1.abstractmethod
+    def RevokeToken(
+        self,
+        request: _accounts_pb2.RevokeTokenRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.RevokeTokenResponse, _abc.Awaitable[_accounts_pb2.RevokeTokenResponse]]:
+        """Ends one of the account's tokens, and its streams on every replica. A retry
+        is answered NOT_FOUND.
+        """
+
+    @_abc_1.abstractmethod
+    def ProveService(
+        self,
+        request: _accounts_pb2.ProveServiceRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.ProveServiceResponse, _abc.Awaitable[_accounts_pb2.ProveServiceResponse]]:
+        """Shows that this is the service that issued a token, before a client without
+        TLS sends it. Needs no token. Safe to retry.
         """
 
 def add_AccountServiceServicer_to_server(servicer: AccountServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

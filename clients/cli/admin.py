@@ -1,0 +1,126 @@
+"""`salvo admin`: operating a service. Every command needs the admin scope, which local mode hands out."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from salvo.cli.access import (
+    IdArgument,
+    KindOption,
+    LabelOption,
+    NameArgument,
+    ScopesOption,
+    call,
+    grant_row,
+    scope_numbers,
+)
+from salvo.cli.connected import Row, Rows, connected
+from salvo.cli.failure import Failure
+from salvo.cli.options import duration_option
+
+if TYPE_CHECKING:
+    from salvo.sdk import Client
+    from salvo.v1.admin_pb2 import Invitation
+
+
+async def accounts(client: "Client") -> Rows:
+    """List all accounts.
+
+    Example: salvo admin accounts
+    """
+    from salvo.sdk._answers import decode_player
+
+    page_token = ""
+    while True:
+        page = await call(client, "ListAccounts", page_size=1000, page_token=page_token)
+        for player in map(decode_player, page.accounts):
+            yield {"name": player.name, "kind": player.kind}
+        if not (page_token := page.next_page_token):
+            return
+
+
+async def create(client: "Client", name: NameArgument, kind: KindOption = "person") -> Rows:
+    """Make an account for someone, and print its first token.
+
+    Example: salvo admin create ada
+    """
+    from salvo.sdk._answers import KIND_NUMBER
+
+    made = await call(client, "AddAccount", name=name, kind=KIND_NUMBER[kind])
+    yield {"name": made.player.name, "token": made.token}
+
+
+async def tokens(client: "Client", name: NameArgument) -> Rows:
+    """List an account's tokens.
+
+    Example: salvo admin tokens ada
+    """
+    for grant in (await call(client, "ListAccountTokens", account=name)).grants:
+        yield grant_row(grant)
+
+
+async def issue(
+    client: "Client", name: NameArgument, scopes: ScopesOption = "play,account", label: LabelOption = ""
+) -> Rows:
+    """Make a token for an account, with any scopes.
+
+    Example: salvo admin issue ada --scopes play,load
+    """
+    made = await call(client, "IssueToken", account=name, scopes=scope_numbers(scopes), label=label)
+    yield {**grant_row(made.grant), "token": made.token}
+
+
+async def revoke(client: "Client", name: NameArgument, id: IdArgument) -> Rows:
+    """End an account's token, and its open streams.
+
+    Example: salvo admin revoke ada 3f2a9c01b7de
+    """
+    await call(client, "RevokeAccountToken", account=name, id=id)
+    yield {"revoked": id}
+
+
+async def invite(
+    client: "Client",
+    uses: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="Accounts it can make.")] = 1,
+    expires: Annotated[float | None, duration_option("--expires", "How long it lasts (7d).")] = None,
+    label: LabelOption = "",
+) -> Rows:
+    """Make a code with which people can register.
+
+    Example: salvo admin invite --uses 30 --expires 2d
+    """
+    if expires is not None and expires < 1:
+        raise Failure("--expires is at least 1s.")
+    made = await call(
+        client, "CreateInvitation", uses=uses, lifetime_ms=int((expires or 0) * 1000), label=label
+    )
+    yield {**_invitation_row(made.invitation), "code": made.code}
+
+
+async def invitations(client: "Client") -> Rows:
+    """List the invitations that can still be used.
+
+    Example: salvo admin invitations
+    """
+    for invitation in (await call(client, "ListInvitations")).invitations:
+        yield _invitation_row(invitation)
+
+
+async def uninvite(client: "Client", id: IdArgument) -> Rows:
+    """End an invitation. The accounts that it made remain.
+
+    Example: salvo admin uninvite 3f2a9c01b7de
+    """
+    await call(client, "RevokeInvitation", id=id)
+    yield {"revoked": id}
+
+
+def _invitation_row(it: "Invitation") -> Row:
+    return {"id": it.id, "label": it.label, "uses_left": it.uses_left, "expires_ms": it.expires_ms}
+
+
+admin = typer.Typer(
+    name="admin", no_args_is_help=True, help="Operate a service.\n\nExample: salvo admin accounts"
+)
+for _command in (accounts, create, tokens, issue, revoke, invite, invitations, uninvite):
+    admin.command()(connected(_command, ["admin"]))

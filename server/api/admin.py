@@ -1,0 +1,94 @@
+"""AdminService."""
+
+from salvo.server.accounts.tokens import USUAL_SCOPES
+from salvo.server.api.accounts import encode_grant, encode_player, scopes_of
+from salvo.server.api.gate import allow
+from salvo.server.caller import Caller, Scope
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.replica import Replica
+from salvo.server.store.invitations import Invitation
+from salvo.v1 import accounts_pb2
+from salvo.v1 import admin_pb2 as pb
+
+_USUAL_PAGE = 100
+_LARGEST_PAGE = 1000
+
+
+def _encode_invitation(it: Invitation) -> pb.Invitation:
+    return pb.Invitation(id=it.id, label=it.label, uses_left=it.uses_left, expires_ms=it.expires_ms)
+
+
+class AdminService:
+    def __init__(self, replica: Replica) -> None:
+        self._replica = replica
+
+    @allow(Scope.ADMIN)
+    async def ListAccounts(self, caller: Caller, request: pb.ListAccountsRequest) -> pb.ListAccountsResponse:
+        size = request.page_size or _USUAL_PAGE
+        if size > _LARGEST_PAGE:
+            raise Refusal(Code.BAD_REQUEST, f"page_size is at most {_LARGEST_PAGE}.")
+        found = await self._replica.directory.accounts(request.page_token[:64], size + 1)
+        return pb.ListAccountsResponse(
+            accounts=map(encode_player, found[:size]),
+            next_page_token=found[size - 1].name if len(found) > size else "",
+        )
+
+    @allow(Scope.ADMIN)
+    async def AddAccount(self, caller: Caller, request: pb.AddAccountRequest) -> pb.AddAccountResponse:
+        player, token = await self._replica.registration.add_account(
+            request.name, request.kind == accounts_pb2.PLAYER_KIND_PERSON, request.request_id
+        )
+        return pb.AddAccountResponse(player=encode_player(player), token=token)
+
+    @allow(Scope.ADMIN)
+    async def ListAccountTokens(
+        self, caller: Caller, request: pb.ListAccountTokensRequest
+    ) -> pb.ListAccountTokensResponse:
+        grants = await self._replica.grants.of_account(await self._account(request.account))
+        return pb.ListAccountTokensResponse(grants=map(encode_grant, grants))
+
+    @allow(Scope.ADMIN)
+    async def IssueToken(self, caller: Caller, request: pb.IssueTokenRequest) -> pb.IssueTokenResponse:
+        account, scopes = await self._account(request.account), scopes_of(request.scopes) or USUAL_SCOPES
+        grant, token = await self._replica.issuing.issue(
+            caller, account, scopes, request.label, request.request_id
+        )
+        return pb.IssueTokenResponse(grant=encode_grant(grant), token=token)
+
+    @allow(Scope.ADMIN)
+    async def RevokeAccountToken(
+        self, caller: Caller, request: pb.RevokeAccountTokenRequest
+    ) -> pb.RevokeAccountTokenResponse:
+        await self._replica.issuing.revoke(await self._account(request.account), request.id)
+        return pb.RevokeAccountTokenResponse()
+
+    @allow(Scope.ADMIN)
+    async def CreateInvitation(
+        self, caller: Caller, request: pb.CreateInvitationRequest
+    ) -> pb.CreateInvitationResponse:
+        invitation, code = await self._replica.issuing.invite(
+            caller, request.uses, request.lifetime_ms, request.label, request.request_id
+        )
+        return pb.CreateInvitationResponse(invitation=_encode_invitation(invitation), code=code)
+
+    @allow(Scope.ADMIN)
+    async def ListInvitations(
+        self, caller: Caller, request: pb.ListInvitationsRequest
+    ) -> pb.ListInvitationsResponse:
+        usable = await self._replica.invitations.usable()
+        return pb.ListInvitationsResponse(invitations=map(_encode_invitation, usable))
+
+    @allow(Scope.ADMIN)
+    async def RevokeInvitation(
+        self, caller: Caller, request: pb.RevokeInvitationRequest
+    ) -> pb.RevokeInvitationResponse:
+        await self._replica.invitations.revoke(request.id)
+        return pb.RevokeInvitationResponse()
+
+    async def _account(self, name: str) -> str:
+        """The account's name as its owner spells it."""
+        player = await self._replica.directory.player(name[:64])
+        if player is None or player.name != player.account:
+            owner = f" That is a player of the account {player.account}." if player else ""
+            raise Refusal(Code.NOT_FOUND, f"There is no account {name[:40]!a}.{owner}")
+        return player.account
