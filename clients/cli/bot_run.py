@@ -32,6 +32,7 @@ def run(
     concurrency: Annotated[
         int, typer.Option(min=1, max=MAX_CONCURRENCY, metavar="N", help="Games at once, with --against.")
     ] = 1,
+    private: options.PrivateOption = False,
     name: options.NameOption = None,
     placement_time: options.PlacementTimeOption = None,
     shot_time: options.ShotTimeOption = None,
@@ -57,8 +58,8 @@ def run(
     from salvo.server.engine.clock import FOR_BOTS
 
     clock = options.time_control(FOR_BOTS, placement_time, shot_time, reserve, on_timeout)
-    if not against and (clock or concurrency > 1):
-        raise Failure("The challenger sets the clocks and --concurrency, so they need --against.")
+    if not against and (clock or private or concurrency > 1):
+        raise Failure("The challenger sets the clocks, --private and --concurrency, so they need --against.")
     policy = _Policy(rules and options.preset(rules).name, against, games)
     tally = _Tally(as_json)
 
@@ -75,6 +76,7 @@ def run(
                         games=games or 1,
                         concurrency=concurrency,
                         time_control=clock,
+                        private=private,
                     )
                 else:
                     records = runner.records()
