@@ -19,7 +19,7 @@ from salvo.server.store.audit import stored_logs
 from salvo.v1.events_pb2 import Event
 from salvo.v1.game_pb2 import REASON_TIMEOUT
 
-_STALL_EVERY = 5
+_STALL_EVERY = 6
 
 
 @dataclass

@@ -28,7 +28,7 @@ class Fault(NamedTuple):
     seconds: float
 
 
-_ROUND = (*Kind, Kind.CUT)
+_ROUND = (*Kind, Kind.CUT, Kind.CUT, Kind.SHORT_FREEZE)
 # The freezes lie on both sides of the silence that is an outage, and of the one that gives a replica up.
 _SECONDS = {
     Kind.KILL: (0.0, 1.0),
