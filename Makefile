@@ -1,6 +1,8 @@
 # Every target does its own set-up. Choose the interpreter with `make PYTHON=python3.13 ...`.
 BIN := .venv/bin
 export PYTHON
+# The tests start Salvo hundreds of times, and each start would compile it again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: tools test-stores demo test lint bench chaos stubs lock store
 .NOTPARALLEL:
