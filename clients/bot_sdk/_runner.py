@@ -128,7 +128,8 @@ class Runner:
                 if isinstance(problem, Exception):
                     raise problem
         finally:
-            finished.cancel()
+            for task in series:  # Cancelling `finished` instead would have asyncio log a traceback.
+                task.cancel()
 
     def _new_queue(self) -> asyncio.Queue[Match | None]:
         if not self._running:
