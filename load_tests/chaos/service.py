@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 
 from salvo.load.chaos.relay import Relay
 from salvo.load.chaos.schedule import REPLICAS, Fault, Kind
-from salvo.load.stores import SingleStore, StoreGroup
+from salvo.load.stores import SentinelStore, SingleStore, StoreGroup
 from salvo.load.stores.node import wait_for
 from salvo.server.local import LocalReplica
 from salvo.server.settings import split_address
@@ -65,6 +65,10 @@ class Service:
             case Kind.FREEZE_STORE:
                 await asyncio.to_thread(self._store.freeze, self._shard(fault))
                 await asyncio.sleep(fault.seconds)
+                if isinstance(self._store, SentinelStore):
+                    # Waiting for one replica of two does not cover a primary that wakes half-way through its
+                    # failover: the replica that still follows it confirms writes that are then thrown away.
+                    await asyncio.to_thread(self._store.settle)
                 self._store.thaw()
             case Kind.CUT:
                 self.relays[fault.replica].cut()
