@@ -16,6 +16,8 @@ FORGET_MS = 4000
 """Clients leave a replica that is silent for this long."""
 GRACE_MS = 2000
 """An outage lasts this much longer than its cause, for clients to reconnect."""
+START_GRACE_MS = 4000
+"""The same for an outage that a replica finds as it joins: its house bots may have yet to start."""
 
 
 class Beat(NamedTuple):
@@ -30,7 +32,8 @@ class Beat(NamedTuple):
 
 async def beat(store: Store, lag_ms: int, *, first: bool) -> Beat | None:
     """Vouch for the time up to `lag_ms` ago. None means that the others have given this replica up."""
-    arguments = (store.replica, int(first), SILENCE_MS, FORGET_MS, GRACE_MS, min(lag_ms, FORGET_MS // 2))
+    grace = START_GRACE_MS if first else GRACE_MS
+    arguments = (store.replica, int(first), SILENCE_MS, FORGET_MS, grace, min(lag_ms, FORGET_MS // 2))
     answer = await store.run(keys.DIRECTORY, _BEAT, (keys.BEATS, keys.META), arguments)
     if answer is None:
         return None
