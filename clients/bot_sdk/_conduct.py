@@ -20,21 +20,29 @@ from salvo.server.engine.ship import Fleet, Ship
 
 
 class BotError(Exception):
-    """A bot raised or moved illegally at `view`. The text has the bot's own traceback, if there is one."""
+    """A bot raised or moved illegally at `view`. The text has the bot's own traceback, if there is one.
 
-    def __init__(self, message: str, view: View) -> None:
+    `seed` is what that instance's `rng` started from. It gives away the bot's fleet, so keep it from
+    the opponent.
+    """
+
+    def __init__(self, message: str, view: View, seed: int | None = None) -> None:
         super().__init__(message, view)
         self.message = message
         self.view = view
+        self.seed = seed
 
     def __str__(self) -> str:
         return self.message
 
 
-def new_bot(kind: type[Bot], rng: Random, memory: dict[str, Any]) -> Bot:
-    """An instance whose `rng` and `memory` are already in place when its `__init__` runs."""
+def new_bot(kind: type[Bot], seed: int, memory: dict[str, Any]) -> Bot:
+    """An instance whose `rng` and `memory` are already in place when its `__init__` runs.
+
+    Whoever catches a BotError of this instance sets its `seed`.
+    """
     bot = kind.__new__(kind)
-    vars(bot).update(rng=rng, memory=memory)
+    vars(bot).update(rng=Random(seed), memory=memory)
     kind.__init__(bot)
     return bot
 

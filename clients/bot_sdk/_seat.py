@@ -9,9 +9,9 @@ history: after a rewind, or a spell in another client's hands, a new one plays.
 import asyncio
 import inspect
 import logging
+import secrets
 from collections.abc import Callable
 from functools import partial
-from random import Random
 from typing import Any, NamedTuple
 
 from salvo._wire.game import encode_fleet
@@ -67,6 +67,7 @@ class Seat:
 
     def _forget_bot(self) -> None:
         self._bot: Bot | None = None
+        self._seed = secrets.randbits(64)
         self._fleet: Fleet = ()
         self._aimed: dict[int, Cell] = {}
         self._refusals = 0
@@ -129,7 +130,7 @@ class Seat:
                 await self._move(state, View(state, seat, feed.time_left()))
             except BotError as error:
                 self._failed = True
-                self._table.on_error(error)
+                self._report(error)
                 following.changed.set()
             except Refusal as refusal:
                 await self._heed(refusal)
@@ -188,14 +189,18 @@ class Seat:
             async with asyncio.timeout(RESULT_SECONDS):
                 await self._ask("on_result", view)
         except TimeoutError:
-            self._table.on_error(BotError(f"on_result() did not return within {RESULT_SECONDS} s.", view))
+            self._report(BotError(f"on_result() did not return within {RESULT_SECONDS} s.", view))
         except BotError as error:
-            self._table.on_error(error)
+            self._report(error)
+
+    def _report(self, error: BotError) -> None:
+        error.seed = self._seed
+        self._table.on_error(error)
 
     async def _ask(self, name: str, view: View) -> Any:
         table = self._table
         if self._bot is None:
-            make = partial(new_bot, table.bot, Random(), table.memory_of(view.opponent))
+            make = partial(new_bot, table.bot, self._seed, table.memory_of(view.opponent))
             self._bot, error = await table.thinker.run(make)
             if error:
                 raise crash("__init__", error, view)

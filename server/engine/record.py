@@ -1,13 +1,14 @@
 """The match record: a finished match as one JSON object, for exports, replays and `--json`.
 
 A record is built only from what every viewer knows once the match has ended,
-so both seats and all spectators write the same one.
+so both seats and all spectators write the same one. Whoever ran a bot may add
+`seeds`: for each seat, what its `rng` started from, or None.
 """
 
 from typing import Any
 
-from salvo.server.engine.events import Ended, Shot
-from salvo.server.engine.match import Match
+from salvo.server.engine.events import Ended, Reason, Shot
+from salvo.server.engine.match import Match, Phase
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.ship import Fleet
 
@@ -35,6 +36,20 @@ def match_record(match: Match) -> dict[str, Any]:
         "commitments": [side.placed.commitment if side.placed else "" for side in match.sides],
         "salts": list(ending.salts),
     }
+
+
+def position_record(match: Match) -> dict[str, Any]:
+    """A match as far as it has gone, with the fleets that `match` holds. It has no `reason` until it ends."""
+    if isinstance(match.outcome, Ended):
+        return match_record(match)
+    zero, one = (side.placed.fleet if side.placed else () for side in match.sides)
+    sunk = match.sides[0].sunk, match.sides[1].sunk
+    record = match_record(match._replace(outcome=Ended(None, Reason.VOIDED, sunk, (zero, one), ("", ""))))
+    for entry, shot in zip(record["shots"], match.shots, strict=True):
+        if shot.sunk:  # The fleet that would say where this ship lay may be hidden.
+            entry["sunk"] = shot.sunk.at
+    first = match.terms.first if match.phase is Phase.BATTLE else None
+    return record | {"first": first, "reason": None}
 
 
 def fleet_json(fleet: Fleet) -> list[dict[str, str]]:

@@ -43,7 +43,7 @@ def fire(match, *cells):
 
 def shots_to_win(kind, rules, seed):
     rng = Random(seed)
-    match, bot = battle(rules, random_fleet(rules, rng)), new_bot(kind, rng, {})
+    match, bot = battle(rules, random_fleet(rules, rng)), new_bot(kind, rng.getrandbits(64), {})
     while not match.outcome:
         match = fire(match, bot.fire(View(match, 0)))
     return len(match.shots)
@@ -82,7 +82,7 @@ def test_rng_and_memory_are_there_for_an_init_that_does_not_call_super():
         def fire(self, view): ...
 
     memory = {}
-    new_bot(Own, Random(1), memory)
+    new_bot(Own, 1, memory)
     assert memory == {"roll": Random(1).random()}
     assert "roll" in Own().memory
 
@@ -113,7 +113,7 @@ def test_house_bots_play_legally_and_repeat_only_for_the_same_seed(name, rules):
     games = [shots_to_win(BOTS[name], PRESETS[rules], seed) for seed in range(10)]
     assert games[0] == shots_to_win(BOTS[name], PRESETS[rules], 0)
     view = View(battle(PRESETS[rules], random_fleet(PRESETS[rules], Random(0))), 0)
-    assert len({new_bot(BOTS[name], Random(seed), {}).fire(view) for seed in range(10)}) > 5
+    assert len({new_bot(BOTS[name], seed, {}).fire(view) for seed in range(10)}) > 5
 
 
 def test_hunter_sinks_a_classic_fleet_in_at_most_55_shots_on_average():
@@ -122,7 +122,7 @@ def test_hunter_sinks_a_classic_fleet_in_at_most_55_shots_on_average():
 
 def test_hunter_follows_the_line():
     view = View(fire(battle(CLASSIC, ROWS), "B3", "C3"), 0)
-    assert {str(new_bot(Hunter, Random(seed), {}).fire(view)) for seed in range(20)} == {"A3", "D3"}
+    assert {str(new_bot(Hunter, seed, {}).fire(view)) for seed in range(20)} == {"A3", "D3"}
 
 
 def test_hunter_sinks_a_russian_fleet_in_under_65_shots_on_average():
