@@ -5,16 +5,26 @@ built from a full state. One is made for each turn, so it works nothing out
 until it is asked.
 """
 
+from collections.abc import Iterable
 from functools import cached_property
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
+from salvo.sdk._chart import chart_of
+from salvo.sdk._sketch import sketched_match
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.clock import TimeControl
-from salvo.server.engine.events import Ended, Reason, Shot
+from salvo.server.engine.events import Ended, Reason, Result, Shot
 from salvo.server.engine.match import Match
-from salvo.server.engine.rules import Rules, ShipClass
-from salvo.server.engine.ship import Fleet
+from salvo.server.engine.rules import DEFAULT_RULES, Rules, ShipClass, rules_named
+from salvo.server.engine.ship import Fleet, Ship
 from salvo.server.engine.view import view_match
+
+if TYPE_CHECKING:
+    import numpy
+    from numpy.typing import NDArray
+
+_SIDES = ((-1, 0), (0, -1), (0, 1), (1, 0))
+_AROUND = tuple(sorted((*_SIDES, (-1, -1), (-1, 1), (1, -1), (1, 1))))
 
 
 class View:
@@ -27,6 +37,17 @@ class View:
     def __init__(self, match: Match, seat: int, time_left: float | None = None) -> None:
         left = match.allowed() / 1000 if time_left is None else time_left
         vars(self).update(_match=view_match(match, seat), _seat=seat, _time_left=left)
+
+    @staticmethod
+    def from_picture(picture: str, rules: Rules | str = DEFAULT_RULES) -> "View":
+        """A view for a test, drawn as the enemy's sea, or just its top left corner.
+
+        `.` is open, `o` a miss, `~` water, `x` a hit and `#` a sunk ship. A letter names
+        the ship, small for a hit and capital once sunk: in `classic`, `c` carrier,
+        `b` battleship, `r` cruiser, `s` submarine and `d` destroyer. Column letters and
+        row numbers may stand round the marks. Raises ValueError for a faulty picture.
+        """
+        return View(sketched_match(picture, rules_named(rules) if isinstance(rules, str) else rules), 0)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("A View cannot be changed. Keep your own notes on the bot.")
@@ -81,6 +102,11 @@ class View:
         return sea.cells_of(self._match.sides[self._seat].hits & ~wrecks)
 
     @cached_property
+    def misses(self) -> tuple[Cell, ...]:
+        """The squares where you have missed, in reading order."""
+        return tuple(sorted([shot.cell for shot in self.shots if shot.result is Result.MISS]))
+
+    @cached_property
     def sunk(self) -> Fleet:
         """The enemy ships that you have sunk, with their squares."""
         return tuple([shot.sunk for shot in self.shots if shot.sunk])
@@ -133,3 +159,42 @@ class View:
         """The opponent's ships; empty until the match has ended."""
         ended = self._match.outcome
         return ended.fleets[1 - self._seat] if isinstance(ended, Ended) else ()
+
+    def neighbours(self, cell: Cell, *, corners: bool = False) -> tuple[Cell, ...]:
+        """The squares of the sea that share a side with `cell`, or also a corner, open or not."""
+        near = [
+            Cell(cell.row + down, cell.column + right) for down, right in (_AROUND if corners else _SIDES)
+        ]
+        return tuple([square for square in near if square in self.rules.sea.bits])
+
+    def lines(self, cell: Cell) -> tuple[tuple[Cell, ...], ...]:
+        """The squares from `cell` to each edge, nearest first: up, left, right, down. Some may be empty."""
+        sea, steps = self.rules.sea, range(1, max(self.rules.width, self.rules.height))
+        lines = (
+            [Cell(cell.row + n * down, cell.column + n * right) for n in steps] for down, right in _SIDES
+        )
+        return tuple([tuple([square for square in line if square in sea.bits]) for line in lines])
+
+    def placements(self, ship: ShipClass) -> tuple[Ship, ...]:
+        """Where one of the ships `afloat` may lie, given every shot so far.
+
+        Each ship is judged alone: a placement may leave no room for the others.
+        """
+        if ship not in self._possible:
+            raise ValueError(f"{ship!r} is not afloat. Choose from view.afloat.")
+        return chart_of(self.rules).ships(ship, self._possible[ship])
+
+    @cached_property
+    def _possible(self) -> dict[ShipClass, int]:
+        return chart_of(self.rules).possible(self.shots, self.afloat)
+
+    def array(self, cells: Iterable[Cell]) -> "NDArray[numpy.bool_]":
+        """The sea as a new numpy array indexed by [row, column], true at `cells`: `view.array(view.hits)`."""
+        import numpy  # It takes longer to load than the rest of the SDK, and many bots never need it.
+
+        sea = numpy.zeros((self.rules.height, self.rules.width), dtype=bool)
+        for cell in cells:
+            if cell not in self.rules.sea.bits:
+                raise ValueError(f"{cell!r} is not a square of the sea.")
+            sea[cell] = True
+        return sea
