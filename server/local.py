@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
-from salvo.server.child import child_process
+from salvo._child import child_process
 from salvo.server.engine.refusal import Code, Refusal
 
 _START_SECONDS = 300  # Long enough to install a store.

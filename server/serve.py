@@ -12,8 +12,8 @@ import structlog
 import uvloop
 from prometheus_client import start_http_server
 
+from salvo._child import child_process
 from salvo.server.api.listener import Listener
-from salvo.server.child import child_process
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.logging_setup import configure_logging
 from salvo.server.replica import Replica

@@ -4,23 +4,31 @@ import hashlib
 import importlib
 import importlib.util
 import inspect
+import os
 import re
+import shlex
+import shutil
 import sys
 import traceback
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 
 from salvo.sdk._bot import Bot
+from salvo.sdk._exec_bot import exec_bot
 from salvo.sdk.house import BOTS
 
-_FORMS = "Write house:NAME, path/to/file.py, path/to/file.py:Class or package.module:Class."
+_FORMS = "Write house:NAME, path/to/file.py[:Class], package.module:Class or exec:COMMAND."
 
 
 class UnloadableBot(ValueError):
     """Its text is a whole message for the user."""
 
 
-def load_bot(spec: str) -> type[Bot]:
+def load_bot(spec: str, *, online: bool = False) -> type[Bot]:
+    """`online` lets an exec bot take as long as the match's clock allows, instead of a fixed time."""
+    if spec.startswith("exec:"):
+        return exec_bot(_command(spec.removeprefix("exec:")), online)
     source, _, name = (spec, "", "") if spec.endswith(".py") else spec.rpartition(":")
     if source == "house":
         if name not in BOTS:
@@ -36,6 +44,26 @@ def load_bot(spec: str) -> type[Bot]:
     except (Exception, SystemExit) as error:
         raise UnloadableBot(f"Cannot load {source}: {_cause(error)}") from error
     return _named_bot(module, source, name) if name else _only_bot(module, source)
+
+
+def _command(text: str) -> tuple[str, ...]:
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise UnloadableBot(f"Cannot read the command {text[:200]!r}: {error}.") from None
+    if not words:
+        raise UnloadableBot('exec: needs a command, as in "exec:node bot.js".')
+    program = shutil.which(words[0])
+    if program is None:
+        problem = "there is no such program"
+        if os.path.isfile(words[0]):
+            problem = "it is not executable" if "/" in words[0] else f"it is not on PATH. Try ./{words[0]}"
+        raise UnloadableBot(f"Cannot start {words[0][:200]!r}: {problem}.")
+    with suppress(OSError), open(program, "rb") as file:
+        script = re.match(rb"#! *([^ \t\n\0]+)", file.readline(256))
+        if script and not shutil.which(interpreter := os.fsdecode(script[1])):
+            raise UnloadableBot(f"Cannot start {program!r}: its interpreter {interpreter!r} is missing.")
+    return tuple(words)
 
 
 def _import_file(path: Path) -> ModuleType:

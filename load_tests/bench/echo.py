@@ -14,9 +14,9 @@ import grpc
 import psutil
 import uvloop
 
+from salvo._child import child_process
 from salvo.load.bench.machine import cpu_seconds
 from salvo.sdk._channel import open_channel
-from salvo.server.child import child_process
 from salvo.v1.matches_pb2 import FireRequest
 
 _CALLERS = 32

@@ -13,7 +13,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from salvo.server.child import child_process
+from salvo._child import child_process
 
 HOST = "127.0.0.1"
 _PATIENCE_SECONDS = 90

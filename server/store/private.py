@@ -19,7 +19,7 @@ from urllib.parse import quote
 
 import redis
 
-from salvo.server.child import child_process
+from salvo._child import child_process
 from salvo.server.store.binary import StoreMissing, find_store_binary
 
 __all__ = ["StoreMissing", "find_store_binary", "private_store"]

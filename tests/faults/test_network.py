@@ -8,7 +8,7 @@ import struct
 import grpc
 from faults.crew import battle
 
-from salvo.server.child import child_process
+from salvo._child import child_process
 from support.waiting import until
 
 NGINX = """

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 import pytest
 import redis
 
-from salvo.server.child import child_process
+from salvo._child import child_process
 from salvo.server.store.private import StoreMissing, find_store_binary, private_store
 
 OWNER = """
@@ -175,7 +175,7 @@ def test_a_child_keeps_its_own_exit_status_and_output():
 
 
 def test_a_child_that_ignores_sigterm_is_killed(monkeypatch):
-    monkeypatch.setattr("salvo.server.child._GRACE_SECONDS", 0.05)
+    monkeypatch.setattr("salvo._child._GRACE_SECONDS", 0.05)
     with child_process(["sh", "-c", "trap '' TERM; echo; exec sleep 60"], stdout=subprocess.PIPE) as child:
         child.stdout.readline()
     assert child.returncode == -signal.SIGKILL

@@ -5,6 +5,8 @@ in the child's process group waits for that and then ends the group. No Python r
 exec, so starting a child is safe after gRPC has started.
 """
 
+import fcntl
+import os
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -15,7 +17,8 @@ _GRACE_SECONDS = 10
 # The watcher signals only its own group ("0"), so it cannot hit a stranger that inherited a process id.
 # It keeps neither of the child's outputs open, and `exec` gives the command the id that the parent knows.
 _WATCHED = f"""
-exec 3<&0 </dev/null
+exec 3<&0 <"$1"
+shift
 (
     trap '' TERM
     read -r _ <&3
@@ -35,6 +38,7 @@ def child_process(
     command: Sequence[str],
     *,
     env: Mapping[str, str] | None = None,
+    stdin: int | None = None,
     stdout: _Output = None,
     stderr: _Output = None,
 ) -> Iterator[subprocess.Popen[bytes]]:
@@ -43,14 +47,22 @@ def child_process(
     The child has a session of its own, so a terminal's Ctrl-C reaches only the parent, which chooses
     the order in which things stop. A command that cannot be run exits with status 126 or 127.
     """
-    with subprocess.Popen(
-        ["/bin/sh", "-c", _WATCHED, "salvo", *command],
-        stdin=subprocess.PIPE,
-        stdout=stdout,
-        stderr=stderr,
-        env=env,
-        start_new_session=True,
-    ) as child:
+    # The shell's own input is the watcher's pipe, so the command's arrives under a number that is not in use.
+    passed = [] if stdin is None else [fcntl.fcntl(stdin, fcntl.F_DUPFD_CLOEXEC, 10)]
+    try:
+        child = subprocess.Popen(
+            ["/bin/sh", "-c", _WATCHED, "salvo", f"/dev/fd/{passed[0]}" if passed else os.devnull, *command],
+            stdin=subprocess.PIPE,
+            stdout=stdout,
+            stderr=stderr,
+            env=env,
+            pass_fds=passed,
+            start_new_session=True,
+        )
+    finally:
+        for descriptor in passed:
+            os.close(descriptor)
+    with child:
         try:
             yield child
         finally:

@@ -1,0 +1,126 @@
+"""A program in any language as an ordinary Bot. docs/any-language.md is this protocol's manual.
+
+A request holds all that an answer may depend on, so any process of the program
+can answer it, and a seeded game repeats however its requests are shared out.
+"""
+
+import reprlib
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import PurePath
+from random import Random
+from typing import Any, ClassVar
+
+from salvo.sdk._bot import Bot
+from salvo.sdk._program import Program
+from salvo.sdk._view import View
+from salvo.server.engine.cell import Cell
+from salvo.server.engine.events import Shot
+from salvo.server.engine.record import fleet_json
+from salvo.server.engine.ship import Ship
+
+PROTOCOL = 1
+UNCLOCKED_SECONDS = 10.0
+# Giving up just before the clock does lets the game end with the cause, not with a bare timeout.
+_MARGIN_SECONDS = 0.2
+
+_square = cache(Cell.__str__)
+
+
+@cache
+def exec_bot(command: tuple[str, ...], online: bool) -> type[Bot]:
+    """The class for a command. No process starts before its first request."""
+    return type(_name(command), (_ExecBot,), {"_program": Program(command), "_online": online})
+
+
+def _name(command: Sequence[str]) -> str:
+    """The script's name if the command seems to have one, and otherwise the program's."""
+    scripts = (path for path in map(PurePath, command[1:]) if path.suffix[1:].isalpha())
+    return next(scripts, PurePath(command[0])).stem.encode(errors="replace").decode()
+
+
+class _ExecBot(Bot):
+    _program: ClassVar[Program]
+    _online: ClassVar[bool]
+
+    def __init__(self) -> None:
+        self._game_seed = self.rng.getrandbits(64)
+
+    def place(self, view: View) -> Any:
+        fleet = self._ask("place", view).get("fleet")
+        if fleet is None:
+            return super().place(view)
+        try:
+            return [Ship.parse(ship["at"], ship.get("ship", "")) for ship in fleet]
+        except (TypeError, KeyError, AttributeError):
+            problem = 'Write it like [{"ship": "carrier", "at": "A1-A5"}].'
+        except ValueError as error:
+            problem = str(error)
+        raise ChildProcessError(f"The program's fleet {reprlib.repr(fleet)} cannot be read. {problem}")
+
+    def fire(self, view: View) -> str:
+        answer = self._ask("fire", view)
+        square = answer.get("at")
+        if not isinstance(square, str):
+            raise ChildProcessError(f'The program answered {reprlib.repr(answer)}, not like {{"at": "E5"}}.')
+        return square
+
+    def on_result(self, view: View) -> None:
+        self._ask("result", view)
+
+    def _ask(self, kind: str, view: View) -> dict[str, Any]:
+        seconds = UNCLOCKED_SECONDS
+        if self._online and kind != "result":
+            seconds = view.time_left - min(_MARGIN_SECONDS, view.time_left / 10)
+        elif kind != "result":
+            seconds = min(seconds, view.time_left or seconds)
+        request = {
+            "protocol": PROTOCOL,
+            "type": kind,
+            "game": f"{view.match_id}/{view.seat}",
+            "seed": Random(f"{self._game_seed} {kind} {len(view.shots)}").getrandbits(31),
+            "time_left": round(seconds, 3),
+            "memory": dict(self.memory),
+            "view": _view_json(view),
+        }
+        answer = self._program.ask(request, seconds)
+        if (notes := answer.get("memory")) is not None:
+            if not isinstance(notes, dict):
+                raise ChildProcessError(f"The program's memory {reprlib.repr(notes)} is not a JSON object.")
+            self.memory.clear()
+            self.memory.update(notes)
+        return answer
+
+
+def _view_json(view: View) -> dict[str, Any]:
+    rules = view.rules
+    return {
+        "rules": {
+            "name": rules.name,
+            "width": rules.width,
+            "height": rules.height,
+            "fleet": [ship._asdict() for ship in rules.fleet],
+            "ships_may_touch": rules.ships_may_touch,
+            "fire_again_on_hit": rules.fire_again_on_hit,
+            "hit_names_ship": rules.hit_names_ship,
+            "mark_water": rules.mark_water,
+        },
+        "opponent": view.opponent,
+        "open_cells": list(map(_square, view.open_cells)),
+        "hits": list(map(_square, view.hits)),
+        "afloat": [ship._asdict() for ship in view.afloat],
+        "sunk": fleet_json(view.sunk),
+        "shots": _shots_json(view.shots),
+        "fleet": fleet_json(view.fleet),
+        "lost": fleet_json(view.lost),
+        "enemy_shots": _shots_json(view.enemy_shots),
+        "reserve": view.reserve,
+        "enemy_reserve": view.enemy_reserve,
+        "won": view.won,
+        "reason": view.reason,
+        "enemy_fleet": fleet_json(view.enemy_fleet),
+    }
+
+
+def _shots_json(shots: Iterable[Shot]) -> list[dict[str, Any]]:
+    return [{"at": _square(shot.cell), "result": shot.result, "ship": shot.ship} for shot in shots]
