@@ -17,6 +17,7 @@ from salvo.server.engine.match import Phase
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.ship import Fleet, Ship
+from salvo.server.engine.verify import Discrepancy
 
 if TYPE_CHECKING:
     from salvo.sdk._answers import Account, MatchSummary, Player
@@ -31,6 +32,7 @@ __all__ = [
     "Cell",
     "Client",
     "Code",
+    "Discrepancy",
     "Fleet",
     "MatchSummary",
     "Phase",

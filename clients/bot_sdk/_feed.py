@@ -1,13 +1,19 @@
-"""Folding a match's feed into its state: each event once and in order, however often the feed resumes."""
+"""Folding a match's feed into its state: each event once and in order, however often the feed resumes.
+
+The server is not taken on trust. A match ends here only if its revealed fleets
+open the commitments that came before the first shot, and explain every result.
+"""
 
 import time
 from typing import NamedTuple
 
 from salvo._wire.events import decode_event
 from salvo.sdk._view import View
-from salvo.server.engine.events import Event
+from salvo.server.engine.events import Ended, Event, Fact, FleetConfirmed, Result
 from salvo.server.engine.match import Match, apply, begin
+from salvo.server.engine.record import record_of
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.engine.verify import Discrepancy, verify_play
 from salvo.v1 import events_pb2, matches_pb2
 
 
@@ -65,8 +71,19 @@ class Feed:
         self._number, self._time_ms = number, message.time_ms
         self._set_clock(message.clock)
         event = decode_event(message, self.match_id)
-        if event is not None:
-            self.state = begin(event) if self.state is None else apply(self.state, event)
+        if event is None:
+            return None
+        if self.state is None:
+            self.state = begin(event)
+            return event
+        after = apply(self.state, event)
+        if type(event.fact) in (FleetConfirmed, Ended):
+            try:
+                _check(self.state, event.fact, after)
+            except Discrepancy as found:
+                verdict = f"The server's account of match {self.match_id} cannot be true."
+                raise Discrepancy(found.place, f"{found.message} {verdict}") from None
+        self.state = after
         return event
 
     def catch_up(self, answer: matches_pb2.FollowResponse) -> list[Update]:
@@ -90,3 +107,21 @@ class Feed:
 
     def _set_clock(self, clock: events_pb2.Clock) -> None:
         self._runs_out = time.monotonic() + clock.left_ms / 1000
+
+
+def _check(before: Match, fact: Fact, after: Match) -> None:
+    if isinstance(fact, FleetConfirmed):
+        if before.sides[fact.seat].placed or before.shots or not fact.commitment:
+            problem = "A seat is committed to its fleet once, before the first shot."
+            raise Discrepancy(f"fleet of seat {fact.seat}", problem)
+        return
+    record = record_of(after)
+    for seat, (side, revealed) in enumerate(zip(before.sides, record.fleets, strict=True)):
+        if revealed and not side.placed:
+            raise Discrepancy(f"fleet of seat {seat}", "No commitment to this fleet was sent.")
+        if side.placed and side.placed.fleet and sorted(side.placed.fleet) != sorted(revealed):
+            raise Discrepancy(f"fleet of seat {seat}", "This is not the fleet that was confirmed.")
+    for number, shot in enumerate(record.shots, 1):
+        if shot.result is Result.SUNK and not shot.sunk:
+            raise Discrepancy(f"shot {number}", "The squares of the sunk ship were not shown.")
+    verify_play(record)

@@ -78,12 +78,15 @@ def reported() -> Iterator[None]:
 
 def _failure_of(error: BaseException) -> Failure | None:
     from salvo.server.engine.refusal import Refusal
+    from salvo.server.engine.verify import Discrepancy
 
     match error:
         case Failure():
             return error
         case Refusal():
             return Failure(str(error), _STATUS_OF_CODE.get(error.code, Status.WRONG_CALL))
+        case Discrepancy():
+            return Failure(str(error), Status.NO)
         case KeyboardInterrupt():
             return Failure("", Status.INTERRUPTED)
         case BrokenPipeError():

@@ -33,15 +33,15 @@ def read_fleet_file(path: str, rules: Rules) -> Fleet:
         raise Failure(f"{path}: {error}") from None
 
 
-def read_text(path: str) -> str:
+def read_text(path: str, limit: int = MAX_BYTES) -> str:
     """The text of a file, or of standard input for `-`."""
     if path == "-":
-        data = sys.stdin.buffer.read(MAX_BYTES + 1)
+        data = sys.stdin.buffer.read(limit + 1)
     else:
         with open(path, "rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise Failure(f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB.")
+            data = file.read(limit + 1)
+    if len(data) > limit:
+        raise Failure(f"{path} is larger than the limit of {limit >> 20} MiB.")
     try:
         return decode(data)
     except ValueError:
@@ -53,7 +53,7 @@ def decode(data: bytes) -> str:
     text = data.decode(_encoding_of(data)).rstrip("\x1a")  # DOS tools end a file with Ctrl-Z.
     if _CONTROL.search(text):
         raise ValueError("The data holds control characters.")
-    return re.sub(r"\r*\n|\r", "\n", text)
+    return re.sub(r"\r*\n|\r", "\n", text) if "\r" in text else text
 
 
 def _encoding_of(data: bytes) -> str:

@@ -21,6 +21,7 @@ from salvo.cli.house import house
 from salvo.cli.load import load
 from salvo.cli.play import play
 from salvo.cli.serve import serve
+from salvo.cli.verify import verify
 from salvo.cli.watch import watch
 
 
@@ -37,7 +38,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (demo, play, watch, serve, house, load):
+for _command in (demo, play, watch, verify, serve, house, load):
     app.command()(_command)
 app.add_typer(account)
 app.add_typer(admin)

@@ -5,7 +5,9 @@ so both seats and all spectators write the same one. Whoever ran a bot may add
 `seeds`: for each seat, what its `rng` started from, or None.
 """
 
-from typing import Any
+import hashlib
+import json
+from typing import Any, NamedTuple
 
 from salvo.server.engine.events import Ended, Reason, Shot
 from salvo.server.engine.match import Match, Phase
@@ -15,51 +17,97 @@ from salvo.server.engine.ship import Fleet
 RECORD_FORMAT = 1
 
 
+class Record(NamedTuple):
+    """What a record claims, true or not. It has no `reason` if the match is unfinished."""
+
+    id: str
+    rules: Rules
+    players: tuple[str, str]
+    first: int | None
+    fleets: tuple[Fleet, Fleet]
+    shots: tuple[Shot, ...]
+    winner: int | None
+    reason: Reason | None
+    ships_sunk: tuple[int, int]
+    rated: bool
+    commitments: tuple[str, str]
+    salts: tuple[str, str]
+    digest: str | None = None
+    seeds: tuple[int | None, int | None] = (None, None)
+
+
+def record_of(match: Match) -> Record:
+    """An unfinished match gives only the fleets that it holds, so a seat's view keeps its secrets."""
+    terms, (zero, one) = match.terms, match.sides
+    record = Record(
+        id=terms.id,
+        rules=terms.rules,
+        players=terms.players,
+        first=terms.first,
+        fleets=(zero.placed.fleet if zero.placed else (), one.placed.fleet if one.placed else ()),
+        shots=match.shots,
+        winner=None,
+        reason=None,
+        ships_sunk=(zero.sunk, one.sunk),
+        rated=terms.rated,
+        commitments=(
+            zero.placed.commitment if zero.placed else "",
+            one.placed.commitment if one.placed else "",
+        ),
+        salts=("", ""),
+    )
+    if isinstance(match.outcome, Ended):
+        return record._replace(**match.outcome._asdict())
+    return record if match.phase is Phase.BATTLE else record._replace(first=None)
+
+
+def digest_of(record: Record) -> str:
+    """A checksum of the claims that neither the rules nor the commitments pin down. Anyone can compute it."""
+    shots = [[shot.seat, *shot.cell, shot.automatic] for shot in record.shots]
+    terms = [record.id, record.rules.name, record.players, record.rated, record.first]
+    text = json.dumps([*terms, shots, record.winner, record.reason], separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
 def match_record(match: Match) -> dict[str, Any]:
     """The record of an ended match. `first` is None if it ended before that was drawn."""
-    terms, ending = match.terms, match.outcome
-    if not isinstance(ending, Ended):
-        raise ValueError(f"Match {terms.id} has no record, since it has not been played to an end.")
-    return {
-        "format": RECORD_FORMAT,
-        "id": terms.id,
-        "rules": terms.rules.name,
-        "players": list(terms.players),
-        "first": terms.first,
-        "fleets": [fleet_json(fleet) for fleet in ending.fleets],
-        "shots": [_shot_json(shot) for shot in match.shots],
-        "winner": ending.winner,
-        "reason": ending.reason.value,
-        "ships_sunk": list(ending.ships_sunk),
-        "rated": terms.rated,
-        "rule_set": _rules_json(terms.rules),
-        "commitments": [side.placed.commitment if side.placed else "" for side in match.sides],
-        "salts": list(ending.salts),
-    }
+    if not isinstance(match.outcome, Ended):
+        raise ValueError(f"Match {match.terms.id} has no record, since it has not been played to an end.")
+    return position_record(match)
 
 
 def position_record(match: Match) -> dict[str, Any]:
-    """A match as far as it has gone, with the fleets that `match` holds. It has no `reason` until it ends."""
-    if isinstance(match.outcome, Ended):
-        return match_record(match)
-    zero, one = (side.placed.fleet if side.placed else () for side in match.sides)
-    sunk = match.sides[0].sunk, match.sides[1].sunk
-    record = match_record(match._replace(outcome=Ended(None, Reason.VOIDED, sunk, (zero, one), ("", ""))))
-    for entry, shot in zip(record["shots"], match.shots, strict=True):
-        if shot.sunk:  # The fleet that would say where this ship lay may be hidden.
-            entry["sunk"] = shot.sunk.at
-    first = match.terms.first if match.phase is Phase.BATTLE else None
-    return record | {"first": first, "reason": None}
+    """The record of a match as far as it has gone."""
+    record = record_of(match)
+    return {
+        "format": RECORD_FORMAT,
+        "id": record.id,
+        "rules": record.rules.name,
+        "players": list(record.players),
+        "first": record.first,
+        "fleets": [fleet_json(fleet) for fleet in record.fleets],
+        "shots": [_shot_json(shot, record.reason is None) for shot in record.shots],
+        "winner": record.winner,
+        "reason": record.reason and record.reason.value,
+        "ships_sunk": list(record.ships_sunk),
+        "rated": record.rated,
+        "rule_set": _rules_json(record.rules),
+        "commitments": list(record.commitments),
+        "salts": list(record.salts),
+        "digest": digest_of(record),
+    }
 
 
 def fleet_json(fleet: Fleet) -> list[dict[str, str]]:
     return [{"ship": ship.name, "at": ship.at} for ship in fleet]
 
 
-def _shot_json(shot: Shot) -> dict[str, Any]:
+def _shot_json(shot: Shot, unfinished: bool) -> dict[str, Any]:
     entry = {"seat": shot.seat, "at": str(shot.cell), "result": shot.result.value}
     if shot.ship:
         entry["ship"] = shot.ship
+    if shot.sunk and unfinished:  # The fleet that would say where this ship lay may be hidden.
+        entry["sunk"] = shot.sunk.at
     if shot.automatic:
         entry["automatic"] = True
     return entry
