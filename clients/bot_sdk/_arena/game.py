@@ -1,0 +1,150 @@
+"""One offline game, through the engine's own `decide` and `apply`.
+
+A game depends only on its series, its number and the bots' memories. So that
+it repeats, the engine's clock stands still, and the stopwatch limits each call
+to all the time that the clock shows. A bot's fault resigns its seat.
+"""
+
+import json
+import random
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from random import Random
+from typing import Any, TypeVar
+
+from salvo.sdk._arena.series import Fault, Game, Series
+from salvo.sdk._arena.stopwatch import Faulted, LostCalls, Stopwatch
+from salvo.sdk._bot import Bot
+from salvo.sdk._conduct import BotError, checked_fleet, checked_shot, new_bot
+from salvo.sdk._view import View
+from salvo.server.engine.cell import Cell
+from salvo.server.engine.commands import Accept, Command, ConfirmFleet, Fire, Resign
+from salvo.server.engine.decide import decide
+from salvo.server.engine.events import Created, Ended, Event, Reason
+from salvo.server.engine.layouts import random_fleet
+from salvo.server.engine.match import apply, begin
+from salvo.server.engine.record import match_record
+
+_Move = TypeVar("_Move")
+
+
+def play_series(
+    series: Series, kinds: Sequence[type[Bot]], watch: Stopwatch, lost: LostCalls
+) -> Iterator[Game]:
+    memories: list[dict[str, Any]] = [{}, {}]
+    for number in series.numbers:
+        watch.start_game(number, lost)
+        game = _Table(series, number, watch).play(kinds, memories if len(kinds) == 2 else [{}])
+        yield game
+        if game.faults and series.until_fault:
+            return
+
+
+class _Table:
+    def __init__(self, series: Series, number: int, watch: Stopwatch) -> None:
+        self._series, self._number, self._watch = series, number, watch
+        self._first = number % 2 if len(series.bots) == 2 else 0
+        self._bots: list[Bot] = []
+        self._seeds: list[int] = []
+        self._slowest = [0.0] * len(series.bots)
+        self._rng = Random(f"{series.seed}/{number}")
+        match_id = (
+            f"{'arena' if len(series.bots) == 2 else 'score'}-{series.rules.name}-{series.seed}-{number}"
+        )
+        terms = Created(match_id, series.rules, series.clock, series.players, first=self._first)
+        self._match = begin(Event(0, terms))
+        self._do(Accept(series.players[1]))
+
+    def play(self, kinds: Sequence[type[Bot]], memories: Sequence[dict[str, Any]]) -> Game:
+        _seed_global_sources(self._rng.getrandbits(32))
+        faults = []
+        try:
+            self._place(kinds, memories)
+            self._battle()
+        except Faulted as failed:
+            faults.append(failed.fault)
+            self._do(Resign(failed.fault.seat))
+        limit = (self._series.clock.shot_ms + self._series.clock.reserve_ms) / 1000
+        for seat, bot in enumerate(self._bots):
+            try:
+                self._watch.call("on_result", bot.on_result, View(self._match, seat), limit)
+            except Faulted as failed:
+                if all(fault.seat != seat for fault in faults):
+                    faults.append(failed.fault)
+        for fault in faults:
+            fault.error.seed = self._seeds[fault.seat]
+        return self._result(tuple(faults))
+
+    def _place(self, kinds: Sequence[type[Bot]], memories: Sequence[dict[str, Any]]) -> None:
+        series = self._series
+        for seat, kind in enumerate(kinds):
+            # With the same fleets, a pair's second game hands each bot the fleet and the luck of the other.
+            role = f"{series.seed}/pair {self._number // 2}/{seat ^ self._first}"
+            luck = Random(role) if series.same_fleets else self._rng
+            self._seeds.append(luck.getrandbits(48))
+            view = View(self._match, seat)
+
+            def make(view: View, kind: type[Bot] = kind) -> Bot:
+                return new_bot(kind, self._seeds[view.seat], memories[view.seat])
+
+            bot = self._watch.call("__init__", make, view, view.time_left)
+            self._bots.append(bot)
+            fleet = _judged(checked_fleet, self._watch.call("place", bot.place, view, view.time_left), view)
+            self._do(ConfirmFleet(seat, random_fleet(series.rules, luck) if series.same_fleets else fleet))
+        if len(kinds) == 1:
+            self._do(ConfirmFleet(1, random_fleet(series.rules, self._rng)))
+
+    def _battle(self) -> None:
+        bots, watch, slowest = self._bots, self._watch, self._slowest
+        harmless = iter(self._water_first() if len(bots) == 1 else ())
+        while self._match.outcome is None:
+            seat = self._match.turn
+            if seat == len(bots):
+                self._do(Fire(seat, next(harmless)))
+                continue
+            view = View(self._match, seat)
+            answer = watch.call("fire", bots[seat].fire, view, view.time_left)
+            slowest[seat] = max(slowest[seat], watch.took)
+            self._do(Fire(seat, _judged(checked_shot, answer, view)))
+
+    def _water_first(self) -> tuple[Cell, ...]:
+        """The target's shots. It fires second and needs every square, so the game is legal and it loses."""
+        sea, ships = self._series.rules.sea, self._match.sides[0].ships
+        return sea.cells_of(sea.everything & ~ships) + sea.cells_of(ships)
+
+    def _do(self, command: Command) -> None:
+        for event in decide(self._match, command, 0, self._rng):
+            self._match = apply(self._match, event)
+
+    def _result(self, faults: tuple[Fault, ...]) -> Game:
+        match, width = self._match, self._series.rules.width
+        ended = match.outcome
+        assert isinstance(ended, Ended) and ended.winner is not None
+        shots = bytearray(), bytearray()
+        for shot in match.shots:
+            shots[shot.seat].append(shot.cell.row * width + shot.cell.column)
+        return Game(
+            match.terms.id,
+            self._number,
+            ended.winner,
+            ended.reason is Reason.FLEET_SUNK,
+            ended.fleets,
+            (bytes(shots[0]), bytes(shots[1])),
+            faults,
+            tuple(self._slowest),
+            json.dumps(match_record(match)) if self._series.records else "",
+        )
+
+
+def _judged(check: Callable[[Any, View], _Move], answer: Any, view: View) -> _Move:
+    try:
+        return check(answer, view)
+    except BotError as error:
+        raise Faulted(Fault(view.seat, "crash" if error.__cause__ else "illegal", error)) from None
+
+
+def _seed_global_sources(seed: int) -> None:
+    """Many bots draw from these instead of `self.rng`, and their games should repeat too."""
+    random.seed(seed)
+    if numpy := sys.modules.get("numpy"):
+        numpy.random.seed(seed)

@@ -1,0 +1,60 @@
+"""The unit of offline work, and what comes back from it.
+
+A series holds all that its games depend on, so it gives the same results in
+any process. Its length is fixed, since a bot's memory lasts as long as it does.
+"""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from salvo.sdk._conduct import BotError
+from salvo.server.engine.clock import FOR_BOTS, TimeControl
+from salvo.server.engine.rules import Rules
+from salvo.server.engine.ship import Fleet
+
+SERIES_GAMES = 20
+
+
+class Series(NamedTuple):
+    """`bots` are BOT arguments by seat. A lone bot fires at a uniform fleet that never beats it."""
+
+    bots: tuple[str, ...]
+    rules: Rules
+    seed: int
+    clock: TimeControl = FOR_BOTS
+    numbers: range = range(SERIES_GAMES)
+    same_fleets: bool = False
+    records: bool = False
+    until_fault: bool = False
+
+    @property
+    def players(self) -> tuple[str, str]:
+        first, second = (*self.bots, "target")[:2]
+        return first, f"{second} (2)" if second == first else second
+
+    def repeated(self, games: int) -> Iterator["Series"]:
+        for start in range(0, games, SERIES_GAMES):
+            yield self._replace(numbers=range(start, min(games, start + SERIES_GAMES)))
+
+
+FaultKind = Literal["crash", "illegal", "slow"]
+
+
+class Fault(NamedTuple):
+    seat: int
+    kind: FaultKind
+    error: BotError
+
+
+class Game(NamedTuple):
+    """Pairs are by seat. A shot is its square's place in reading order, and `record` is JSON if asked for."""
+
+    id: str
+    number: int
+    winner: int
+    played_out: bool
+    fleets: tuple[Fleet, Fleet]
+    shots: tuple[bytes, bytes]
+    faults: tuple[Fault, ...]
+    slowest_shots: tuple[float, ...]  # Seconds, for each of the series' bots.
+    record: str

@@ -1,0 +1,110 @@
+"""`salvo arena`: which of two bots is stronger. Every figure is from the first bot's side."""
+
+import json
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from salvo.cli import offline, options
+from salvo.cli.failure import Status
+from salvo.cli.text import plain
+
+if TYPE_CHECKING:
+    from salvo.sdk._arena.tally import Tally
+    from salvo.sdk._arena.verdict import Estimate
+
+
+def arena(
+    first: offline.BotArgument,
+    second: offline.BotArgument,
+    rules: options.RulesOption = options.DEFAULT_RULES,
+    games: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=offline.MOST_GAMES, metavar="N", help="Otherwise stop once the answer is known."
+        ),
+    ] = None,
+    same_fleets: Annotated[
+        bool, typer.Option("--same-fleets", help="Have both fire at the same random fleets, to cancel luck.")
+    ] = False,
+    seed: offline.SeedOption = None,
+    workers: offline.WorkersOption = None,
+    shot_time: offline.ShotTimeOption = None,
+    records: offline.RecordsOption = None,
+    report: offline.ReportOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Find out which of two bots is stronger, with no server.
+
+    Games come in pairs, with the first shot swapped. A bot that fails loses that game, and makes the exit
+    status 1.
+
+    Example: salvo arena my_bot.py house:hunter --rules classic
+    """
+    from salvo.cli.bot_report import bot_report
+    from salvo.sdk._arena.series import SERIES_GAMES, Series
+    from salvo.sdk._arena.tally import Tally
+    from salvo.sdk._arena.verdict import SequentialTest, elo, fixed_estimate
+
+    rule_set, clock = options.preset(rules), offline.clock(shot_time)
+    offline.check_writable(records, report)
+    series = Series((first, second), rule_set, offline.chosen_seed(seed), clock, same_fleets=same_fleets)
+    tallies = [Tally(name, seat, rule_set) for seat, name in enumerate(series.players)]
+    won, test = bytearray(), SequentialTest()
+    with offline.measured(series, games, workers, records) as results:
+        for game in results:
+            for tally in tallies:
+                tally.add(game)
+            won.append(game.winner == 0)
+            if games is None and len(won) % SERIES_GAMES == 0:
+                test.add(sum(won[-SERIES_GAMES:]))
+                if test.settled:
+                    break
+
+    estimate = fixed_estimate(won) if games else test.estimate()
+    lines = _in_words(tallies, estimate, sequential=games is None)
+    rates = dict(zip(("", "_low", "_high"), estimate, strict=True))
+    summary = {
+        "games": len(won),
+        "wins": [tally.wins for tally in tallies],
+        "verdict": estimate.verdict,
+        **{f"win_rate{end}": round(rate, 4) for end, rate in rates.items()},
+        **{f"elo{end}": (gap := elo(rate)) and round(gap, 1) for end, rate in rates.items()},
+        "errors": [tally.errors for tally in tallies],
+        "rules": rule_set.name,
+        "seed": series.seed,
+    }
+    print(json.dumps(summary) if as_json else plain("\n".join(lines)))
+    if report:
+        report.write_bytes(bot_report(series, lines, tallies))
+    if any(tally.errors for tally in tallies):
+        raise typer.Exit(Status.NO)
+
+
+def _in_words(tallies: list["Tally"], estimate: "Estimate", *, sequential: bool) -> list[str]:
+    from salvo.sdk._arena.verdict import ERROR_RATE, MARGIN, MOST_GAMES, elo
+
+    def points(rate: float) -> str:
+        gap = elo(rate)
+        return f"{round(gap):+}" if gap is not None else "+∞" if rate else "-∞"
+
+    (one, other), (rate, low, high) = tallies, estimate
+    if estimate.verdict != "undecided":
+        verdict = f"{(one if estimate.verdict == 'first' else other).name} is stronger."
+    elif low >= 0.5 - MARGIN and high <= 0.5 + MARGIN:
+        verdict = f"Undecided: neither bot wins more than {0.5 + MARGIN:.0%} of games in the long run."
+    else:
+        verdict = "Undecided: these games do not tell the bots apart."
+    interval = f"{1 - ERROR_RATE:.0%} interval"
+    lines = [
+        verdict,
+        f"{one.name} won {one.wins:,} and {other.name} won {other.wins:,}, under {one.rules.name} rules.",
+        f"Win rate of {one.name}: {rate:.1%} ({interval} {low:.1%} to {high:.1%}).",
+        f"Elo difference: {points(rate)} ({interval} {points(low)} to {points(high)}).",
+    ]
+    if sequential:
+        lines.append(
+            f"The sequential test stopped after {one.games:,} games "
+            f"(error rate {ERROR_RATE:.0%}, margin ±{MARGIN:.0%}, at most {MOST_GAMES:,} games)."
+        )
+    return lines

@@ -1,0 +1,79 @@
+"""`salvo bot check`: a bot's conduct under every rule set. It judges faults, never strength."""
+
+import json
+import sys
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from salvo.cli import offline, options
+from salvo.cli.failure import Status
+
+if TYPE_CHECKING:
+    from salvo.sdk._arena.series import Fault
+
+_GAMES = range(10)
+_KINDS = {"crash": "a crash", "illegal": "an illegal move", "slow": "a slow answer"}
+
+
+def check(
+    bot: offline.BotArgument,
+    rules: Annotated[str | None, typer.Option("--rules", metavar="RULES", help="Only this rule set.")] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**63 - 1, metavar="K", help="Play other games.")] = 0,
+    workers: offline.WorkersOption = None,
+    shot_time: offline.ShotTimeOption = 1,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Look for illegal moves, crashes and slow answers in every rule set. Exits with 1 if there is one.
+
+    Example: salvo bot check my_bot.py
+    """
+    from salvo.cli.bot_failure import report
+    from salvo.sdk._arena.series import Series
+    from salvo.server.engine.rules import PRESETS
+
+    rule_sets = [options.preset(rules)] if rules else list(PRESETS.values())
+    clock, passed = offline.clock(shot_time), True
+    for rule_set in rule_sets:
+        # Alone, the bot reaches every endgame. Against hunter it has the other seat, is hit, and may lose.
+        trials = [
+            Series(bots, rule_set, seed, clock, _GAMES, until_fault=True)
+            for bots in ((bot,), ("house:hunter", bot))
+        ]
+        with closing(offline.played(trials, len(trials) * len(_GAMES), workers)) as results:
+            games = list(results)
+        faults = _distinct([fault for game in games for fault in game.faults])
+        slowest_ms = 1000 * max(game.slowest_shots[-1] for game in games)
+        passed = passed and not faults
+        if as_json:
+            result = {"rules": rule_set.name, "passed": not faults, "games": len(games)}
+            print(
+                json.dumps(result | {"slowest_ms": round(slowest_ms, 2), "faults": list(map(_json, faults))})
+            )
+        elif faults:
+            found = " and ".join(dict.fromkeys(_KINDS[fault.kind] for fault in faults))
+            print(f"{rule_set.name}: FAILED, with {found}.")
+        else:
+            print(f"{rule_set.name}: passed {len(games)} games. The slowest shot took {slowest_ms:.1f} ms.")
+        sys.stdout.flush()
+        for fault in faults:
+            report(fault.error, bot)
+            print(file=sys.stderr)
+    if not passed:
+        raise typer.Exit(Status.NO)
+
+
+def _distinct(faults: list["Fault"]) -> list["Fault"]:
+    """The first fault of each kind in each of the bot's methods, whose name opens the message."""
+    first: dict[tuple[str, str], Fault] = {}
+    for fault in faults:
+        first.setdefault((fault.kind, fault.error.message.partition("(")[0]), fault)
+    return list(first.values())
+
+
+def _json(fault: "Fault") -> dict[str, Any]:
+    from salvo.server.engine.record import position_record
+
+    position = position_record(fault.error.view._match)
+    return {"kind": fault.kind, "message": fault.error.message, "seat": fault.seat, "position": position}

@@ -1,0 +1,156 @@
+"""What the commands that play with no server share: their options, and a run with its progress and faults.
+
+Only the results go to standard output. A file that is asked for is tried before
+the first game, and keeps its old contents until there is a game to put in it.
+"""
+
+import secrets
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from salvo.cli.failure import Failure, Status, end_as_on_ctrl_c
+from salvo.cli.options import duration_option
+from salvo.cli.text import plain
+
+if TYPE_CHECKING:
+    from salvo.sdk._arena.series import Game, Series
+    from salvo.server.engine.clock import TimeControl
+
+MOST_GAMES = 10_000_000
+_MOST_WORKERS = 256
+_FAULTS_SHOWN = 3
+_SLOW_GAMES_BORNE = 3
+_LOG_EVERY_SECONDS = 5
+
+BotArgument = Annotated[
+    str,
+    typer.Argument(metavar="BOT", help="house:NAME, file.py[:Class], package.module:Class or exec:COMMAND."),
+]
+SeedOption = Annotated[
+    int | None, typer.Option(min=0, max=2**63 - 1, metavar="K", help="Repeat a run. Otherwise one is drawn.")
+]
+WorkersOption = Annotated[
+    int | None, typer.Option(min=1, max=_MOST_WORKERS, metavar="N", help="Processes; one for each core.")
+]
+ShotTimeOption = Annotated[float | None, duration_option("--shot-time", "The longest that a shot may take.")]
+RecordsOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write each game's record here, one to a line.")
+]
+ReportOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Write an HTML page of charts here.")]
+
+
+def chosen_seed(seed: int | None) -> int:
+    if seed is None:
+        seed = secrets.randbelow(10**9)
+        print(f"Repeat this run with --seed {seed}.", file=sys.stderr)
+    return seed
+
+
+def clock(shot_time: float | None) -> "TimeControl":
+    from salvo.server.engine.clock import FOR_BOTS
+
+    if shot_time is None:
+        return FOR_BOTS
+    if not 0.001 <= shot_time <= 3600:
+        raise Failure("--shot-time is from 1ms to 1h.")
+    shot_ms = round(shot_time * 1000)
+    # Placing may include starting a program or loading a model.
+    return FOR_BOTS._replace(placement_ms=max(shot_ms, 10_000), shot_ms=shot_ms, reserve_ms=0)
+
+
+def check_writable(records: Path | None, report: Path | None) -> None:
+    if records and report and records.resolve() == report.resolve():
+        raise Failure("--records and --report need a file each.")
+    for path in filter(None, (records, report)):
+        existed = path.exists() or path.is_symlink()
+        path.open("a").close()
+        if not existed:
+            path.unlink()
+
+
+def played(
+    all_series: Iterable["Series"], total: int | None, workers: int | None
+) -> Generator["Game", None, None]:
+    """The games in order, with progress on standard error. Close it to stop early."""
+    from salvo.sdk._arena.pool import cores, play
+    from salvo.sdk._loader import UnloadableBot
+
+    end_as_on_ctrl_c()
+    try:
+        with _progress(total) as advance, closing(play(all_series, workers or cores())) as games:
+            for game in games:
+                advance()
+                yield game
+    except UnloadableBot as error:
+        raise Failure(str(error)) from None
+
+
+@contextmanager
+def measured(
+    series: "Series", total: int | None, workers: int | None, records: Path | None
+) -> Iterator[Iterator["Game"]]:
+    """The games of `series`, repeated, with their records saved and their first faults shown."""
+    from salvo.cli.bot_failure import report
+    from salvo.sdk._arena.verdict import MOST_GAMES as CAP
+
+    faults: Counter[int] = Counter()
+
+    def watched(games: Iterable["Game"]) -> Iterator["Game"]:
+        file, slow = None, 0
+        for count, game in enumerate(games, 1):
+            if records:
+                file = file or stack.enter_context(records.open("w", encoding="utf-8"))
+                print(game.record, file=file)
+            for seat, kind, error in game.faults:
+                faults[seat] += 1
+                slow += kind == "slow"
+                if faults[seat] <= _FAULTS_SHOWN:
+                    report(error, series.bots[seat])
+                if kind == "slow" and slow > max(_SLOW_GAMES_BORNE, count / 10):
+                    raise Failure(
+                        f"Time ran out in {slow} of {count} games, so the run stopped. "
+                        f"Mend {series.bots[seat]}, or raise --shot-time.",
+                        Status.NO,
+                    )
+            yield game
+
+    with ExitStack() as stack:
+        all_series = series._replace(records=bool(records)).repeated(total or CAP)
+        yield watched(stack.enter_context(closing(played(all_series, total, workers))))
+    for seat, count in sorted(faults.items()):
+        shown = f" The first {_FAULTS_SHOWN} are shown above." if count > _FAULTS_SHOWN else ""
+        print(plain(f"Games in which {series.players[seat]} failed: {count:,}.{shown}"), file=sys.stderr)
+
+
+@contextmanager
+def _progress(total: int | None) -> Iterator[Callable[[], None]]:
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
+
+        count = "{task.completed:,.0f} " + (f"of {total:,} games" if total else "games")
+        timer = TimeRemainingColumn() if total else TimeElapsedColumn()
+        console = Console(stderr=True, soft_wrap=True)
+        with Progress(
+            BarColumn(), count, timer, console=console, transient=True, redirect_stdout=False
+        ) as bar:
+            task = bar.add_task("", total=total)
+            yield lambda: bar.advance(task)
+        return
+    games, logged = 0, time.monotonic()
+
+    def log() -> None:
+        nonlocal games, logged
+        games += 1
+        if time.monotonic() - logged > _LOG_EVERY_SECONDS:
+            logged = time.monotonic()
+            print(f"{games:,} of {total:,} games" if total else f"{games:,} games", file=sys.stderr)
+
+    yield log

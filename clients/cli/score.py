@@ -1,0 +1,59 @@
+"""`salvo score`: how many shots a bot needs to sink uniform random fleets."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from salvo.cli import offline, options
+from salvo.cli.failure import Status
+from salvo.cli.text import plain
+
+
+def score(
+    bot: offline.BotArgument,
+    rules: options.RulesOption = options.DEFAULT_RULES,
+    games: Annotated[
+        int, typer.Option(min=1, max=offline.MOST_GAMES, metavar="N", help="How many fleets to sink.")
+    ] = 1000,
+    seed: offline.SeedOption = None,
+    workers: offline.WorkersOption = None,
+    shot_time: offline.ShotTimeOption = None,
+    records: offline.RecordsOption = None,
+    report: offline.ReportOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Count the shots that a bot needs to sink random fleets, with no server.
+
+    A game in which the bot fails counts as 100 shots, and makes the exit status 1.
+
+    Example: salvo score my_bot.py --rules classic --games 2000
+    """
+    from salvo.cli.bot_report import bot_report
+    from salvo.sdk._arena.series import Series
+    from salvo.sdk._arena.tally import Tally
+
+    rule_set, clock = options.preset(rules), offline.clock(shot_time)
+    offline.check_writable(records, report)
+    series = Series((bot,), rule_set, offline.chosen_seed(seed), clock)
+    tally = Tally(bot, 0, rule_set)
+    with offline.measured(series, games, workers, records) as results:
+        for game in results:
+            tally.add(game)
+
+    mean, stderr = tally.score()
+    spread = "" if stderr is None else f" ± {stderr:.2f} (standard error)"
+    line = f"{bot} sinks a {rule_set.name} fleet in {mean:.2f} shots{spread}. Games: {games:,}."
+    summary = {
+        "games": games,
+        "mean_shots": round(mean, 4),
+        "stderr": None if stderr is None else round(stderr, 4),
+        "errors": tally.errors,
+        "rules": rule_set.name,
+        "seed": series.seed,
+    }
+    print(json.dumps(summary) if as_json else plain(line))
+    if report:
+        report.write_bytes(bot_report(series, [line], [tally]))
+    if tally.errors:
+        raise typer.Exit(Status.NO)
