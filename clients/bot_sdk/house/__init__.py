@@ -1,10 +1,11 @@
 """The house bots, weakest first. Each plays every rule set from its View alone, breaking ties at random."""
 
 from salvo.sdk import Bot
+from salvo.sdk.house.admiral import Admiral
 from salvo.sdk.house.density import Density
 from salvo.sdk.house.hunter import Hunter
 from salvo.sdk.house.random import RandomBot
 
-__all__ = ["BOTS", "Density", "Hunter", "RandomBot"]
+__all__ = ["BOTS", "Admiral", "Density", "Hunter", "RandomBot"]
 
-BOTS: dict[str, type[Bot]] = {"random": RandomBot, "hunter": Hunter, "density": Density}
+BOTS: dict[str, type[Bot]] = {"random": RandomBot, "hunter": Hunter, "density": Density, "admiral": Admiral}

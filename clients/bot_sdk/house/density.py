@@ -1,6 +1,7 @@
 """`house:density` counts the placements that still fit, and fires at the square that most of them cover.
 
-Each ship is counted as if it were alone on the sea.
+Each ship is counted as if it were alone on the sea, and its placements share
+one vote between them, so a ship with few places left to hide draws the fire.
 """
 
 from collections import Counter
@@ -11,12 +12,25 @@ from salvo.sdk import Bot, Cell, View
 
 class Density(Bot):
     def fire(self, view: View) -> Cell:
-        counts: Counter[Cell] = Counter()
-        hits = set(view.hits)
-        for ship, copies in Counter(view.afloat).items():
-            runs = [placement.cells for placement in view.placements(ship)]
-            if hits:  # Finish what is damaged: only placements through a hit count.
-                runs = [run for run in runs if not hits.isdisjoint(run)]
-            counts.update(chain.from_iterable(runs * copies))
-        most = max(counts[cell] for cell in view.open_cells)
-        return self.rng.choice([cell for cell in view.open_cells if counts[cell] == most])
+        votes = count_votes(view)
+        most = max(votes.values())
+        best = [cell for cell, vote in votes.items() if vote >= most - 1e-9]
+        if not view.rules.ships_may_touch:
+            # A square with few candidates round it is the least likely to be ruled out for free.
+            crowds = {cell: sum(votes.get(near, 0) > 0 for near in view.neighbours(cell)) for cell in best}
+            fewest = min(crowds.values())
+            best = [cell for cell in best if crowds[cell] == fewest]
+        return self.rng.choice(best)
+
+
+def count_votes(view: View) -> dict[Cell, float]:
+    votes = dict.fromkeys(view.open_cells, 0.0)
+    # A hit that names its ship has already narrowed that ship's placements. Any other could be any ship's.
+    unnamed = {shot.cell for shot in view.shots if shot.ship is None}.intersection(view.hits)
+    for ship, copies in Counter(view.afloat).items():
+        runs = [placement.cells for placement in view.placements(ship)]
+        counted = [run for run in runs if not unnamed.isdisjoint(run)] if unnamed else runs
+        for cell, count in Counter(chain.from_iterable(counted)).items():
+            if cell in votes:
+                votes[cell] += copies * count / len(runs)
+    return votes
