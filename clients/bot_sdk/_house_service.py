@@ -2,28 +2,40 @@
 
 import asyncio
 import math
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
-from salvo.sdk._bot import Bot
 from salvo.sdk._client import Client
 from salvo.sdk._runner import Runner
 from salvo.sdk.house import BOTS
 
 
-async def run_house(server: str, token: str, *, tls: bool = False, ca_file: Path | None = None) -> None:
-    """Play until cancelled. Raises Refusal if the server never answers, or refuses the token."""
+@asynccontextmanager
+async def house_runners(
+    server: str, token: str, *, tls: bool = False, ca_file: Path | None = None
+) -> AsyncIterator[list[Runner]]:
+    """A runner for each house bot. Raises Refusal if the server never answers, or refuses the token."""
+    async with AsyncExitStack() as stack:
+        runners = []
+        for name, bot in BOTS.items():
+            client = Client(server, token, patience=math.inf, tls=tls, ca_file=ca_file)
+            await stack.enter_async_context(client)
+            client.player = (await client.create_player(f"house:{name}")).name
+            runners.append(await stack.enter_async_context(Runner(client, bot)))
+        yield runners
+
+
+async def play_out(runners: list[Runner]) -> None:
+    """Return when all have finished. The first to fail stops the others."""
+
+    async def drain(runner: Runner) -> None:
+        async for _ in runner.records():
+            pass
+
     try:
         async with asyncio.TaskGroup() as tasks:
-            for name, bot in BOTS.items():
-                client = Client(server, token, patience=math.inf, tls=tls, ca_file=ca_file)
-                tasks.create_task(_run(client, f"house:{name}", bot))
+            for runner in runners:
+                tasks.create_task(drain(runner))
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
-
-
-async def _run(client: Client, name: str, bot: type[Bot]) -> None:
-    async with client:
-        client.player = (await client.create_player(name)).name
-        async with Runner(client, bot) as runner:
-            async for _ in runner.records():
-                pass

@@ -6,30 +6,31 @@ is raised to everyone who is waiting for a record.
 """
 
 import asyncio
-from collections import OrderedDict
-from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator
+from collections.abc import AsyncGenerator, Callable, Coroutine
 from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any, Self, TypeVar
 
+from salvo.sdk._admission import Admission
 from salvo.sdk._bot import Bot
 from salvo.sdk._client import Client, challenge_request
 from salvo.sdk._conduct import BotError
-from salvo.sdk._seat import Seat, Table, log
+from salvo.sdk._ledger import Games, Ledger
+from salvo.sdk._mind import Brain
+from salvo.sdk._pace import Pace, log
+from salvo.sdk._seat import Seat, Table
+from salvo.sdk._series import Series
 from salvo.sdk._stream import Stream
 from salvo.sdk._thinker import Thinker
 from salvo.sdk._view import View
 from salvo.server.engine.clock import TimeControl
-from salvo.server.engine.events import Ended, Withdrawn
 from salvo.server.engine.match import Match
 from salvo.server.engine.record import match_record
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.v1 import matches_pb2 as pb
 
 REMEMBERED_OPPONENTS = 10_000
-REMEMBERED_MATCHES = 2_000
 FAREWELL_SECONDS = 1.0
-MOST_LOST_IN_A_ROW = 3
 
 Record = dict[str, Any]
 Value = TypeVar("Value")
@@ -47,6 +48,10 @@ class Runner:
     which are logged by default. Leaving takes back open challenges; running
     matches stay on the server, for the player's next runner to take up.
 
+    At most `concurrency` matches run at once, and challenges wait their turn, as they
+    do while the bot is falling behind. A match that arrives already begun is always
+    played. After `games` games the runner finishes.
+
     If a player has several runners, a match passes to another while its own is
     cut off. The first then yields its record only if it asked for or accepted it.
     """
@@ -58,21 +63,26 @@ class Runner:
         *,
         accept: Callable[[View], bool] = lambda view: True,
         on_error: Callable[[BotError], None] = _log_error,
+        concurrency: int | None = None,
+        games: int | None = None,
     ) -> None:
         if not (isinstance(bot, type) and issubclass(bot, Bot)):
             raise TypeError("Give the Runner a subclass of Bot itself: it makes an instance for each match.")
+        if any(limit is not None and limit < 1 for limit in (concurrency, games)):
+            raise ValueError("A Runner's concurrency and games are at least 1, or None for no limit.")
+        self._admission = Admission(concurrency, games)
         self._stream = Stream(client, self._assigned)
         memory_of: Callable[[str], dict[str, Any]] = lru_cache(REMEMBERED_OPPONENTS)(lambda opponent: {})
-        self._table_with = partial(Table, bot=bot, memory_of=memory_of, accept=accept, on_error=on_error)
+        self._brain_with = partial(Brain, bot, memory_of, pace=Pace(self._admission))
+        self._table_with = partial(Table, admission=self._admission, accept=accept, on_error=on_error)
         self._seats: dict[str, tuple[Seat, asyncio.Task[Match | None]]] = {}
-        self._over: OrderedDict[str, Match] = OrderedDict()
-        self._listeners: list[asyncio.Queue[Match | None]] = []
+        self._ledger = Ledger()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._failure: BaseException | None = None
-        self._running = False
+        self._running = self._resigning = False
 
     async def __aenter__(self) -> Self:
-        self._table = self._table_with(self._stream, Thinker())
+        self._table = self._table_with(self._stream, self._brain_with(Thinker()))
         self._running = True
         attending = self._start(self._stream.attending.wait())
         try:
@@ -90,14 +100,29 @@ class Runner:
                 await self._cancel_challenges()
         finally:
             self._stop()
-            self._table.thinker.close()
+            self._table.brain.thinker.close()
             await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def records(self) -> AsyncGenerator[Record]:
-        """The match record of every game that ends from now on, whoever asked for it."""
+        """The match record of every game that ends from now on, whoever asked for it, until `finish`."""
         games = self._new_queue()
-        self._listeners.append(games)
+        self._ledger.listeners.append(games)
+        self._check_finished()
         return self._listen(games)
+
+    def finish(self) -> None:
+        """Take no new matches. `records` and `challenge` end once the running games have."""
+        self._admission.close()
+        for seat, _ in self._seats.values():
+            seat.reconsider()
+        self._check_finished()
+
+    def resign(self) -> None:
+        """Finish now, by resigning every running game."""
+        self._resigning = True
+        self.finish()
+        for seat, _ in self._seats.values():
+            seat.resign()
 
     async def challenge(
         self,
@@ -118,7 +143,10 @@ class Runner:
             raise Refusal(Code.BAD_REQUEST, "Name an opponent, with games and concurrency of at least 1.")
         ask = partial(challenge_request, opponent, rules, time_control, private)
         ended, to_play = self._new_queue(), iter(range(games))
-        series = [self._start(self._series(ask, to_play, ended)) for _ in range(min(games, concurrency))]
+        run = partial(
+            Series(self._stream, self._admission, ask, self._asked_for).run, to_play, ended.put_nowait
+        )
+        series = [self._start(run()) for _ in range(min(games, concurrency))]
         finished = asyncio.gather(*series, return_exceptions=True)
         finished.add_done_callback(lambda _: ended.put_nowait(None))
         try:
@@ -131,66 +159,26 @@ class Runner:
             for task in series:  # Cancelling `finished` instead would have asyncio log a traceback.
                 task.cancel()
 
-    def _new_queue(self) -> asyncio.Queue[Match | None]:
+    def _new_queue(self) -> Games:
         if not self._running:
             raise self._failure or RuntimeError("A Runner plays only inside `async with`.")
         return asyncio.Queue()
 
-    async def _listen(self, games: asyncio.Queue[Match | None]) -> AsyncGenerator[Record]:
+    async def _listen(self, games: Games) -> AsyncGenerator[Record]:
         try:
             while match := await games.get():
                 yield match_record(match)
             if self._failure:
                 raise self._failure
         finally:
-            self._listeners.remove(games)
-
-    async def _series(
-        self,
-        ask: Callable[[], pb.ChallengeRequest],
-        to_play: Iterator[int],
-        ended: asyncio.Queue[Match | None],
-    ) -> Refusal | None:
-        match = None
-        try:
-            for _ in to_play:
-                match = await self._next_game(ask, match)
-                ended.put_nowait(match)
-        except Refusal as refusal:
-            return refusal
-        return None
-
-    async def _next_game(self, ask: Callable[[], pb.ChallengeRequest], last: Match | None) -> Match:
-        match_id = await self._rematch(last) if last else ""
-        for _ in range(MOST_LOST_IN_A_ROW):  # A store that fails over can lose a whole match.
-            match_id = match_id or (await self._stream.call(pb.Command(challenge=ask()))).challenge.match.id
-            if match := await self._asked_for(match_id):
-                break
-            match_id = ""
-        else:
-            raise Refusal(Code.NOT_FOUND, f"The server has lost {MOST_LOST_IN_A_ROW} matches in a row.")
-        if isinstance(match.outcome, Withdrawn):
-            opponent = match.terms.players[1 - match.terms.challenger]
-            raise Refusal(Code.MATCH_OVER, f"The challenge to {opponent} is closed: {match.outcome.reason}.")
-        return match
-
-    async def _rematch(self, last: Match) -> str:
-        try:
-            reply = await self._stream.call(pb.Command(rematch=pb.RematchRequest(match_id=last.terms.id)))
-        except Refusal as refusal:
-            if refusal.code in (
-                Code.NOT_FOUND,
-                Code.WRONG_PHASE,
-            ):  # It has expired, or the store lost its end.
-                return ""
-            raise
-        return reply.rematch.match.id
+            self._ledger.listeners.remove(games)
 
     async def _asked_for(self, match_id: str) -> Match | None:
-        if match_id in self._over:
-            return self._over[match_id]
+        if match_id in self._ledger.entries:
+            return self._ledger.entries[match_id].match
         seat, playing = self._take(match_id)
-        seat.wanted = True
+        seat.wanted = seat.asked = True
+        self._admission.release(match_id)  # The series holds its place.
         return await asyncio.shield(playing)
 
     def _assigned(self, match_id: str) -> None:
@@ -203,6 +191,8 @@ class Runner:
     def _take(self, match_id: str) -> tuple[Seat, asyncio.Task[Match | None]]:
         if match_id not in self._seats:
             seat = Seat(self._table, match_id)
+            if self._resigning:
+                seat.resign()
             self._seats[match_id] = seat, self._start(self._play(match_id, seat))
         return self._seats[match_id]
 
@@ -211,14 +201,17 @@ class Runner:
         del self._seats[match_id]
         ours = seat.wanted or match_id not in self._stream.held_elsewhere
         self._stream.held_elsewhere.discard(match_id)
-        if match and match != self._over.get(match_id):
-            self._over[match_id] = match
-            if len(self._over) > REMEMBERED_MATCHES:
-                self._over.popitem(last=False)
-            if ours and isinstance(match.outcome, Ended):
-                for games in self._listeners:
-                    games.put_nowait(match)
+        if match and self._ledger.enter(match, seat.timing, seat.mind.seed, ours):
+            self._admission.games_left -= 1
+            if not self._admission.games_left:
+                self.finish()
+        self._admission.release(match_id)
         return match
+
+    def _check_finished(self) -> None:
+        elsewhere = self._stream.held_elsewhere
+        if self._admission.closed and not self._admission.places and self._seats.keys() <= elsewhere:
+            self._ledger.tell(None)
 
     async def _cancel_challenges(self) -> None:
         cancels = [
@@ -240,10 +233,10 @@ class Runner:
         if not task.cancelled() and (error := task.exception()) and self._running:
             self._failure = error.exceptions[0] if isinstance(error, ExceptionGroup) else error
             self._stop()
+        self._check_finished()
 
     def _stop(self) -> None:
         self._running = False
         for task in self._tasks:
             task.cancel()
-        for games in self._listeners:
-            games.put_nowait(None)
+        self._ledger.tell(None)

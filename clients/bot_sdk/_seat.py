@@ -1,4 +1,4 @@
-"""One bot instance in one match.
+"""One seat's moves in one match.
 
 The seat acts on the state of a feed that has caught up, never on single
 events. It asks the bot once for each move and keeps the answer, so a reconnect
@@ -7,21 +7,19 @@ history: after a rewind, or a spell in another client's hands, a new one plays.
 """
 
 import asyncio
-import inspect
-import logging
-import secrets
 from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from salvo._wire.game import encode_fleet
-from salvo.sdk._bot import Bot
+from salvo.sdk._admission import Admission
 from salvo.sdk._channel import PASSING, pause_before
-from salvo.sdk._conduct import BotError, checked_fleet, checked_shot, crash, is_open, new_bot
+from salvo.sdk._conduct import BotError, checked_fleet, checked_shot, is_open
+from salvo.sdk._mind import Brain, Mind
+from salvo.sdk._pace import Timing, log
 from salvo.sdk._stream import Following, Stream
-from salvo.sdk._thinker import Thinker
 from salvo.sdk._view import View
 from salvo.server.engine.cell import Cell
+from salvo.server.engine.events import Reason
 from salvo.server.engine.match import Match, Phase
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.ship import Fleet
@@ -41,16 +39,13 @@ _RACES = frozenset(
     }
 )
 
-log = logging.getLogger("salvo.sdk")
-
 
 class Table(NamedTuple):
     """What all of a runner's seats share."""
 
     stream: Stream
-    thinker: Thinker
-    bot: type[Bot]
-    memory_of: Callable[[str], dict[str, Any]]
+    brain: Brain
+    admission: Admission
     accept: Callable[[View], bool]
     on_error: Callable[[BotError], None]
 
@@ -62,12 +57,14 @@ class Seat:
         self._following = Following(match_id)
         self.wanted: bool | None = None
         """Whether this runner asked for the game or agreed to it; None if the question has not come up."""
+        self.asked = False
+        """Whether a series asked for the game, and so holds its place."""
+        self.timing = Timing()
         self._failed = False
         self._forget_bot()
 
     def _forget_bot(self) -> None:
-        self._bot: Bot | None = None
-        self._seed = secrets.randbits(64)
+        self.mind = Mind(self._table.brain, self.timing)
         self._fleet: Fleet = ()
         self._aimed: dict[int, Cell] = {}
         self._refusals = 0
@@ -81,6 +78,15 @@ class Seat:
         state, seat = self._following.feed.state, self._following.feed.seat
         return state is not None and (state.phase is Phase.CHALLENGE and state.terms.challenger == seat)
 
+    def reconsider(self) -> None:
+        """Look at the match again, now that the runner takes no new ones."""
+        self._following.changed.set()
+
+    def resign(self) -> None:
+        """Give up, even in the middle of a thought or on the opponent's turn."""
+        self._failed = True
+        self._following.interrupted.set()
+
     async def play(self) -> Match | None:
         """The match when it is over, or None if the server has lost it."""
         feed, interrupted = self._following.feed, self._following.interrupted
@@ -93,14 +99,15 @@ class Seat:
                 await asyncio.wait([following, waiting], return_when="FIRST_COMPLETED")
                 acting.cancel()
                 waiting.cancel()
+                await asyncio.wait([acting])  # A thought that is cut short adds its time as it unwinds.
                 if interrupted.is_set():
                     interrupted.clear()
                     self._forget_bot()
                     self._following.changed.set()
         if not feed.over:
             return None
-        if self._bot and not self._failed and feed.state and feed.seat is not None:
-            await self._tell_result(View(feed.state, feed.seat))
+        if feed.state and feed.seat is not None:
+            await self._conclude(View(feed.state, feed.seat))
         return feed.state
 
     async def _follow(self) -> None:
@@ -122,8 +129,10 @@ class Seat:
             state, seat = feed.state, feed.seat
             if not following.caught_up or state is None or seat is None:
                 continue
+            if state.phase is not Phase.CHALLENGE and not self.asked:
+                self._table.admission.places.add(self._id)
             step = following.epoch, state.phase, state.sides[seat].fired, self._failed
-            if step == done or not _is_due(state, seat):
+            if step == done or not self._is_due(state, seat):
                 continue
             done = step
             try:
@@ -134,6 +143,17 @@ class Seat:
                 following.changed.set()
             except Refusal as refusal:
                 await self._heed(refusal)
+        self._table.admission.release(self._id)
+
+    def _is_due(self, state: Match, seat: int) -> bool:
+        """Whether this seat has something to send."""
+        if state.phase is Phase.BATTLE:
+            return state.turn == seat or self._failed
+        if state.phase is Phase.PLACEMENT:
+            return state.sides[seat].placed is None or self._failed
+        return state.phase is Phase.CHALLENGE and (
+            state.terms.challenger != seat or self._table.admission.closed
+        )
 
     async def _heed(self, refusal: Refusal) -> None:
         """Let a race pass, and make the move again after any other refusal."""
@@ -148,19 +168,21 @@ class Seat:
         self._following.changed.set()
 
     async def _move(self, state: Match, view: View) -> None:
-        if state.phase is Phase.CHALLENGE:
+        if self.awaits_answer():
+            await self._call(pb.Command(cancel=pb.CancelRequest(match_id=self._id)))
+        elif state.phase is Phase.CHALLENGE:
             await self._answer_challenge(view)
         elif self._failed:
             await self._call(pb.Command(resign=pb.ResignRequest(match_id=self._id)))
         elif state.phase is Phase.PLACEMENT:
-            self._fleet = self._fleet or checked_fleet(await self._ask("place", view), view)
+            self._fleet = self._fleet or checked_fleet(await self.mind.ask("place", view), view)
             confirm = pb.ConfirmFleetRequest(match_id=self._id, fleet=encode_fleet(self._fleet))
             await self._call(pb.Command(confirm_fleet=confirm))
         else:
             number, epoch = state.sides[view.seat].fired + 1, self._following.epoch
             cell = self._aimed.get(number)
             if cell is None or not is_open(cell, view):
-                cell = self._aimed[number] = checked_shot(await self._ask("fire", view), view)
+                cell = self._aimed[number] = checked_shot(await self.mind.ask("fire", view), view)
                 self._refusals = 0
             if self._following.caught_up and self._following.epoch == epoch:
                 fire = pb.FireRequest(match_id=self._id, at=str(cell), shot_number=number)
@@ -169,7 +191,7 @@ class Seat:
     async def _answer_challenge(self, view: View) -> None:
         if self.wanted is None:
             self.wanted = self._table.accept(view)
-        if self.wanted:
+        if self.wanted and (self.asked or await self._table.admission.wait(self._id)):
             try:
                 await self._call(pb.Command(accept=pb.AcceptRequest(match_id=self._id)))
                 return
@@ -184,42 +206,20 @@ class Seat:
         if self._following.caught_up:
             await self._table.stream.call_once(command)
 
-    async def _tell_result(self, view: View) -> None:
+    async def _conclude(self, view: View) -> None:
+        self.timing.charged = self._following.charged_ms[view.seat] / 1000
+        if view.reason is Reason.TIMEOUT and not view.won and self.timing.thinking + self.timing.waiting:
+            log.warning("Match %s was lost on time: %s behind other matches.", self._id, self.timing)
+        if self._failed or self.mind.bot is None:
+            return
         try:
             async with asyncio.timeout(RESULT_SECONDS):
-                await self._ask("on_result", view)
+                await self.mind.ask("on_result", view)
         except TimeoutError:
             self._report(BotError(f"on_result() did not return within {RESULT_SECONDS} s.", view))
         except BotError as error:
             self._report(error)
 
     def _report(self, error: BotError) -> None:
-        error.seed = self._seed
+        error.seed = self.mind.seed
         self._table.on_error(error)
-
-    async def _ask(self, name: str, view: View) -> Any:
-        table = self._table
-        if self._bot is None:
-            make = partial(new_bot, table.bot, self._seed, table.memory_of(view.opponent))
-            self._bot, error = await table.thinker.run(make)
-            if error:
-                raise crash("__init__", error, view)
-        hook = getattr(self._bot, name)
-        try:
-            if inspect.iscoroutinefunction(hook):
-                return await hook(view)
-            answer, error = await table.thinker.run(partial(hook, view))
-            if error is None:
-                return await answer if hasattr(answer, "__await__") else answer
-        except (Exception, SystemExit) as raised:
-            error = raised
-        raise crash(name, error, view)
-
-
-def _is_due(state: Match, seat: int) -> bool:
-    """Whether the match waits for this seat."""
-    if state.phase is Phase.BATTLE:
-        return state.turn == seat
-    if state.phase is Phase.PLACEMENT:
-        return state.sides[seat].placed is None
-    return state.phase is Phase.CHALLENGE and state.terms.challenger != seat

@@ -19,6 +19,7 @@ from salvo._wire.errors import decode_refusal
 from salvo.sdk._channel import SILENCE_SECONDS, Attempts, breakage, pause_before
 from salvo.sdk._client import Client
 from salvo.sdk._feed import Feed
+from salvo.server.engine.events import Ended, Event, FleetConfirmed, Shot
 from salvo.server.engine.match import Phase
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.v1 import matches_pb2 as pb
@@ -44,6 +45,14 @@ class Following:
         self.changed = asyncio.Event()
         self.stopped = asyncio.Event()
         self.interrupted = asyncio.Event()
+        self.charged_ms = [0, 0]
+
+    def charge(self, event: Event) -> None:
+        fact = event.fact
+        if isinstance(fact, Shot | FleetConfirmed):
+            self.charged_ms[fact.seat] += event.charged
+        elif isinstance(fact, Ended) and fact.winner is not None:
+            self.charged_ms[1 - fact.winner] += event.charged
 
 
 class Stream:
@@ -151,9 +160,11 @@ class Stream:
                 continue
             if event.rewound:
                 following.epoch += 1
+                following.charged_ms = [0, 0]
                 following.interrupted.set()
             feed = following.feed
-            feed.fold(event)
+            if folded := feed.fold(event):
+                following.charge(folded)
             if feed.over:
                 following.stopped.set()
             elif feed.state and (feed.state.turn == feed.seat or feed.state.phase is not Phase.BATTLE):

@@ -1,16 +1,18 @@
 """Runs bots' plain methods off the event loop.
 
-One thread takes the calls in order, and wakes the loop once for all that were
-waiting. A call that stalls keeps its thread, and a new thread takes over the
-queue. Threads are daemons, so a bot that hangs never keeps the process alive.
+One thread takes the calls, the most urgent first, and wakes the loop once for
+all that were waiting. A call that stalls keeps its thread, and a new thread takes
+over the queue. Threads are daemons, so a bot that hangs never keeps the process alive.
 """
 
 import asyncio
+import itertools
+import math
 import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from queue import SimpleQueue
+from queue import PriorityQueue
 from typing import Any
 
 STALL_SECONDS = 0.25
@@ -20,20 +22,24 @@ MAX_THREADS = 32
 Outcome = tuple[Any, BaseException | None]
 """What a call returned, or else what it raised. A future cannot carry StopIteration or SystemExit."""
 
+_Job = tuple[Callable[[], Any], asyncio.Future[Outcome]]
+
 
 class Thinker:
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
-        self._calls: SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Outcome]] | None] = SimpleQueue()
+        self._calls: PriorityQueue[tuple[float, int, _Job | None]] = PriorityQueue()
+        self._order = itertools.count()
         self._answers: deque[tuple[asyncio.Future[Outcome], Outcome]] = deque()
         self._threads: list[threading.Thread] = []
         self._checking: asyncio.TimerHandle | None = None
         self._moved = 0.0
         self._add_thread()
 
-    def run(self, call: Callable[[], Any]) -> asyncio.Future[Outcome]:
+    def run(self, call: Callable[[], Any], due: float) -> asyncio.Future[Outcome]:
+        """`due` is when the call's clock runs out."""
         future = self._loop.create_future()
-        self._calls.put((call, future))
+        self._calls.put((due, next(self._order), (call, future)))
         if self._checking is None:
             self._moved = self._loop.time()
             self._checking = self._loop.call_later(CHECK_SECONDS, self._check)
@@ -43,7 +49,7 @@ class Thinker:
         if self._checking:
             self._checking.cancel()
         for _ in self._threads:
-            self._calls.put(None)
+            self._calls.put((-math.inf, next(self._order), None))
 
     def _add_thread(self) -> None:
         thread = threading.Thread(target=self._work, name="salvo-bot", daemon=True)
@@ -52,7 +58,7 @@ class Thinker:
 
     def _work(self) -> None:
         me = threading.current_thread()
-        while self._threads[-1] is me and (job := self._calls.get()):
+        while self._threads[-1] is me and (job := self._calls.get()[2]):
             call, future = job
             if not future.cancelled():
                 try:

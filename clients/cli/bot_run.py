@@ -1,7 +1,7 @@
 """`salvo bot run`: a bot plays on a server. Whatever the bot prints stays out of the JSON."""
 
-import json
 import sys
+from collections.abc import AsyncIterator, Callable
 from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,18 +9,20 @@ import typer
 
 from salvo.cli import options
 from salvo.cli.failure import Failure, Status, end_as_on_ctrl_c
-from salvo.cli.text import plain
 
 if TYPE_CHECKING:
-    from salvo.sdk import BotError, View
+    from salvo.sdk import Refusal, Runner, View
 
 MAX_CONCURRENCY = 10_000
+ACCEPTING_CONCURRENCY = 10
 
 
 def run(
     bot: Annotated[
         str,
-        typer.Argument(metavar="BOT", help="house:NAME, path/to/file.py[:Class] or package.module:Class."),
+        typer.Argument(
+            metavar="BOT", help="house:NAME, path/to/file.py[:Class], package.module:Class or exec:COMMAND."
+        ),
     ],
     against: Annotated[
         str | None, typer.Option(metavar="WHO", help="Challenge this player. Otherwise accept challenges.")
@@ -30,8 +32,28 @@ def run(
         int | None, typer.Option(min=1, metavar="N", help="Stop after this many; 1 with --against.")
     ] = None,
     concurrency: Annotated[
-        int, typer.Option(min=1, max=MAX_CONCURRENCY, metavar="N", help="Games at once, with --against.")
-    ] = 1,
+        int | None,
+        typer.Option(
+            min=1,
+            max=MAX_CONCURRENCY,
+            metavar="N",
+            help=f"Most games at once, accepted ones too: 1 with --against, else {ACCEPTING_CONCURRENCY}.",
+        ),
+    ] = None,
+    accept: Annotated[
+        str | None,
+        typer.Option(
+            metavar="WHO",
+            help="Whose challenges to accept: anyone, nobody, or names with commas. "
+            "Nobody's with --against, else anyone's.",
+        ),
+    ] = None,
+    min_shot_time: Annotated[
+        float | None, options.duration_option("--min-shot-time", "Decline less time for each shot.")
+    ] = None,
+    version: Annotated[
+        str | None, typer.Option(metavar="LABEL", help="Declare the version of the bot's code.")
+    ] = None,
     private: options.PrivateOption = False,
     name: options.NameOption = None,
     placement_time: options.PlacementTimeOption = None,
@@ -46,46 +68,62 @@ def run(
 ) -> None:
     """Play a bot on a server. Exits with 1 if the bot crashed or moved illegally.
 
+    The first Ctrl-C or SIGTERM finishes the running games, and the second resigns them.
+
     Example: salvo bot run my_bot.py --against house:hunter --games 10
     """
     import asyncio
-    from contextlib import aclosing
 
+    from salvo.cli.bot_tally import Tally
     from salvo.cli.lobby import wait_for_house_bot
     from salvo.cli.sign_in import act_as, signed_in
+    from salvo.cli.stopping import stopped_by_signals
     from salvo.sdk import Runner
     from salvo.sdk._loader import UnloadableBot, load_bot
     from salvo.server.engine.clock import FOR_BOTS
 
     clock = options.time_control(FOR_BOTS, placement_time, shot_time, reserve, on_timeout)
-    if not against and (clock or private or concurrency > 1):
-        raise Failure("The challenger sets the clocks, --private and --concurrency, so they need --against.")
-    policy = _Policy(rules and options.preset(rules).name, against, games)
-    tally = _Tally(as_json)
+    if not against and (clock or private):
+        raise Failure("The challenger sets the clocks and --private, so they need --against.")
+    rules = rules and options.preset(rules).name
+    accepts = _policy(accept, against, rules, min_shot_time or 0)
+    at_once = concurrency or (1 if against else ACCEPTING_CONCURRENCY)
+    tally = Tally(bot, as_json)
 
     async def play() -> None:
-        kind = load_bot(bot)
+        kind = load_bot(bot, online=True)
         async with signed_in(server, token, tls=tls, ca_file=tls_ca) as client:
             await act_as(client, name, "bot", default=kind.__name__)
-            async with Runner(client, kind, accept=policy.accepts, on_error=tally.add_error) as runner:
+            if version:
+                await client.create_player(client.player, version=version)
+            if against:
+                await wait_for_house_bot(client, against)
+            runner = Runner(
+                client,
+                kind,
+                accept=accepts,
+                on_error=tally.add_error,
+                concurrency=at_once,
+                games=None if against else games,
+            )
+            async with runner, stopped_by_signals(runner), asyncio.TaskGroup() as tasks:
+                records, series = runner.records(), None
                 if against:
-                    await wait_for_house_bot(client, against)
-                    records = runner.challenge(
+                    asked = runner.challenge(
                         against,
-                        rules=policy.rules or options.DEFAULT_RULES,
+                        rules=rules or options.DEFAULT_RULES,
                         games=games or 1,
-                        concurrency=concurrency,
+                        concurrency=at_once,
                         time_control=clock,
                         private=private,
                     )
+                    series = tasks.create_task(_finish_after(asked, runner))
                 else:
-                    records = runner.records()
                     print(f"{client.player} is waiting for challenges. Ctrl-C stops it.", file=sys.stderr)
-                async with aclosing(records):
-                    async for record in records:
-                        tally.add_game(record, client.player)
-                        if tally.games == games:
-                            break
+                async for record in records:
+                    tally.add_game(record, client.player, runner._ledger.entries[record["id"]])
+            if series and (refusal := series.result()):
+                raise refusal
 
     end_as_on_ctrl_c()
     try:
@@ -94,52 +132,43 @@ def run(
     except UnloadableBot as error:
         raise Failure(str(error)) from None
     finally:
-        if tally.games > 1:
-            print(f"Won {tally.wins} of {tally.games} games.", file=sys.stderr if as_json else sys.stdout)
+        tally.show_totals()
     if tally.errors:
         raise typer.Exit(Status.NO)
 
 
-class _Policy:
-    """Accepts only challenges that the bot will stay to finish."""
+async def _finish_after(series: AsyncIterator[Any], runner: "Runner") -> "Refusal | None":
+    """The series' refusal is returned, not raised, so that the bot's other games are played out first."""
+    from salvo.sdk import Refusal
 
-    def __init__(self, rules: str | None, against: str | None, games: int | None) -> None:
-        self.rules = rules
-        self._against = against
-        self._games = games
-        self._accepted: set[str] = set()
-
-    def accepts(self, view: "View") -> bool:
-        if self._against or self.rules not in (None, view.rules.name):
-            return False
-        if self._games is None:
-            return True
-        if len(self._accepted) < self._games:
-            self._accepted.add(view.match_id)
-        return view.match_id in self._accepted
+    try:
+        async for _ in series:
+            pass
+    except Refusal as refusal:
+        return refusal
+    finally:
+        runner.finish()
+    return None
 
 
-class _Tally:
-    def __init__(self, as_json: bool) -> None:
-        self.games = self.wins = self.errors = 0
-        self._as_json = as_json
-        self._output = sys.stdout
+def _policy(
+    accept: str | None, against: str | None, rules: str | None, least_seconds: float
+) -> Callable[["View"], bool]:
+    if accept is None:
+        accept = "nobody" if against else "anyone"
+    names = {name.strip().lower() for name in accept.split(",")}
+    if "" in names or (len(names) > 1 and names & {"anyone", "nobody"}):
+        raise Failure("--accept takes anyone, nobody, or players' names with commas between them.")
 
-    def add_game(self, record: dict[str, Any], player: str) -> None:
-        seat = record["players"].index(player)
-        self.games += 1
-        self.wins += record["winner"] == seat
-        print(json.dumps(record) if self._as_json else plain(_summary(record, seat)), file=self._output)
+    def accepts(view: "View") -> bool:
+        opponent = view.opponent.lower()
+        return (
+            names != {"nobody"}
+            and (names == {"anyone"} or opponent in names)
+            # Two bots that challenge each other could each wait for the other to have room.
+            and opponent != (against or "").lower()
+            and rules in (None, view.rules.name)
+            and view.time_control.shot_ms >= round(least_seconds * 1000)
+        )
 
-    def add_error(self, error: "BotError") -> None:
-        self.errors += 1
-        print(plain(f"The bot resigns match {error.view.match_id}: {error}"), file=sys.stderr)
-
-
-def _summary(record: dict[str, Any], seat: int) -> str:
-    outcome = {seat: "beat", 1 - seat: "lost to", None: "had no result against"}[record["winner"]]
-    shots = sum(shot["seat"] == seat for shot in record["shots"])
-    return (
-        f"Match {record['id']}: {record['players'][seat]} {outcome} {record['players'][1 - seat]} "
-        f"({record['reason'].replace('_', ' ')}) after {shots} shots."
-    )
+    return accepts

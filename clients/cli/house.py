@@ -11,15 +11,22 @@ def house(
 ) -> None:
     """Run the house bots, which accept every challenge. `salvo serve` does this unless told --no-house.
 
+    The first Ctrl-C or SIGTERM finishes the running games, and the second resigns them.
+
     Example: salvo house --server 127.0.0.1:50051
     """
     import asyncio
 
     from salvo.cli.sign_in import signed_in
-    from salvo.sdk._house_service import run_house
+    from salvo.cli.stopping import stopped_by_signals
+    from salvo.sdk._house_service import house_runners, play_out
 
     async def run() -> None:
-        async with signed_in(server, token, scopes=["house"], tls=tls, ca_file=tls_ca) as client:
-            await run_house(server, client.token, tls=tls, ca_file=tls_ca)
+        async with (
+            signed_in(server, token, scopes=["house"], tls=tls, ca_file=tls_ca) as client,
+            house_runners(server, client.token, tls=tls, ca_file=tls_ca) as runners,
+            stopped_by_signals(*runners),
+        ):
+            await play_out(runners)
 
     asyncio.run(run())

@@ -13,10 +13,13 @@ _CHUNK_BYTES = 1 << 20
 
 
 class Relay:
-    def __init__(self) -> None:
+    def __init__(self, delay: float = _DELAY_SECONDS) -> None:
         self.address = ""
         self.target_port = 0
+        self.connections = 0
+        self._delay = delay
         self._wires: set[asyncio.StreamWriter] = set()
+        self._answered: set[asyncio.StreamWriter] = set()
 
     async def open(self) -> None:
         self._server = await asyncio.start_server(self._join, _HOST, 0)
@@ -26,6 +29,10 @@ class Relay:
         """Reset every connection. New ones are taken at once."""
         for wire in self._wires:
             wire.transport.abort()
+
+    def lose_answers(self) -> None:
+        """Let the present connections go on carrying requests, but nothing back."""
+        self._answered.clear()
 
     def close(self) -> None:
         self._server.close()
@@ -40,19 +47,27 @@ class Relay:
                     from_replica, to_replica = await asyncio.open_connection(_HOST, self.target_port)
                     ends.append(to_replica)
                     self._wires.update(ends)
-                    await asyncio.gather(_pass_on(from_client, to_replica), _pass_on(from_replica, to_client))
+                    self._answered.add(to_client)
+                    self.connections += 1
+                    await asyncio.gather(
+                        self._pass_on(from_client, to_replica, self._wires),
+                        self._pass_on(from_replica, to_client, self._answered),
+                    )
         finally:
             self._wires.difference_update(ends)
+            self._answered.discard(to_client)
             for end in ends:
                 end.close()
 
-
-async def _pass_on(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
-    with suppress(OSError):
-        while data := await source.read(_CHUNK_BYTES):
-            await asyncio.sleep(_DELAY_SECONDS)
-            if sink.is_closing():
-                break
-            sink.write(data)
-            await sink.drain()
-    sink.close()
+    async def _pass_on(
+        self, source: asyncio.StreamReader, sink: asyncio.StreamWriter, live: set[asyncio.StreamWriter]
+    ) -> None:
+        with suppress(OSError):
+            while data := await source.read(_CHUNK_BYTES):
+                await asyncio.sleep(self._delay)
+                if sink.is_closing():
+                    break
+                if sink in live:
+                    sink.write(data)
+                    await sink.drain()
+        sink.close()

@@ -28,18 +28,18 @@ async def play_through(client, faults):
     assert own == [str(cell) for cell in CLASSIC.sea.cells[: len(own)]]
 
 
-async def test_a_shot_lost_with_its_connection_is_sent_again(sign_up, cable):
-    await play_through(await sign_up(cable.address), dict.fromkeys([1, 5, 9], cable.cut))
-    assert cable.connections == 4
+async def test_a_shot_lost_with_its_connection_is_sent_again(sign_up, relay):
+    await play_through(await sign_up(relay.address), dict.fromkeys([1, 5, 9], relay.cut))
+    assert relay.connections == 4
 
 
-async def test_a_silent_replica_is_left_and_the_unanswered_shot_lands_once(sign_up, cable, server):
-    await play_through(await sign_up(f"{cable.address},{server.address}"), {3: cable.lose_answers})
+async def test_a_silent_replica_is_left_and_the_unanswered_shot_lands_once(sign_up, relay, server):
+    await play_through(await sign_up(f"{relay.address},{server.address}"), {3: relay.lose_answers})
 
 
-async def test_an_outage_longer_than_the_clients_patience_is_raised(sign_up, cable):
+async def test_an_outage_longer_than_the_clients_patience_is_raised(sign_up, relay):
     with pytest.raises(Refusal) as refused:
-        await play_through(await sign_up(cable.address, patience=0.2), {3: cable.unplug})
+        await play_through(await sign_up(relay.address, patience=0.2), {3: relay.close})
     assert refused.value.code is Code.UNAVAILABLE
 
 

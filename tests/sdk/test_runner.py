@@ -88,7 +88,7 @@ async def test_a_failing_bot_resigns_and_the_series_goes_on(sign_up, hook, fault
     assert cause in str(errors[0]) and "_thinker" not in str(errors[0])
 
 
-async def test_many_matches_share_one_stream_and_a_crash_costs_only_one(sign_up, cable):
+async def test_many_matches_share_one_stream_and_a_crash_costs_only_one(sign_up, relay):
     live, most, errors = set(), [], []
 
     class Crowd(FirstOpen):
@@ -102,10 +102,10 @@ async def test_many_matches_share_one_stream_and_a_crash_costs_only_one(sign_up,
         def on_result(self, view):
             live.remove(self)
 
-    ada = await sign_up(cable.address)
+    ada = await sign_up(relay.address)
     records = await play(ada, Crowd, on_error=errors.append, games=24, concurrency=12)
     assert sorted(record["reason"] for record in records) == ["fleet_sunk"] * 23 + ["resigned"]
-    assert (len(most), max(most), len(errors), cable.connections) == (24, 12, 1, 1)
+    assert (len(most), max(most), len(errors), relay.connections) == (24, 12, 1, 1)
 
 
 async def test_a_hung_fire_loses_on_time_while_the_other_match_goes_on(sign_up):

@@ -1,0 +1,91 @@
+"""One instance of a bot, and the time that its moves take.
+
+A plain method is shown the clock as it stands when the call begins, however
+long it queued. Whatever the bot raises comes out as a BotError.
+"""
+
+import inspect
+import secrets
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from salvo.sdk._bot import Bot
+from salvo.sdk._conduct import crash, new_bot
+from salvo.sdk._pace import Pace, Timing
+from salvo.sdk._thinker import Thinker
+from salvo.sdk._view import View
+
+_STALE_SECONDS = 0.005
+
+
+class Brain(NamedTuple):
+    """What all of a runner's instances share."""
+
+    kind: type[Bot]
+    memory_of: Callable[[str], dict[str, Any]]
+    thinker: Thinker
+    pace: Pace
+
+
+class Mind:
+    def __init__(self, brain: Brain, timing: Timing) -> None:
+        self.bot: Bot | None = None
+        self.seed = secrets.randbits(64)
+        self._brain = brain
+        self._timing = timing
+
+    async def ask(self, name: str, view: View) -> Any:
+        """The answer of the method `name`. The instance is made for the first question."""
+        brain, asked = self._brain, time.monotonic()
+        due = asked + view.time_left  # A result is due at once: its match keeps a place until it is heard.
+        if self.bot is None:
+            make = partial(new_bot, brain.kind, self.seed, brain.memory_of(view.opponent))
+            self.bot, error = await self._timed(make, due, view)
+            if error:
+                raise crash("__init__", error, view)
+        hook = getattr(self.bot, name)
+
+        def call() -> Any:
+            now = time.monotonic()
+            fresh = now - asked < _STALE_SECONDS
+            return hook(view if fresh else View(view._match, view.seat, max(0.0, due - now)))
+
+        answer, error = await self._timed(call, due, view, name, plain=not inspect.iscoroutinefunction(hook))
+        if error:
+            raise crash(name, error, view)
+        return answer
+
+    async def _timed(
+        self, call: Callable[[], Any], due: float, view: View, name: str = "", plain: bool = True
+    ) -> tuple[Any, BaseException | None]:
+        """What the call returned, or else what it raised. A call that is cut short is counted too."""
+        asked = time.monotonic()
+        began = ended = 0.0
+
+        def stamped() -> Any:
+            nonlocal began, ended
+            began = time.monotonic()
+            try:
+                return call()
+            finally:
+                ended = time.monotonic()
+
+        try:
+            answer, error = await self._brain.thinker.run(stamped, due) if plain else (stamped(), None)
+            if hasattr(answer, "__await__"):
+                ended = 0.0
+                answer = await answer
+            return answer, error
+        except (Exception, SystemExit) as raised:
+            return None, raised
+        finally:
+            if name != "on_result":
+                now = time.monotonic()
+                thought = (ended or now) - began if began else 0.0
+                waited = now - asked - thought
+                self._timing.thinking += thought
+                self._timing.waiting += waited
+                if name == "fire":
+                    self._brain.pace.note(view, waited, thought)
