@@ -3,6 +3,7 @@
 import typer
 
 from salvo.cli.bot_check import check
+from salvo.cli.bot_new import new
 from salvo.cli.bot_run import run
 
 bot = typer.Typer(
@@ -10,5 +11,6 @@ bot = typer.Typer(
     no_args_is_help=True,
     help="Run a bot of your own.\n\nExample: salvo bot run my_bot.py --against house:hunter",
 )
+bot.command()(new)
 bot.command()(check)
 bot.command()(run)

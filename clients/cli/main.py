@@ -21,6 +21,7 @@ from salvo.cli.fleet import fleet
 from salvo.cli.house import house
 from salvo.cli.load import load
 from salvo.cli.play import play
+from salvo.cli.replay import replay
 from salvo.cli.score import score
 from salvo.cli.serve import serve
 from salvo.cli.verify import verify
@@ -40,7 +41,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (demo, play, watch, score, arena, verify, serve, house, load):
+for _command in (demo, play, watch, score, arena, replay, verify, serve, house, load):
     app.command()(_command)
 app.add_typer(account)
 app.add_typer(admin)

@@ -1,6 +1,10 @@
 """`salvo play`: a person plays. This finds the match and offers rematches; `line_game` plays each one."""
 
-from typing import TYPE_CHECKING, Annotated
+import json
+import re
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
@@ -24,6 +28,9 @@ def play(
     rules: options.OptionalRulesOption = None,
     fleet_file: Annotated[
         str | None, typer.Option("--fleet", metavar="FILE", help="Place this fleet without asking.")
+    ] = None,
+    record: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Add the record of each finished game to this file.")
     ] = None,
     name: options.NameOption = None,
     placement_time: options.PlacementTimeOption = None,
@@ -74,19 +81,32 @@ def play(
             print(plain(f"Your friend joins with: salvo play {way} --join {match.invitation_code}"))
         return match.id
 
-    async def run() -> None:
+    async def run(records: TextIO | None) -> None:
         async with signed_in(server, token, tls=tls, ca_file=tls_ca) as client:
             await act_as(client, name, "person")
-            await _play_series(client, await find_match(client), fleet)
+            await _play_series(client, await find_match(client), fleet, records)
 
     end_as_on_ctrl_c()
-    asyncio.run(run())
+    with _open_records(record) if record else nullcontext() as records:
+        asyncio.run(run(records))
 
 
-async def _play_series(client: "Client", match_id: str, fleet: "Fleet | None") -> None:
+def _open_records(path: Path) -> TextIO:
+    """Opened before the game, so that no one plays it only to learn that it cannot be saved."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if not re.match(rb'\s*(\{\s*"format"|\Z)', file.read(4096)):
+                raise Failure(f"{path} is not a file of JSON lines of match records. Name another file.")
+    return path.open("a", encoding="utf-8")
+
+
+async def _play_series(
+    client: "Client", match_id: str, fleet: "Fleet | None", records: TextIO | None
+) -> None:
     from salvo.cli.keyboard import Keyboard
     from salvo.cli.line_game import LEAVING, LineGame
     from salvo.sdk import Phase
+    from salvo.server.engine.record import match_record
 
     keyboard = Keyboard()
     while True:
@@ -95,6 +115,8 @@ async def _play_series(client: "Client", match_id: str, fleet: "Fleet | None") -
             raise typer.Exit(Status.NO)
         if match.phase is not Phase.ENDED:
             return
+        if records:
+            print(json.dumps(match_record(match)), file=records, flush=True)
         prompt = "Type rematch or quit"
         while (line := await keyboard.line(prompt)) is None or line.lower() != "rematch":
             if line is None or line.lower() in LEAVING:

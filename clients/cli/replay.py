@@ -1,0 +1,104 @@
+"""`salvo replay`: finding the record that was asked for. `stepper` shows it."""
+
+import json
+import os
+import sys
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from salvo.cli import options
+from salvo.cli.failure import Failure, Status, end_as_on_ctrl_c
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from salvo.sdk import Client
+
+
+def replay(
+    source: Annotated[
+        str,
+        typer.Argument(metavar="FILE_OR_MATCH", help="Match records, - for standard input, or a match's id."),
+    ],
+    game: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Which of the file's games; the first if none.")
+    ] = None,
+    at: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Show only the position after N shots in all.")
+    ] = None,
+    bot: Annotated[
+        str | None, typer.Option("--bot", metavar="BOT", help="Ask this bot what it would do.")
+    ] = None,
+    seat: Annotated[int | None, typer.Option(min=0, max=1, metavar="0|1", help="The bot's seat.")] = None,
+    name: options.NameOption = None,
+    server: options.ServerOption = options.DEFAULT_SERVER,
+    token: options.TokenOption = None,
+    tls: options.TlsOption = False,
+    tls_ca: options.TlsCaOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Step through a game, or save it with --json. Exits with 1 if the bot crashed or moved illegally.
+
+    Example: salvo replay games.jsonl --game 3 --at 40 --bot my_bot.py
+    """
+    from salvo.cli.record_file import objects_in, record_in
+    from salvo.cli.stepper import Stepper
+
+    if as_json and (bot or at is not None):
+        raise Failure("--json prints the whole record, so it does not go with --at or --bot.")
+    if seat is not None and not bot:
+        raise Failure("--seat says where a bot sits, so it needs --bot.")
+
+    async def download() -> dict[str, Any]:
+        from salvo.cli.sign_in import act_as, signed_in
+
+        async with signed_in(server, token, tls=tls, ca_file=tls_ca) as client:
+            if name:
+                await act_as(client, name, "bot")
+            return await _record_of(client, source.strip())
+
+    end_as_on_ctrl_c()
+    games: Iterable[Any]
+    if source.strip().isalnum() and not os.path.exists(source):
+        import asyncio
+
+        games = [asyncio.run(download())]
+    else:
+        games = objects_in(source)
+    chosen, count = None, 0
+    for count, data in enumerate(games, 1):
+        if count == (game or 1) or (as_json and not game):
+            chosen = record_in(data, source, count)
+            if as_json:
+                print(json.dumps(data))
+        if count == game:
+            break
+    if chosen is None:
+        raise Failure(f"There is no game {game}: {source} has only {count}.")
+    if as_json:
+        return
+    if count > 1 and not game:
+        print(f"This is the first of {count} games. Choose another with --game.", file=sys.stderr)
+    with closing(Stepper(chosen, at, bot, seat)) as stepper:
+        stepper.run(interactive=sys.stdin.isatty() and sys.stdout.isatty() and source != "-")
+    if stepper.bot_failed:
+        raise typer.Exit(Status.NO)
+
+
+async def _record_of(client: "Client", match_id: str) -> dict[str, Any]:
+    from salvo.sdk import Code, Phase, Refusal
+    from salvo.server.engine.record import position_record
+
+    try:
+        match = (await client.get_match(match_id))[-1].state
+    except Refusal as refusal:
+        if refusal.code is Code.NOT_FOUND:
+            raise Failure(f"There is no file {match_id[:64]!r}, and the server says: {refusal}") from None
+        raise
+    if match.phase in (Phase.CHALLENGE, Phase.WITHDRAWN):
+        raise Failure(f"Match {match_id} is a challenge that has not been taken up.", Status.NO)
+    if match.phase is not Phase.ENDED:
+        print(f"Match {match_id} is still being played, so this record is unfinished.", file=sys.stderr)
+    return position_record(match)

@@ -1,0 +1,129 @@
+"""Showing a record: one position, the whole game, or a position at a time as a person asks.
+
+Position N is the match after N shots of both seats. A bot is asked only as far as has been shown.
+"""
+
+import sys
+
+from salvo.cli.boards import draw_fleet, draw_seas
+from salvo.cli.calls import describe
+from salvo.cli.failure import Failure
+from salvo.cli.terminal import Terminal
+from salvo.cli.text import plain
+from salvo.sdk import Cell
+from salvo.sdk._loader import UnloadableBot, load_bot
+from salvo.sdk._rehearsal import Rehearsal
+from salvo.server.engine.record import Record
+from salvo.server.engine.record_positions import ending, positions
+
+_PROMPT = "Enter or next, back, a shot's number, end, quit> "
+
+
+class Stepper:
+    def __init__(self, record: Record, only: int | None, spec: str | None, seat: int | None) -> None:
+        self.bot_failed = False
+        self._record, self._only, self._spec = record, only, spec
+        self._positions = positions(record)
+        self._last = len(record.shots)
+        self._terminal = Terminal()
+        self._rehearsal: Rehearsal | None = None
+        if only is not None and only > self._last:
+            raise Failure(f"This game has {self._last} shots, so --at goes from 0 to {self._last}.")
+        self._seat = self._likely_seat() if seat is None else seat
+        if spec:
+            try:
+                self._rehearsal = Rehearsal(load_bot(spec), record, self._positions, self._seat, only)
+            except UnloadableBot as error:
+                raise Failure(str(error)) from None
+
+    def _likely_seat(self) -> int:
+        seeded = [seat for seat, seed in enumerate(self._record.seeds) if seed is not None]
+        if len(seeded) == 1:
+            return seeded[0]
+        return 0 if self._only is None else self._positions[self._only].turn
+
+    def run(self, interactive: bool) -> None:
+        record = self._record
+        seats = " against ".join(f"{name} (seat {seat})" for seat, name in enumerate(record.players))
+        self._terminal.say(f"Match {record.id}, {record.rules.name} rules: {seats}.")
+        if self._only is not None:
+            self._show(self._only)
+        elif interactive:
+            self._converse()
+        else:
+            self._tell_whole_game()
+
+    def close(self) -> None:
+        if self._rehearsal:
+            self._rehearsal.close()
+
+    def _converse(self) -> None:
+        at = 0
+        self._show(at)
+        while (line := _typed()) not in ("q", "quit", "exit"):
+            steps = dict.fromkeys(("", "n", "next"), at + 1) | dict.fromkeys(("b", "back"), at - 1)
+            number = line.removeprefix("go").strip().removeprefix("to").strip()
+            wanted = int(number) if number.isdecimal() and len(number) < 10 else steps.get(line)
+            wanted = self._last if line in ("e", "end") else wanted
+            if wanted is not None and 0 <= wanted <= self._last:
+                self._show(at := wanted)
+            else:
+                self._terminal.say(f"This is position {at}. They run from 0 to {self._last}.")
+
+    def _tell_whole_game(self) -> None:
+        self._draw(0)
+        for at in range(self._last + 1):
+            if at:
+                self._terminal.say(self._shot(at))
+            if not self.bot_failed:
+                self._consult(at)
+        if self._last:
+            self._draw(self._last)
+        self._tell_result()
+
+    def _show(self, at: int) -> None:
+        self._draw(at)
+        self._terminal.say(self._shot(at) if at else "No shot has been fired.")
+        if at == self._last:
+            self._tell_result()
+        self._consult(at)
+
+    def _draw(self, at: int) -> None:
+        self._terminal.say()
+        self._terminal.say(draw_seas(self._positions[at], None), end="\n\n")
+
+    def _shot(self, number: int) -> str:
+        match = self._positions[number]
+        return f"Shot {number} of {self._last}: {describe(match.terms, match.latest_shots[-1], None)}"
+
+    def _tell_result(self) -> None:
+        ended = ending(self._record)
+        self._terminal.say(
+            describe(self._positions[0].terms, ended, None) if ended else "The game is unfinished."
+        )
+
+    def _consult(self, at: int) -> None:
+        for answer in self._rehearsal.answers(at) if self._rehearsal else ():
+            if answer.error:
+                self.bot_failed = True
+                failure = f"{self._spec} fails in seat {self._seat} after {answer.at} shots: {answer.error}"
+                print(plain(failure), file=sys.stderr)
+            elif isinstance(answer.move, Cell):
+                self._terminal.say(f"  {self._spec} would fire at {answer.move}{self._in_the_game(at)}.")
+            elif answer.move:
+                self._terminal.say(f"  {self._spec} would place:")
+                self._terminal.say(draw_fleet(self._record.rules, answer.move))
+
+    def _in_the_game(self, at: int) -> str:
+        played = next((shot for shot in self._record.shots[at:] if shot.seat == self._seat), None)
+        return f" (seat {self._seat} chose {played.cell})" if played else ""
+
+
+def _typed() -> str:
+    try:
+        return input(_PROMPT).strip().lower()
+    except EOFError:
+        print()
+        return "quit"
+    except UnicodeDecodeError:
+        return "?"

@@ -1,0 +1,72 @@
+import json
+from pathlib import Path
+from random import Random
+
+import pytest
+from typer.testing import CliRunner
+
+from salvo.cli.main import app
+from salvo.server.engine.clock import FOR_BOTS, FOR_PEOPLE
+from salvo.server.engine.commands import Accept, ConfirmFleet, Expire, Fire, Resign, Void
+from salvo.server.engine.decide import decide
+from salvo.server.engine.events import Created, Event
+from salvo.server.engine.layouts import random_fleet
+from salvo.server.engine.match import apply, begin, replay
+from salvo.server.engine.record import match_record
+from salvo.server.engine.rules import PRESETS
+
+
+def play(rules="classic", ending="fleet_sunk", seed=0):
+    """The events of a game of random shots."""
+    rules, rng = PRESETS[rules], Random(seed)
+    log = [Event(0, Created("m1", rules, FOR_PEOPLE if ending == "absent" else FOR_BOTS, ("ada", "bob")))]
+    match = begin(log[0])
+
+    def do(command):
+        nonlocal match
+        for event in decide(
+            match, command, match.deadline() if type(command) is Expire else match.since, rng
+        ):
+            log.append(event)
+            match = apply(match, event)
+
+    do(Accept("bob"))
+    do(ConfirmFleet(0, random_fleet(rules, rng)))
+    do(Resign(1) if ending == "unplaced" else ConfirmFleet(1, random_fleet(rules, rng)))
+    last = {"resigned": Resign(0), "voided": Void(), "timeout": Expire(), "absent": Expire()}.get(ending)
+    while not match.outcome:
+        open_cells = rules.sea.cells_of(rules.sea.everything & ~match.sides[match.turn].closed)
+        do(last if last is not None and len(match.shots) >= 30 else Fire(match.turn, rng.choice(open_cells)))
+    return log
+
+
+@pytest.fixture(scope="session")
+def log_of():
+    return play
+
+
+@pytest.fixture(scope="session")
+def record_of():
+    return lambda *arguments, **options: match_record(replay(play(*arguments, **options)))
+
+
+@pytest.fixture
+def salvo(tmp_path, monkeypatch):
+    """Runs a command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0, input=None):
+        done = CliRunner().invoke(app, list(map(str, arguments)), input=input, catch_exceptions=False)
+        assert done.exit_code == status, done.output
+        return done
+
+    return run
+
+
+@pytest.fixture
+def save(salvo):
+    def save(*records):
+        Path("games.json").write_text("".join(json.dumps(record) + "\n" for record in records))
+        return "games.json"
+
+    return save
