@@ -45,7 +45,7 @@ def _names(rules: Rules) -> dict[str, str]:
 
 
 def _marks(picture: str, rules: Rules, known: str) -> dict[Cell, str]:
-    rows = [row for line in picture.splitlines() if (row := "".join(line.split()))]
+    rows = ["".join(line.split()) for line in picture.splitlines() if line.strip()]
     if rows and LATIN_COLUMNS.startswith(rows[0]):
         del rows[0]
     rows = [re.sub(r"^[0-9]+", "", row) for row in rows]

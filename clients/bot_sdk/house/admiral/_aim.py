@@ -14,8 +14,8 @@ from salvo.sdk.house.admiral._odds import TINY, Floats, Odds, odds_of, per_squar
 from salvo.server.engine.sea import Sea
 
 FREE_WATER = 1.5  # The penalty on squares that sinking a ship may rule out without a shot.
-REMOTE = 1.5  # The bonus for placements that later shots are unlikely to cross.
-LATTICE = 0.15  # The bonus for keeping to the cheapest net that must catch the smallest ship.
+REMOTE = 1.0  # The bonus for placements that later shots are unlikely to cross.
+LATTICE = 0.25  # The bonus for keeping to the cheapest net that must catch the smallest ship.
 SEARCH = 0.5  # What finding a new ship is worth while another is damaged.
 
 
@@ -48,7 +48,8 @@ def _search(view: View, hidden: list[Odds]) -> Floats:
     hull = tables.hull[positions]
     scores = per_square(chances, hull)
     if not view.rules.ships_may_touch:
-        return scores * np.exp(-FREE_WATER * per_square(chances, tables.water[positions]))
+        scores *= np.exp(-FREE_WATER * per_square(chances, tables.water[positions]))
+        return scores
     traffic = np.einsum("ps,s->p", hull, scores / scores.max()) / hull.sum(axis=1)
     scores = per_square(chances * (1 + REMOTE * (1 - traffic)), hull)
     smallest = min(hidden, key=lambda kind: kind.ship.length)

@@ -39,7 +39,7 @@ class Habits:
         reuse = (self._seen - len(self._layouts) + 0.3) / (self._seen + 1)
         old = reuse * fitting / self._seen
         new = (1 - reuse) * FRESH_MISS ** len(misses) * FRESH_HIT ** (len(view.shots) - len(misses))
-        return old / (old + new), squares / fitting
+        return old / (old + new), squares / np.float32(fitting)
 
 
 def _liking(rules: Rules, fleets: Sequence[Fleet]) -> Floats:

@@ -55,7 +55,7 @@ def odds_of(view: View, prior: Floats) -> list[Odds]:
     ships = list(view._possible)
     copies = np.array([view.afloat.count(ship) for ship in ships], np.float32)
     possible = np.array([np.frombuffer(chart.flags(view._possible[ship]), np.bool_) for ship in ships])
-    damaged = tables.hull[:, view.array(view.hits).ravel()].any(axis=1)
+    damaged = tables.hull[:, view.array(view.hits).ravel()].sum(axis=1) > 0
     weights = possible * prior
     if not view.rules.ships_may_touch:  # Ships that may touch hardly crowd each other.
         weights = weights * _room(weights * ~damaged, copies, tables.clash)

@@ -1,0 +1,91 @@
+"""Density and the admiral. Samples are small and seeded; docs/house-bots.md has the full measurements."""
+
+from random import Random
+from statistics import mean
+
+import pytest
+
+from salvo.sdk import Rules, View
+from salvo.sdk._conduct import checked_fleet, new_bot
+from salvo.sdk.house import Admiral, Density, Hunter
+from salvo.sdk.house.admiral import REMEMBERED
+from salvo.sdk.house.admiral._habits import Habits
+from salvo.server.engine.layouts import random_fleet
+from salvo.server.engine.rules import CLASSIC, PRESETS, RUSSIAN, ShipClass
+from support.duel import views_of
+
+each_rule_set = pytest.mark.parametrize("rules", PRESETS.values(), ids=PRESETS)
+both_bots = pytest.mark.parametrize("kind", [Density, Admiral])
+
+
+def uniform(rules, count):
+    return [random_fleet(rules, Random(1000 + seed)) for seed in range(count)]
+
+
+def hidden(rules, count):
+    view = View.from_picture("", rules)
+    return [checked_fleet(new_bot(Admiral, seed, {}).place(view), view) for seed in range(count)]
+
+
+def mean_shots(kind, rules, fleets, memory=None):
+    return mean(len(views_of(kind, rules, fleet, seed, memory)) for seed, fleet in enumerate(fleets))
+
+
+@both_bots
+@each_rule_set
+def test_ties_are_broken_at_random(kind, rules):
+    view = View.from_picture("", rules)
+    assert len({new_bot(kind, seed, {}).fire(view) for seed in range(30)}) >= 4
+
+
+@both_bots
+@pytest.mark.parametrize(("rules", "picture"), [("classic", "o r r ."), ("russian", "o x x .")])
+def test_a_damaged_ship_is_followed(kind, rules, picture):
+    assert str(new_bot(kind, 0, {}).fire(View.from_picture(picture, rules))) == "D1"
+
+
+@both_bots
+@pytest.mark.parametrize("touch", [False, True])
+@pytest.mark.parametrize("named", [False, True])
+def test_other_seas_and_switches_are_played_to_the_end(kind, touch, named):
+    fleet = (ShipClass("sloop", 3), ShipClass("sloop", 3), ShipClass("raft", 1))
+    rules = Rules("pond", fleet, touch, False, named, False, width=7, height=5)
+    assert mean_shots(kind, rules, uniform(rules, 5) + hidden(rules, 5), {}) < 28
+
+
+@pytest.mark.parametrize("rules", [CLASSIC, RUSSIAN], ids=["classic", "russian"])
+def test_both_need_fewer_shots_than_hunter(rules):
+    hunter, *others = (mean_shots(kind, rules, uniform(rules, 30)) for kind in (Hunter, Density, Admiral))
+    assert max(others) < hunter
+
+
+@pytest.mark.parametrize("rules", [CLASSIC, RUSSIAN], ids=["classic", "russian"])
+def test_the_admirals_fleets_are_varied_and_slow_density_down(rules):
+    fleets = hidden(rules, 40)
+    assert len(set(fleets)) == 40
+    assert mean_shots(Density, rules, fleets) > mean_shots(Density, rules, uniform(rules, 40)) + 2
+
+
+@each_rule_set
+def test_the_admiral_learns_layouts_that_are_reused(rules):
+    assert mean_shots(Admiral, rules, uniform(rules, 3) * 6, {}) < 35
+
+
+def test_the_admiral_learns_a_liking_for_the_edges():
+    fleets = hidden(CLASSIC, 90)
+    memory = {"classic": tuple(fleets[:60])}
+    assert mean_shots(Admiral, CLASSIC, fleets[60:], memory) < mean_shots(Admiral, CLASSIC, fleets[60:]) - 3
+
+
+@each_rule_set
+def test_the_admiral_sees_no_liking_in_uniform_fleets(rules):
+    assert Habits(rules, uniform(rules, 50)).liking == pytest.approx(1, abs=0.2)
+
+
+def test_memory_is_bounded_and_kept_apart_for_each_rule_set():
+    old, new = uniform(CLASSIC, 2)
+    memory = {"classic": (old,) * REMEMBERED}
+    views_of(Admiral, CLASSIC, new, 0, memory)
+    mean_shots(Admiral, RUSSIAN, uniform(RUSSIAN, 1), memory)
+    assert memory["classic"] == (old,) * (REMEMBERED - 1) + (new,)
+    assert len(memory["russian"]) == 1
