@@ -1,3 +1,23 @@
+import asyncio
+import json
+import os
+import re
+from signal import SIGINT, SIGTERM
+
+import pytest
+from typer.testing import CliRunner
+
+from salvo.cli.bot_run import _policy
+from salvo.cli.lobby import wait_for_house_bot
+from salvo.cli.main import app
+from salvo.cli.sign_in import signed_in
+from salvo.sdk import Client, View
+from salvo.sdk.house import BOTS
+from salvo.server.engine.clock import FOR_BOTS
+from salvo.server.engine.events import Created, Event
+from salvo.server.engine.match import begin
+from salvo.server.engine.rules import CLASSIC
+from salvo.server.local import LocalReplica
 from support.command import objects, running, salvo
 
 FIRST_OPEN = """
@@ -38,3 +58,89 @@ def test_without_an_opponent_it_accepts_challenges_in_its_rules(user):
         assert "declined" in salvo(*challenge, "classic", status=1).stderr
         assert "of 2 games" in salvo(*challenge, "salvo", "--games", 2).stdout
         assert host.status() == 0
+
+
+HELD = """
+import os, time
+from salvo.sdk import Bot
+
+class Held(Bot):
+    def fire(self, view):
+        print("thinking")
+        while not os.path.exists(__file__ + ".go"):
+            time.sleep(0.01)
+        return view.open_cells[0]
+"""
+
+
+@pytest.mark.parametrize(("second", "status", "reason"), [(None, 0, "fleet sunk"), (SIGINT, 130, "resigned")])
+def test_one_signal_finishes_the_game_and_two_resign_it(user, tmp_path, second, status, reason):
+    (tmp_path / "held.py").write_text(HELD)
+    with running("bot", "run", tmp_path / "held.py", "--against", "house:random", "--games", 9) as bot:
+        bot.expect("thinking")
+        bot.process.send_signal(SIGTERM)
+        bot.expect("Finishing the running games")
+        if second:
+            bot.process.send_signal(second)
+        else:
+            (tmp_path / "held.py.go").touch()
+        assert bot.status() == status
+        assert re.findall(r"\((.*)\) after \d+ shots\. \S+ s charged, \S+ s thinking", bot.text) == [reason]
+
+
+async def test_the_house_finishes_its_game_at_one_signal_and_resigns_it_at_two():
+    with LocalReplica(house=False) as replica, running("house", "--server", replica.address) as house:
+        async with Client(replica.address) as ada:
+            await ada.create_account("ada")
+            last = f"house:{list(BOTS)[-1]}"
+            await wait_for_house_bot(ada, last)
+            updates = ada.follow((await ada.challenge(last)).id)
+            while not (await anext(updates)).state.sides[1].placed:
+                pass
+            house.process.send_signal(SIGTERM)
+            house.expect("Finishing the running games")
+            refused = [update async for update in ada.follow((await ada.challenge(last)).id)]
+            assert refused[-1].state.outcome.reason == "declined"
+            house.process.send_signal(SIGTERM)
+            ending = [update async for update in updates][-1].view
+            assert (ending.won, ending.reason, house.status()) == (True, "resigned", 130)
+
+
+def test_the_version_is_declared_and_the_record_has_the_bots_timing(user):
+    command = f"bot run house:random --against house:random --name {user}-v --version 1.2 --json"
+    record = json.loads(CliRunner().invoke(app, command.split(), catch_exceptions=False).stdout)
+    assert record["timing"].keys() == {"charged_ms", "thinking_ms", "waiting_ms"}
+    assert record["timing"]["charged_ms"] > 0 and record["seeds"][0] and record["seeds"][1] is None
+
+    async def versions():
+        async with signed_in(os.environ["SALVO_SERVER"], None) as client:
+            return {player.name: player.version for player in (await client.get_account()).players}
+
+    assert asyncio.run(versions())[f"{user}-v"] == "1.2"
+
+
+@pytest.mark.parametrize(
+    ("accept", "against", "least", "accepted"),
+    [
+        (None, None, 5, True),
+        (None, None, 5.001, False),
+        (None, "eve", 0, False),
+        ("anyone", "eve", 0, True),
+        ("anyone", "bob", 0, False),
+        ("nobody", None, 0, False),
+        ("eve, BOB", None, 0, True),
+        ("eve", None, 0, False),
+    ],
+)
+def test_the_policy_judges_bobs_challenge(accept, against, least, accepted):
+    view = View(begin(Event(0, Created("m", CLASSIC, FOR_BOTS, ("Bob", "ada")))), 1)
+    assert _policy(accept, against, None, least)(view) is accepted
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [("exec:no-such-program", "Cannot start"), ("house:random --accept anyone,bob", "--accept takes")],
+)
+def test_a_wrong_call_exits_with_2(user, arguments, cause):
+    done = CliRunner().invoke(app, ["bot", "run", *arguments.split()])
+    assert done.exit_code == 2 and cause in done.stderr

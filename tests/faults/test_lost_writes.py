@@ -6,6 +6,7 @@ from faults.crew import Crew, collect
 from faults.service import Service
 
 from salvo.sdk import Shot
+from salvo.server.engine.record import match_record
 from support.waiting import until
 
 
@@ -41,7 +42,11 @@ async def test_clients_that_are_ahead_of_the_log_start_over_and_mix_no_histories
     for crew in playing:
         crew.release()
     await service.start_store(copy)
-    records = {crew: (await game)[0] for crew, game in playing.items()} | {ending: await anext(endings)}
+    records = {crew: (await game)[0] for crew, game in playing.items()}
+    await until(lambda: sum(len(bot.results) for bot in ending.bots) == 2)
+    runners[ending].finish()
+    assert [record async for record in endings] == [], "a game that ends twice is told once"
+    records[ending] = match_record((await ending.client.get_match(ending_id))[-1].state)
 
     assert [records[crew]["id"] for crew in (shots, ending, acceptance)] == [shots_id, ending_id, offer.id]
     assert records[match]["id"] != lost_id
@@ -56,3 +61,18 @@ async def test_clients_that_are_ahead_of_the_log_start_over_and_mix_no_histories
     restart = max(index for index, update in enumerate(updates) if update.number == 1)
     assert any(isinstance(update.event.fact, Shot) for update in updates[:restart])
     assert [update.event for update in updates[restart:]] == await late.events(shots_id)
+
+
+async def test_an_accepted_match_that_is_lost_does_not_use_up_the_runners_games(stack, tmp_path):
+    service = await Service.start(stack, tmp_path / "data", replicas=1)
+    host, guest = await Crew.sign_up(stack, service.address, 3), await Crew.sign_up(stack, service.address)
+    records = (await stack.enter_async_context(host.runner(games=1))).records()
+    copy = service.copy_store(tmp_path / "copy")
+    playing = asyncio.create_task(guest.challenge(host))
+    [lost_id] = await host.holding()
+
+    service.kill_store()
+    host.release()
+    await service.start_store(copy)
+    [record] = [record async for record in records]
+    assert record["id"] != lost_id and [record] == await playing
