@@ -60,8 +60,8 @@ def _report(outcome: Outcome, options: argparse.Namespace, seconds: float) -> No
     broken = {check: sum(each.check == check for each in violations) for check in CHECKS}
     for check, times in broken.items():
         print(f"{check:<10}{f'BROKEN {times} times' if times else 'held'}")
-    for violation in violations[:_MOST_SHOWN]:
-        print(f"  {violation.check}, {violation.where}: {violation.what}")
+        for violation in [each for each in violations if each.check == check][:_MOST_SHOWN]:
+            print(f"  {violation.where}: {violation.what}")
     if violations:
         folder = Path(tempfile.mkdtemp(prefix="salvo-chaos-logs-"))
         for name, text in outcome.output.items():

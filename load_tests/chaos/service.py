@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 
 from salvo.load.chaos.relay import Relay
 from salvo.load.chaos.schedule import REPLICAS, Fault, Kind
-from salvo.load.stores import SentinelStore, SingleStore, StoreGroup
+from salvo.load.stores import StoreGroup
 from salvo.load.stores.node import wait_for
 from salvo.server.local import LocalReplica
 from salvo.server.settings import split_address
@@ -27,7 +27,7 @@ class Service:
         self.relays = [Relay() for _ in _EVERY_REPLICA]
         self.output: dict[str, str] = {}
         self._store = store
-        self._replicated = not isinstance(store, SingleStore)
+        self._store_replicas = len(store.nodes) // len(store.primaries()) - 1
         self._replicas: dict[int, LocalReplica] = {}
         self._stopped = 0
 
@@ -65,10 +65,6 @@ class Service:
             case Kind.FREEZE_STORE:
                 await asyncio.to_thread(self._store.freeze, self._shard(fault))
                 await asyncio.sleep(fault.seconds)
-                if isinstance(self._store, SentinelStore):
-                    # Waiting for one replica of two does not cover a primary that wakes half-way through its
-                    # failover: the replica that still follows it confirms writes that are then thrown away.
-                    await asyncio.to_thread(self._store.settle)
                 self._store.thaw()
             case Kind.CUT:
                 self.relays[fault.replica].cut()
@@ -80,13 +76,13 @@ class Service:
 
     def _kill_store(self, shard: int) -> None:
         self._store.kill_primary(shard)
-        if self._replicated:
+        if self._store_replicas:
             wait_for("a failover", lambda: self._store.primaries()[shard].ping())
         self._store.restart_dead()
 
     async def _start(self, *places: int) -> None:
         def start(place: int) -> None:
-            flags = ("--wait-replicas", str(int(self._replicated)))
+            flags = ("--wait-replicas", str(self._store_replicas))
             replica = LocalReplica(*flags, redis=self._store.url, house=False).__enter__()
             self._replicas[place] = replica
             self.relays[place].target_port = split_address(replica.address)[1]

@@ -30,6 +30,8 @@ class SentinelStore(StoreGroup):
                 if peer is not node:
                     node.configure(f"sentinel known-sentinel {_NAME} {HOST} {peer.port} {peer.port:040}")
         self._start(self.sentinels)
+        for node in self.sentinels:  # By default a deposed primary is left alone for 8 s.
+            node.ask("SENTINEL", "DEBUG", "publish-period", "250", "info-period", "1000")
         self.url = self._url("+sentinel", self.sentinels, f"/{_NAME}", sentinel_password=self._password)
 
     def _primaries(self) -> list[Node]:

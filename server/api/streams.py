@@ -49,8 +49,11 @@ class Streams:
                 self._replica.commits.unfollow(match_id, feed)
 
     async def send_heartbeats(self) -> None:
+        clock = self._replica.clock
         while True:
             await asyncio.sleep(_ROUND_SECONDS)
+            if clock.may_have_missed_an_outage(clock.now()):
+                continue  # A replica that cannot take a shot must not look alive, or its clients would stay.
             for feed in self._open:
                 feed.idle_rounds += 1
                 if feed.idle_rounds == _IDLE_ROUNDS:

@@ -5,6 +5,7 @@ and so does one that hides its settings, as hosted stores often do.
 """
 
 import asyncio
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -52,9 +53,10 @@ async def _weaknesses(store: Store, node: Node) -> list[str]:
         settings = fields(await ask(node, "CONFIG", "GET", *_NEEDED))
     found = list(_weak_settings(settings))
     with suppress(ResponseError):
-        if not store.wait_replicas and b"connected_slaves:0" not in await ask(node, "INFO", "replication"):
+        replicas = len(re.findall(rb"^slave[0-9]+:", await ask(node, "INFO", "replication"), re.MULTILINE))
+        if store.wait_replicas < replicas:
             found.append(
-                "The primary has replicas, and a failover loses what they lack. Set --wait-replicas."
+                f"A failover loses what the promoted replica lacks. Set --wait-replicas to {replicas}."
             )
     return found
 

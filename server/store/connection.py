@@ -85,6 +85,7 @@ class Store:
     async def _hold(self) -> None:
         replica = secrets.token_hex(4)
         links: dict[Node, Link] = {}
+        tasks: list[asyncio.Task[None]] = []
         try:
             primaries = await self.topology.primaries()
             for node in set(primaries):
@@ -93,29 +94,35 @@ class Store:
                 links[node] = Link(*connections, keys.FENCE[served[0]], self.wait_replicas)
                 async with asyncio.timeout(ANSWER_SECONDS):
                     await links[node].open([keys.WAKES[partition] + replica.encode() for partition in served])
-            async with asyncio.TaskGroup() as tasks:
-                for link in links.values():
-                    tasks.create_task(link.run_commands())
-                    tasks.create_task(link.run_wakes(self._wake))
-                if self.topology.can_move:
-                    tasks.create_task(self._notice_moves(primaries))
-                self.replica, self._links = replica, [links[node] for node in primaries]
-                self._broken.clear()
-                self.up.set()
-                await self._broken.wait()
-                raise RedisConnectionError(self._cause)
-        except* (RedisError, OSError, Refusal) as failures:
-            self._note(str(failures.exceptions[0]) or "the store does not answer")
+            self.replica, self._links = replica, [links[node] for node in primaries]
+            self._broken.clear()
+            work = [self._until_broken(), *(link.run_commands() for link in links.values())]
+            work += [link.run_wakes(self._wake) for link in links.values()]
+            work += [self._notice_moves(primaries)] if self.topology.can_move else []
+            tasks = [asyncio.create_task(each) for each in work]
+            self.up.set()
+            ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            ended.pop().result()
+        except (RedisError, OSError, Refusal) as failure:
+            self._note(str(failure) or "the store does not answer")
             if links and not self._links:
                 self.topology.doubt()
         finally:
+            # The break must not wait for the tasks: a redis-py call with a timeout can swallow a cancellation.
             if self._links:
                 self._links = []
                 self.up.clear()
                 for callback in self.on_break:
                     callback()
+            for task in tasks:
+                task.cancel()
             for link in links.values():
                 await link.close()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _until_broken(self) -> None:
+        await self._broken.wait()
+        raise RedisConnectionError(self._cause)
 
     def _note(self, trouble: str) -> None:
         self.trouble = trouble
@@ -126,7 +133,7 @@ class Store:
 
     async def _notice_moves(self, primaries: list[Node]) -> None:
         """A deposed primary can go on taking writes for a while, so its silence cannot be waited for."""
-        while True:
+        while self._links:
             await asyncio.sleep(_RELOCATE_SECONDS)
             with suppress(RedisError, OSError):
                 if await self.topology.primaries() != primaries:
