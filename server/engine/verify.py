@@ -15,6 +15,7 @@ from salvo.server.engine.events import (
     BattleStarted,
     Created,
     Event,
+    Fact,
     FleetConfirmed,
     Reason,
     Shot,
@@ -90,7 +91,8 @@ def opening(record: Record) -> Match:
         for seat, fleet in enumerate(record.fleets)
         if fleet
     ]
-    return replay(Event(0, fact) for fact in (terms, Accepted(record.players), *placed))
+    facts: list[Fact] = [terms, Accepted(record.players), *placed]
+    return replay(Event(0, fact) for fact in facts)
 
 
 def _check_fleet(record: Record, seat: int) -> None:
