@@ -56,5 +56,7 @@ def _board(tally: Tally, game: Game) -> Html:
     for index, cell in enumerate(tally.rules.sea.cells):
         shade = 0 if cell not in ships else 1 if index in shots else 0.35
         squares.append(Square(shots.get(index, ""), shade, f"{cell}: {ships.get(cell, 'water')}"))
-    outcome = ("Won" if game.winner == tally.seat else "Lost") + ("" if game.played_out else " by a fault")
-    return sea_grid(squares, tally.rules.width, tally.seat, f"{outcome} after {len(shots)} shots: {game.id}")
+    outcome = ("won" if game.winner == tally.seat else "lost") + ("" if game.played_out else " by a fault")
+    return sea_grid(
+        squares, tally.rules.width, tally.seat, f"Game {game.number + 1}: {outcome}, {len(shots)} shots"
+    )

@@ -7,6 +7,7 @@ from html import escape
 
 from salvo.cli.text import plain
 
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _STYLE = """
 :root { color-scheme: light dark; --paper: #fff; --ink: #1c2430; --faint: #5b6675; --rule: #dde2e9;
   --tone0: #1f66b3; --tone1: #c75a10; }
@@ -39,10 +40,10 @@ class Html(str):
 
 def tag(name: str, *children: str, **attributes: str | float) -> Html:
     """An element. Write `class_` for `class`, and `fill_opacity` for `fill-opacity`."""
-    written = "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{escape(value) if isinstance(value, str) else round(value, 2)}"'
-        for key, value in attributes.items()
-    )
+    written = ""
+    for key, value in attributes.items():
+        text = escape(value) if isinstance(value, str) else round(value, 2)
+        written += f' {key.rstrip("_").replace("_", "-")}="{text}"'
     inner = "".join(child if isinstance(child, Html) else escape(plain(child)) for child in children)
     return Html(f"<{name}{written}>{inner}</{name}>")
 
@@ -50,7 +51,7 @@ def tag(name: str, *children: str, **attributes: str | float) -> Html:
 def page(title: str, *body: Html) -> bytes:
     head = Html(
         '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
-        """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
     )
     document = tag(
         "html",

@@ -9,6 +9,8 @@ import json
 import random
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
 from random import Random
 from typing import Any, TypeVar
 
@@ -49,7 +51,7 @@ class _Table:
         self._slowest = [0.0] * len(series.bots)
         self._rng = Random(f"{series.seed}/{number}")
         match_id = (
-            f"{'arena' if len(series.bots) == 2 else 'score'}-{series.rules.name}-{series.seed}-{number}"
+            f"{'arena' if len(series.bots) == 2 else 'score'}-{series.rules.name}-{series.seed}-{number + 1}"
         )
         terms = Created(match_id, series.rules, series.clock, series.players, first=self._first)
         self._match = begin(Event(0, terms))
@@ -89,7 +91,10 @@ class _Table:
 
             bot = self._watch.call("__init__", make, view, view.time_left)
             self._bots.append(bot)
-            fleet = _judged(checked_fleet, self._watch.call("place", bot.place, view, view.time_left), view)
+            ships = self._watch.call("place", bot.place, view, view.time_left)
+            if isinstance(ships, Iterator):  # A generator's body runs only now, and may hang too.
+                ships = self._watch.call("place", partial(_drained, ships), view, view.time_left)
+            fleet = _judged(checked_fleet, ships, view)
             self._do(ConfirmFleet(seat, random_fleet(series.rules, luck) if series.same_fleets else fleet))
         if len(kinds) == 1:
             self._do(ConfirmFleet(1, random_fleet(series.rules, self._rng)))
@@ -124,7 +129,6 @@ class _Table:
         for shot in match.shots:
             shots[shot.seat].append(shot.cell.row * width + shot.cell.column)
         return Game(
-            match.terms.id,
             self._number,
             ended.winner,
             ended.reason is Reason.FLEET_SUNK,
@@ -134,6 +138,10 @@ class _Table:
             tuple(self._slowest),
             json.dumps(match_record(match)) if self._series.records else "",
         )
+
+
+def _drained(ships: Iterator[object], view: View) -> list[object]:
+    return list(islice(ships, len(view.rules.sea.cells)))
 
 
 def _judged(check: Callable[[Any, View], _Move], answer: Any, view: View) -> _Move:

@@ -49,7 +49,6 @@ class Fault(NamedTuple):
 class Game(NamedTuple):
     """Pairs are by seat. A shot is its square's place in reading order, and `record` is JSON if asked for."""
 
-    id: str
     number: int
     winner: int
     played_out: bool

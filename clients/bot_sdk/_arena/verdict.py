@@ -16,7 +16,7 @@ ERROR_RATE = 0.05
 MARGIN = 0.02
 MOST_GAMES = 20_000
 
-Z = NormalDist().inv_cdf(1 - ERROR_RATE / 2)
+_Z = NormalDist().inv_cdf(1 - ERROR_RATE / 2)
 _STAKES = (0.99, 0.7, 0.35, 0.15)  # Shares of a bettor's wealth: bold for wide gaps, careful for narrow ones.
 
 
@@ -41,7 +41,7 @@ def fixed_estimate(won: Sequence[int]) -> Estimate:
     """For a number of games chosen beforehand; `won` has 1 for each that the first bot won, in order.
 
     This is Bonett and Price's adjusted Wald interval for pairs, which adds one pair won and one lost.
-    It is widened if whole series vary more than their pairs would explain.
+    It is widened if whole series vary more than their pairs would explain, which takes some 20 to see.
     """
     games = len(won) + 4
     centre = (sum(won) + 2) / games
@@ -51,9 +51,10 @@ def fixed_estimate(won: Sequence[int]) -> Estimate:
         return sum((sum(group) - centre * len(group)) ** 2 for group in groups)
 
     added = (2 * centre) ** 2 + (2 - 2 * centre) ** 2
-    series = math.ceil(len(won) / SERIES_GAMES)
-    between_series = scatter(SERIES_GAMES) * series / (series - 1) if series > 1 else 0
-    reach = Z * math.sqrt(max(scatter(2), between_series) + added) / games
+    reach = _Z * math.sqrt(scatter(2) + added) / games
+    if freedom := math.ceil(len(won) / SERIES_GAMES) - 1:
+        student = _Z + (_Z**3 + _Z) / (4 * freedom)  # Fisher's expansion of Student's t, to its first term.
+        reach = max(reach, student * math.sqrt(scatter(SERIES_GAMES) * (1 + 1 / freedom)) / games)
     rate = sum(won) / len(won)
     return Estimate(rate, max(0, min(rate, centre - reach)), min(1, max(rate, centre + reach)))
 
