@@ -108,7 +108,7 @@ class Store:
             if links and not self._links:
                 self.topology.doubt()
         finally:
-            # The break must not wait for the tasks: a redis-py call with a timeout can swallow a cancellation.
+            # The break must not wait for the tasks: a redis-py call with a timeout can swallow a cancel.
             if self._links:
                 self._links = []
                 self.up.clear()
