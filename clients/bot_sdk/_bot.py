@@ -18,7 +18,8 @@ class Bot(ABC):
     Only `fire` is required, and each method may be plain or `async`. A bot that
     raises or makes an illegal move resigns that match. Plain methods run off
     the event loop and one at a time, the most urgent clock first, except that
-    other matches go on beside a call that has taken more than a quarter of a second.
+    other matches go on beside a call that has been blocked for a quarter of a
+    second, or has computed for two.
     """
 
     @cached_property

@@ -87,5 +87,5 @@ class Mind:
                 waited = now - asked - thought
                 self._timing.thinking += thought
                 self._timing.waiting += waited
-                if name == "fire":
+                if plain and name == "fire":
                     self._brain.pace.note(view, waited, thought)

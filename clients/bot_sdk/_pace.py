@@ -34,11 +34,11 @@ class Pace:
         self._warned = -math.inf
 
     def note(self, view: View, waited: float, thought: float) -> None:
-        """Hear what one shot took. Slow calls run side by side, so crowding also shows as slow thinking."""
+        """Hear what a plain `fire` took. Stalled calls overlap, so crowding can show as slow thinking."""
         shot, matches = view.time_control.shot_ms / 1000, len(self._admission.places)
         queued = waited > max(QUEUE_FLOOR_SECONDS, QUEUE_SHARE * shot)
-        overran = matches > 1 and waited + thought > max(QUEUE_FLOOR_SECONDS, shot)
-        if not (queued or overran):
+        overran = waited + thought > max(QUEUE_FLOOR_SECONDS, shot)
+        if matches < 2 or not (queued or overran):
             return
         self._admission.pause(max(1.0, 2 * (waited + thought)))
         if time.monotonic() - self._warned > WARNING_GAP_SECONDS:

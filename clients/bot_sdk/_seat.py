@@ -19,7 +19,6 @@ from salvo.sdk._pace import Timing, log
 from salvo.sdk._stream import Following, Stream
 from salvo.sdk._view import View
 from salvo.server.engine.cell import Cell
-from salvo.server.engine.events import Reason
 from salvo.server.engine.match import Match, Phase
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.ship import Fleet
@@ -208,8 +207,6 @@ class Seat:
 
     async def _conclude(self, view: View) -> None:
         self.timing.charged = self._following.charged_ms[view.seat] / 1000
-        if view.reason is Reason.TIMEOUT and not view.won and self.timing.thinking + self.timing.waiting:
-            log.warning("Match %s was lost on time: %s behind other matches.", self._id, self.timing)
         if self._failed or self.mind.bot is None:
             return
         try:

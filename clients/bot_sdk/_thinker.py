@@ -9,6 +9,7 @@ import asyncio
 import itertools
 import math
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,6 +17,9 @@ from queue import PriorityQueue
 from typing import Any
 
 STALL_SECONDS = 0.25
+# Threads that compute only slow each other down, so such a call is given longer, if the clocks allow.
+BUSY_STALL_SECONDS = 2.0
+BUSY_SHARE = 0.05
 CHECK_SECONDS = 0.01
 MAX_THREADS = 32
 
@@ -33,15 +37,15 @@ class Thinker:
         self._answers: deque[tuple[asyncio.Future[Outcome], Outcome]] = deque()
         self._threads: list[threading.Thread] = []
         self._checking: asyncio.TimerHandle | None = None
-        self._moved = 0.0
+        self._moved = self._cpu_then = 0.0
         self._add_thread()
 
     def run(self, call: Callable[[], Any], due: float) -> asyncio.Future[Outcome]:
-        """`due` is when the call's clock runs out."""
+        """`due` is when the call's clock runs out, by `time.monotonic`."""
         future = self._loop.create_future()
         self._calls.put((due, next(self._order), (call, future)))
         if self._checking is None:
-            self._moved = self._loop.time()
+            self._note_progress()
             self._checking = self._loop.call_later(CHECK_SECONDS, self._check)
         return future
 
@@ -71,7 +75,7 @@ class Thinker:
 
     def _deliver(self) -> None:
         if self._answers:
-            self._moved = self._loop.time()
+            self._note_progress()
         while self._answers:
             future, outcome = self._answers.popleft()
             if not future.done():
@@ -81,9 +85,26 @@ class Thinker:
         """Keep finished answers, and calls that have not begun, from waiting behind a slow call."""
         waiting = not self._calls.empty()
         self._deliver()
-        if waiting and self._loop.time() - self._moved > STALL_SECONDS:
+        if waiting and self._is_stalled():
             self._threads = [thread for thread in self._threads if thread.is_alive()]
             if len(self._threads) < MAX_THREADS:
-                self._moved = self._loop.time()
+                self._note_progress()
                 self._add_thread()
         self._checking = self._loop.call_later(CHECK_SECONDS, self._check) if waiting else None
+
+    def _note_progress(self) -> None:
+        self._moved, self._cpu_then = time.monotonic(), _other_threads_cpu()
+
+    def _is_stalled(self) -> bool:
+        now = time.monotonic()
+        stalled = now - self._moved
+        if stalled < STALL_SECONDS:
+            return False
+        busy = _other_threads_cpu() - self._cpu_then > BUSY_SHARE * stalled
+        with self._calls.mutex:
+            due = self._calls.queue[0][0] if self._calls.queue else math.inf
+        return not busy or stalled > min(BUSY_STALL_SECONDS, due - now)
+
+
+def _other_threads_cpu() -> float:
+    return time.process_time() - time.thread_time()

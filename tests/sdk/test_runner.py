@@ -1,4 +1,5 @@
 import asyncio
+import os
 import threading
 from pathlib import Path
 
@@ -108,14 +109,16 @@ async def test_many_matches_share_one_stream_and_a_crash_costs_only_one(sign_up,
     assert (len(most), max(most), len(errors), relay.connections) == (24, 12, 1, 1)
 
 
-async def test_a_hung_fire_loses_on_time_while_the_other_match_goes_on(sign_up):
+@pytest.mark.parametrize("patience", [None, 0], ids=["blocked", "spinning"])
+async def test_a_hung_fire_loses_on_time_while_the_other_match_goes_on(sign_up, patience):
     release, hung = threading.Event(), []
 
     class Hangs(FirstOpen):
         def fire(self, view):
             if not hung:
                 hung.append(self)
-                release.wait()
+                while not release.wait(patience):
+                    os.getcwd()  # A system call lets other threads in at once, which keeps this test short.
             return super().fire(view)
 
     clock = TimeControl(30_000, 2_000, 0, TimeoutPolicy.FORFEIT)
