@@ -38,8 +38,10 @@ class Stepper:
 
     def _likely_seat(self) -> int:
         seeded = [seat for seat, seed in enumerate(self._record.seeds) if seed is not None]
-        if len(seeded) == 1:
-            return seeded[0]
+        named = [seat for seat, name in enumerate(self._record.players) if name == self._spec]
+        for seats in (seeded, named):
+            if len(seats) == 1:
+                return seats[0]
         return 0 if self._only is None else self._positions[self._only].turn
 
     def run(self, interactive: bool) -> None:

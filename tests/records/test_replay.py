@@ -96,6 +96,15 @@ def test_a_bot_is_asked_at_its_own_turns_or_at_any_one_position(salvo, save, rec
         assert f"would fire at J10 (seat {seat} chose" in text
 
 
+def test_a_bot_sits_where_the_record_has_its_seed_or_its_name(salvo, save, record_of):
+    record = record_of(ending="voided")
+    for clue in ({"seeds": [None, 5]}, {"players": ["ada", "house:random"]}):
+        assert "seat 0 chose" not in (
+            text := salvo("replay", save(record | clue), "--bot", "house:random").stdout
+        )
+        assert "seat 1 chose" in text
+
+
 def test_an_illegal_shot_fails_only_where_it_was_asked_for(salvo, save, record_of):
     file = save(record_of())
     bot = write_bot("def fire(self, view): return 'Z1' if len(view.shots) == 2 else view.open_cells[0]")
