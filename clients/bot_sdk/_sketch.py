@@ -7,7 +7,7 @@ import re
 
 from salvo.server.engine.cell import LATIN_COLUMNS, Cell
 from salvo.server.engine.clock import FOR_BOTS
-from salvo.server.engine.events import BattleStarted, Created, Event, Result, Shot
+from salvo.server.engine.events import BattleStarted, Created, Event, Fact, Result, Shot
 from salvo.server.engine.match import Match, replay
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.ship import Ship
@@ -31,7 +31,7 @@ def sketched_match(picture: str, rules: Rules) -> Match:
     for cell, mark in marks.items():
         if mark == "x" or mark in names:
             shots.append(Shot(0, cell, Result.HIT, names.get(mark) if rules.hit_names_ship else None))
-    facts = (Created("picture", rules, FOR_BOTS, ("you", "opponent")), BattleStarted(0), *shots)
+    facts: list[Fact] = [Created("picture", rules, FOR_BOTS, ("you", "opponent")), BattleStarted(0), *shots]
     return replay(Event(0, fact) for fact in facts)._replace(turn=0)
 
 

@@ -54,16 +54,15 @@ def test_other_seas_and_switches_are_played_to_the_end(kind, touch, named):
 
 
 @pytest.mark.parametrize("rules", [CLASSIC, RUSSIAN], ids=["classic", "russian"])
-def test_both_need_fewer_shots_than_hunter(rules):
-    hunter, *others = (mean_shots(kind, rules, uniform(rules, 30)) for kind in (Hunter, Density, Admiral))
-    assert max(others) < hunter
+def test_both_outshoot_hunter_and_the_admirals_fleets_slow_density_down(rules):
+    hunter, density, admiral = (mean_shots(k, rules, uniform(rules, 30)) for k in (Hunter, Density, Admiral))
+    assert max(density, admiral) < hunter
+    assert mean_shots(Density, rules, hidden(rules, 40)) > max(density, admiral) + 2
 
 
-@pytest.mark.parametrize("rules", [CLASSIC, RUSSIAN], ids=["classic", "russian"])
-def test_the_admirals_fleets_are_varied_and_slow_density_down(rules):
-    fleets = hidden(rules, 40)
-    assert len(set(fleets)) == 40
-    assert mean_shots(Density, rules, fleets) > mean_shots(Density, rules, uniform(rules, 40)) + 2
+@each_rule_set
+def test_the_admirals_fleets_are_legal_and_varied(rules):
+    assert len(set(hidden(rules, 40))) == 40
 
 
 @each_rule_set
