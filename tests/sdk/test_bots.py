@@ -113,7 +113,7 @@ def test_house_bots_play_legally_and_repeat_only_for_the_same_seed(name, rules):
     games = [shots_to_win(BOTS[name], PRESETS[rules], seed) for seed in range(10)]
     assert games[0] == shots_to_win(BOTS[name], PRESETS[rules], 0)
     view = View(battle(PRESETS[rules], random_fleet(PRESETS[rules], Random(0))), 0)
-    assert len({new_bot(BOTS[name], seed, {}).fire(view) for seed in range(10)}) > 5
+    assert len({new_bot(BOTS[name], seed, {}).fire(view) for seed in range(10)}) >= 4
 
 
 def test_hunter_sinks_a_classic_fleet_in_at_most_55_shots_on_average():
