@@ -28,8 +28,8 @@ def salvo():
 @pytest.fixture
 def bot_file(tmp_path):
     def write(methods, name="mine.py"):
-        head = "import asyncio, os, random, signal, sys, time\nfrom salvo.sdk import Bot, Ship\nclass Mine(Bot):\n"
-        (tmp_path / name).write_text(head + indent(dedent(methods), "    "))
+        head = "import asyncio, os, random, signal, sys, time\nfrom salvo.sdk import Bot, Ship\n"
+        (tmp_path / name).write_text(head + "class Mine(Bot):\n" + indent(dedent(methods), "    "))
         return tmp_path / name
 
     return write
