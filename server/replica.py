@@ -8,6 +8,7 @@ from salvo.server.accounts.issuing import Issuing
 from salvo.server.accounts.registration import Registration
 from salvo.server.accounts.tokens import Tokens
 from salvo.server.matches.admission import Admission
+from salvo.server.matches.arranging import Arranging
 from salvo.server.matches.attendance import Attendance
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.commits import Commits
@@ -18,6 +19,7 @@ from salvo.server.matches.lobby import Lobby
 from salvo.server.matches.reading import Reading
 from salvo.server.matches.seats import Seats
 from salvo.server.settings import Settings
+from salvo.server.store.acts import Acts
 from salvo.server.store.connection import Store
 from salvo.server.store.directory import Directory
 from salvo.server.store.format import Secret, open_format
@@ -25,6 +27,7 @@ from salvo.server.store.grants import Grants
 from salvo.server.store.inboxes import Inboxes
 from salvo.server.store.invitations import Invitations
 from salvo.server.store.logs import Logs
+from salvo.server.store.rulings import Rulings
 
 
 class Replica:
@@ -41,9 +44,12 @@ class Replica:
         self.commits = Commits(store, logs, self.clock)
         self.filing = Filing(self.commits, logs, inboxes, self.directory, keep_ms)
         self.seats = Seats(self.clock)
+        self.ids = Ids(secret)
         admission = Admission(settings, self.commits, inboxes)
         self.filing.on_ending = admission.note_ending
-        self.lobby = Lobby(admission, self.commits, self.filing, self.clock, self.directory, Ids(secret))
+        self.lobby = Lobby(admission, self.commits, self.filing, self.clock, self.directory, self.ids)
+        self.arranging = Arranging(self.commits, self.filing)
+        self.acts, self.rulings = Acts(store), Rulings(store)
         self.reading = Reading(self.commits, logs, self.clock, self.directory, inboxes)
         self.attendance = Attendance(store, inboxes, self.clock)
         self.grants, self.invitations = Grants(store), Invitations(store)

@@ -18,6 +18,7 @@ from salvo.v1 import matches_pb2
 
 class Attendance:
     def __init__(self, store: Store, inboxes: Inboxes, clock: ServiceClock) -> None:
+        self._store = store
         self._inboxes = inboxes
         self._attending: dict[tuple[str, str], tuple[Player, Feed]] = {}
         self._replicas: frozenset[str] = frozenset()
@@ -36,6 +37,10 @@ class Attendance:
         if self._attending.get((player.name, client)) == (player, feed):
             del self._attending[player.name, client]
             in_background(self._inboxes.leave(player, client))
+
+    async def is_present(self, player: Player) -> bool:
+        """Whether some client attends as the player, on a replica that is beating."""
+        return bool(await self._inboxes.attending_replicas(player) & {*self._replicas, self._store.replica})
 
     async def disown(self, player: Player, match_id: str) -> None:
         """Take back a match whose log is gone, as it can be after a failover."""

@@ -9,7 +9,7 @@ catches up and its jobs are decided again, which is also how it is first loaded.
 import asyncio
 import time
 from collections import OrderedDict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import structlog
 
@@ -74,14 +74,14 @@ class Commits:
             self._work.set()
         return cached
 
-    async def do(self, match_id: str, ask: Ask, asker: tuple[str, str] | None = None) -> CachedMatch:
+    async def do(self, match_id: str, ask: Ask, askers: Mapping[str, str] | None = None) -> CachedMatch:
         """Submit a job and wait for it. Cancelling the wait does not cancel the job."""
         done: asyncio.Future[Refusal | None] = asyncio.get_running_loop().create_future()
         cached = self.submit(
             match_id, ask, lambda _, refusal: None if done.done() else done.set_result(refusal)
         )
-        if asker is not None:
-            cached.askers = (*cached.askers[-1:], asker)
+        if askers:
+            cached.askers = (*cached.askers, *askers.items())[-2:]
         if refusal := await done:
             raise refusal
         return cached

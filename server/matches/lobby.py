@@ -143,6 +143,6 @@ class Lobby:
         self, caller: Caller, match_id: str, ask: Ask, client: str, *, challenging: bool = True
     ) -> CachedMatch:
         async with self._admission.seat(caller, match_id, challenging=challenging):
-            cached = await self._commits.do(match_id, ask, asker=(caller.player.name, client))
+            cached = await self._commits.do(match_id, ask, {caller.player.name: client})
             await self._filing.done(match_id)
         return cached

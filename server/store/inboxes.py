@@ -91,6 +91,10 @@ class Inboxes:
         taken, elsewhere = await self._store.run(partition, _ATTEND, _attendance(player), arguments)
         return [match_id.decode() for match_id in taken], [match_id.decode() for match_id in elsewhere]
 
+    async def attending_replicas(self, player: Player) -> set[str]:
+        partition = keys.partition_of_account(player.account)
+        return {each.decode() for each in await self._store.call(partition, "HVALS", _attendance(player)[1])}
+
     async def leave(self, player: Player, client: str) -> None:
         partition = keys.partition_of_account(player.account)
         arguments = (client, self._store.replica, keys.WAKES[partition], player.name)

@@ -1,0 +1,1 @@
+"""Competitions: the queue, ratings, seasons and tournaments."""

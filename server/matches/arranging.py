@@ -1,0 +1,42 @@
+"""Matches that a competition arranges: they start in placement, and count against no one's limits to start.
+
+Each step can be repeated, so whoever finds an arrangement half done simply does it again.
+"""
+
+from collections.abc import Mapping
+from random import SystemRandom
+
+from salvo.server.engine.commands import Void
+from salvo.server.engine.decide import Events, decide
+from salvo.server.engine.events import Accepted, Created, Event
+from salvo.server.engine.match import Match
+from salvo.server.matches.commits import Commits, no_events
+from salvo.server.matches.filing import Filing
+
+
+class Arranging:
+    def __init__(self, commits: Commits, filing: Filing) -> None:
+        self._commits = commits
+        self._filing = filing
+
+    async def start(self, terms: Created, clients: Mapping[str, str] | None = None) -> None:
+        """Make the match, unless it exists. `clients` names the client that should get it, by player."""
+
+        def ask(state: Match | None, now: int) -> Events:
+            return () if state else (Event(now, terms), Event(now, Accepted(terms.players)))
+
+        await self._commits.do(terms.id, ask, askers=clients)
+        await self._filing.done(terms.id)
+
+    async def state(self, match_id: str) -> Match | None:
+        return (await self._commits.do(match_id, no_events)).state
+
+    async def void(self, match_id: str) -> Match | None:
+        """Stop the match if it is live, and return how it stands."""
+
+        def ask(state: Match | None, now: int) -> Events:
+            return decide(state, Void(), now, SystemRandom()) if state else ()
+
+        cached = await self._commits.do(match_id, ask)
+        await self._filing.done(match_id)
+        return cached.state

@@ -1,0 +1,41 @@
+"""Who is benched or banned from ladders and tournaments, and why."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from salvo.server.store import keys
+from salvo.server.store.connection import Store
+
+RULINGS = keys.directory("rulings")  # hash: a player's lower-case name -> JSON
+
+
+class Ruling(NamedTuple):
+    """An automatic benching ends at `until_ms`, and is for one `version`. An operator's has neither."""
+
+    banned: bool
+    reason: str
+    until_ms: int = 0
+    version: str | None = None
+
+    def holds(self, now: int, version: str) -> bool:
+        return (not self.until_ms or now < self.until_ms) and self.version in (None, version)
+
+
+class Rulings:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def of(self, players: Sequence[str]) -> list[Ruling | None]:
+        if not players:
+            return []
+        stored = await self._store.call(keys.DIRECTORY, "HMGET", RULINGS, *(name.lower() for name in players))
+        return [each and Ruling(**json.loads(each)) for each in stored]
+
+    async def set(self, player: str, ruling: Ruling | None) -> None:
+        if ruling is None:
+            await self._store.call(keys.DIRECTORY, "HDEL", RULINGS, player.lower())
+        else:
+            await self._store.call(
+                keys.DIRECTORY, "HSET", RULINGS, player.lower(), json.dumps(ruling._asdict())
+            )
