@@ -4,6 +4,7 @@ A plain method is shown the clock as it stands when the call begins, however
 long it queued. Whatever the bot raises comes out as a BotError.
 """
 
+import asyncio
 import inspect
 import secrets
 import time
@@ -80,6 +81,10 @@ class Mind:
             return answer, error
         except (Exception, SystemExit) as raised:
             return None, raised
+        except asyncio.CancelledError as raised:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            return None, raised  # The bot awaited something of its own that was cancelled.
         finally:
             if name != "on_result":
                 now = time.monotonic()

@@ -23,6 +23,7 @@ MAX_ANSWER_BYTES = 1 << 20
 FAREWELL_SECONDS = 0.5
 # A grandchild can keep the output open after the process has died, so silence is checked this often.
 _PULSE_SECONDS = 0.1
+_SECRETS = frozenset({"SALVO_TOKEN", "SALVO_OPERATOR_TOKEN", "SALVO_REDIS"})
 
 
 class Program:
@@ -76,7 +77,7 @@ class Program:
 
 class _Process:
     def __init__(self, command: Sequence[str]) -> None:
-        environment = {name: value for name, value in os.environ.items() if name != "SALVO_TOKEN"}
+        environment = {name: value for name, value in os.environ.items() if name not in _SECRETS}
         with ExitStack() as stack:
             theirs, ours = os.pipe()
             self.requests = stack.enter_context(open(ours, "wb", buffering=0))

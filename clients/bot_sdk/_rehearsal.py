@@ -64,7 +64,7 @@ class Rehearsal:
                 move, raised = self._loop.run(_outcome(move))
                 if raised:
                     raise raised
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
             self._crashed = Answer(at, None, crash("__init__" if self._bot is None else hook, error, view))
             return self._crashed
         try:
@@ -80,6 +80,10 @@ async def _outcome(move: Awaitable[Any]) -> tuple[Any, BaseException | None]:
     try:
         return await move, None
     except (Exception, SystemExit) as error:
+        return None, error
+    except asyncio.CancelledError as error:
+        if (task := asyncio.current_task()) and task.cancelling():  # Ctrl-C, and no fault of the bot's.
+            raise
         return None, error
 
 
