@@ -133,6 +133,8 @@ class Attempts:
             # A server that expects TLS hangs up on plain text without a word.
             hung_up = not (replicas.reached or replicas.tls) and _HUNG_UP.search(refusal.message)
             hint = " It may expect TLS." if hung_up else ""
+            if "CERTIFICATE_VERIFY_FAILED" in refusal.message:
+                hint = " To trust a certificate of your own, give it in --tls-ca, or to a Client in ca_file."
             raise Refusal(
                 Code.UNAVAILABLE, f"Cannot reach a Salvo server at {where} ({refusal.message}).{hint}"
             )

@@ -5,6 +5,7 @@ inside its command's function, never at the top.
 """
 
 import io
+import os
 import sys
 from typing import Annotated, Any
 
@@ -70,6 +71,7 @@ def _salvo(
 
 
 def main() -> None:
+    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")  # Or gRPC prints a line for each failed handshake.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A program at the other end of a pipe needs each line at once, and no locale may stop a game.

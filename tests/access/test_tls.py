@@ -39,7 +39,7 @@ def test_a_bot_plays_the_house_and_a_load_runs_over_tls(secure, pairs, monkeypat
 async def test_a_client_that_cannot_trust_the_server_is_told_why(secure, pairs):
     for options, cause in (
         ({}, "expect TLS"),
-        ({"tls": True}, "(?i)verif"),
+        ({"tls": True}, "(?i)verif.*--tls-ca"),
         ({"ca_file": pairs[1][0]}, "(?i)verif"),
     ):
         async with Client(secure, patience=0, **options) as client:
