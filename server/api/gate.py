@@ -16,12 +16,14 @@ from google.protobuf.message_factory import GetMessageClass
 
 from salvo._wire.errors import DETAILS_KEY, status_details, status_of
 from salvo.server import metrics
+from salvo.server.accounts.origin import network_of
 from salvo.server.accounts.tokens import Tokens
 from salvo.server.api.quotas import CALL_COST, Quotas
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 
 _log = structlog.get_logger()
+_LARGEST_REQUEST = 16_384
 _RULES: dict[Callable[..., Any], tuple[Scope | None, int]] = {}
 
 Context = grpc.aio.ServicerContext[Any, Any]
@@ -81,6 +83,7 @@ class Gate:
         async def unary(data: bytes, context: Context) -> bytes:
             started = time.perf_counter()
             try:
+                _check_size(data)
                 caller: Caller | str = context.peer()
                 if scope is None:
                     await self._quotas.pace(_address(context), cost)
@@ -98,6 +101,7 @@ class Gate:
             # A stream counts until its status is sent: one that is not read holds memory until then.
             with ExitStack() as counted:
                 try:
+                    _check_size(b"" if described.client_streaming else data)
                     caller = await self._admit(context, scope, cost)
                     counted.enter_context(self._quotas.stream(caller))
                     await method(
@@ -131,9 +135,15 @@ class Gate:
         return caller
 
 
+def _check_size(request: bytes) -> None:
+    """Done before a call can be made to wait, so that waiting calls hold little memory."""
+    if len(request) > _LARGEST_REQUEST:
+        raise Refusal(Code.BAD_REQUEST, f"A plain call's request is at most {_LARGEST_REQUEST} bytes.")
+
+
 def _address(context: Context) -> str:
-    """The peer without its port. It has a colon, so it is never an account's name."""
-    return context.peer().rpartition(":")[0] + ":"
+    """The colon keeps it apart from accounts' names."""
+    return f"{network_of(context.peer())}:"
 
 
 async def _abort(context: Context, refusal: Refusal) -> NoReturn:

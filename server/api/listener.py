@@ -14,10 +14,12 @@ from salvo.server.api.matches import MatchService
 from salvo.server.api.quotas import Quotas
 from salvo.server.api.streams import Streams
 from salvo.server.api.tls import server_credentials
+from salvo.server.api.tournaments import TournamentService
 from salvo.server.replica import Replica
-from salvo.v1 import accounts_pb2, admin_pb2, matches_pb2
+from salvo.v1 import accounts_pb2, admin_pb2, matches_pb2, tournaments_pb2
 
 LARGEST_MESSAGE = 1 << 20
+_MOST_CALLS = 30_000  # Streams count too, and have a lower limit of their own.
 _STOP_SECONDS = 2
 _OPTIONS = {
     "grpc.so_reuseport": 0,  # Or a second server would share the port without a word.
@@ -53,7 +55,7 @@ class Listener:
     def __init__(self, replica: Replica) -> None:
         self.streams = Streams(replica)
         self._replica = replica
-        self._server = grpc.aio.server(options=list(_OPTIONS.items()))
+        self._server = grpc.aio.server(options=list(_OPTIONS.items()), maximum_concurrent_rpcs=_MOST_CALLS)
         self._health = health.aio.HealthServicer()
         quotas = Quotas(replica.settings)
         gate = Gate(replica.tokens, quotas)
@@ -66,6 +68,7 @@ class Listener:
             matches_pb2.DESCRIPTOR.services_by_name["MatchService"]: MatchService(
                 replica, self.streams, quotas
             ),
+            tournaments_pb2.DESCRIPTOR.services_by_name["TournamentService"]: TournamentService(replica),
         }
         self._server.add_generic_rpc_handlers([gate.handler(*service) for service in services.items()])
         self._names = [service.full_name for service in services]

@@ -30,6 +30,7 @@ class Streams:
         replica.store.on_break.append(lambda: self._close_all(unavailable()))
         replica.clock.on_beat.append(self._notice_revocations)
         self._revocations = -1
+        self._scan: asyncio.Task[None] | None = None
         metrics.STREAMS.set_function(lambda: len(self._open))
 
     @contextmanager
@@ -62,10 +63,10 @@ class Streams:
                     feed.close(too_slow())
 
     def _notice_revocations(self, beat: Beat) -> None:
-        if beat.revocations != self._revocations:
+        if beat.revocations != self._revocations and (self._scan is None or self._scan.done()):
             self._revocations = beat.revocations
             self._replica.tokens.forget()
-            in_background(self._close_revoked())
+            self._scan = in_background(self._close_revoked())
 
     async def _close_revoked(self) -> None:
         await asyncio.sleep(_ROUND_SECONDS)  # A stream that was being admitted just now is open by then.

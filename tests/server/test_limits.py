@@ -80,6 +80,8 @@ async def test_an_oversized_message_is_refused(ada):
     with pytest.raises(grpc.aio.AioRpcError) as failure:
         await ada.Fire(at="x" * (1 << 20))
     assert failure.value.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
+    with refused("BAD_REQUEST"):
+        await ada.Fire(at="x" * 20_000)
 
 
 async def test_a_full_replica_refuses_new_matches_and_goes_on_with_its_own(store_url, ada, bob):
