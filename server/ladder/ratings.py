@@ -168,7 +168,7 @@ def _variances(pairs: _Pairs, strength: Floats, origin: int | None) -> Floats:
         row[np.argsort(strength, kind="stable")] = np.arange(n) * _ROWS // n
         if origin is not None:
             row[origin] = _ROWS
-    members = np.bincount(row)
+    _, row, members = np.unique(row, return_inverse=True, return_counts=True)
     rows = len(members)
 
     def matrix(values: Floats) -> Floats:
