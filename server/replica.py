@@ -7,6 +7,7 @@ from salvo.server import metrics
 from salvo.server.accounts.issuing import Issuing
 from salvo.server.accounts.registration import Registration
 from salvo.server.accounts.tokens import Tokens
+from salvo.server.ladder.tournaments.director import Director
 from salvo.server.matches.admission import Admission
 from salvo.server.matches.arranging import Arranging
 from salvo.server.matches.attendance import Attendance
@@ -52,6 +53,10 @@ class Replica:
         self.acts, self.rulings = Acts(store), Rulings(store)
         self.reading = Reading(self.commits, logs, self.clock, self.directory, inboxes)
         self.attendance = Attendance(store, inboxes, self.clock)
+        self.tournaments = Director(
+            store, self.clock, self.arranging, self.attendance, self.directory, self.ids
+        )
+        self.filing.on_over.append(self.tournaments.note_result)
         self.grants, self.invitations = Grants(store), Invitations(store)
         self.tokens = Tokens(self.directory, self.grants, settings.local_mode)
         self.issuing = Issuing(self.tokens, self.grants, self.invitations, secret)

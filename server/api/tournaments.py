@@ -1,0 +1,170 @@
+"""TournamentService."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from salvo._wire.game import encode_time_control, enum_tables
+from salvo.server.api.gate import allow, check_scope
+from salvo.server.api.requests import clock_parts, rules_of
+from salvo.server.caller import Caller, Scope
+from salvo.server.engine.clock import FOR_BOTS
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.ladder.tournaments.desk import Desk
+from salvo.server.ladder.tournaments.series import Series
+from salvo.server.ladder.tournaments.table import table
+from salvo.server.ladder.tournaments.tournament import Format, Stage, Terms, Tournament
+from salvo.server.matches.lobby import time_control
+from salvo.server.matches.reading import page_size
+from salvo.server.replica import Replica
+from salvo.server.store.directory import Player
+from salvo.v1 import tournaments_pb2 as pb
+
+_FORMAT_NUMBER, _FORMAT_OF = enum_tables(Format, pb.TournamentFormat)
+_STAGE_NUMBER, _ = enum_tables(Stage, pb.TournamentPhase)
+_USUAL_NO_SHOW_MS = 60_000
+
+Item = TypeVar("Item")
+
+
+def _terms_of(message: pb.TournamentTerms) -> Terms:
+    if message.format not in _FORMAT_OF:
+        raise Refusal(Code.BAD_REQUEST, "Choose a format: round robin, Swiss or single elimination.")
+    return Terms(
+        message.name,
+        _FORMAT_OF[message.format],
+        rules_of(message.rules).name,
+        time_control(FOR_BOTS, *clock_parts(message.time_control)),
+        message.games or 1,
+        message.rounds,
+        message.starts_ms,
+        message.no_show_ms or _USUAL_NO_SHOW_MS,
+    )
+
+
+def _encode(it: Tournament) -> pb.Tournament:
+    terms = it.terms._asdict()
+    terms.update(
+        format=_FORMAT_NUMBER[it.terms.format], time_control=encode_time_control(it.terms.time_control)
+    )
+    return pb.Tournament(
+        terms=pb.TournamentTerms(**terms),
+        phase=_STAGE_NUMBER[it.stage],
+        entrants=len(it.entrants),
+        round=it.round,
+        rounds=it.rounds,
+        winner=it.winner,
+        created_ms=it.created_ms,
+    )
+
+
+def _position(token: str) -> int | None:
+    if token and not (token.isascii() and token.isdigit() and len(token) < 16):
+        raise Refusal(Code.BAD_REQUEST, "That is not a page token. Pass the one from the last page.")
+    return int(token) if token else None
+
+
+def _page(items: Sequence[Item], size: int, token: str) -> tuple[Sequence[Item], str]:
+    start = _position(token) or 0
+    end = start + page_size(size)
+    return items[start:end], str(end) if end < len(items) else ""
+
+
+class TournamentService:
+    def __init__(self, replica: Replica) -> None:
+        self._directory = replica.directory
+        self._director = replica.tournaments
+        self._book = replica.tournaments.book
+        self._desk = Desk(replica.tournaments, replica.clock, replica.acts, replica.rulings)
+
+    @allow(Scope.ADMIN)
+    async def CreateTournament(
+        self, caller: Caller, request: pb.CreateTournamentRequest
+    ) -> pb.CreateTournamentResponse:
+        tournament = await self._desk.create(caller.account, _terms_of(request.terms))
+        return pb.CreateTournamentResponse(tournament=_encode(tournament))
+
+    @allow(Scope.ADMIN)
+    async def StartTournament(
+        self, caller: Caller, request: pb.StartTournamentRequest
+    ) -> pb.StartTournamentResponse:
+        tournament = await self._desk.start(caller.account, request.name)
+        return pb.StartTournamentResponse(tournament=_encode(tournament))
+
+    @allow(Scope.ADMIN)
+    async def CancelTournament(
+        self, caller: Caller, request: pb.CancelTournamentRequest
+    ) -> pb.CancelTournamentResponse:
+        tournament = await self._desk.cancel(caller.account, request.name, request.reason)
+        return pb.CancelTournamentResponse(tournament=_encode(tournament))
+
+    @allow(Scope.READ)  # And what `_entrant` asks for.
+    async def EnterTournament(
+        self, caller: Caller, request: pb.EnterTournamentRequest
+    ) -> pb.EnterTournamentResponse:
+        tournament = await self._desk.enter(request.name, *await self._entrant(caller, request.player))
+        return pb.EnterTournamentResponse(tournament=_encode(tournament))
+
+    @allow(Scope.READ)  # And what `_entrant` asks for.
+    async def LeaveTournament(
+        self, caller: Caller, request: pb.LeaveTournamentRequest
+    ) -> pb.LeaveTournamentResponse:
+        tournament = await self._desk.leave(request.name, *await self._entrant(caller, request.player))
+        return pb.LeaveTournamentResponse(tournament=_encode(tournament))
+
+    @allow(Scope.READ)
+    async def GetTournament(
+        self, caller: Caller, request: pb.GetTournamentRequest
+    ) -> pb.GetTournamentResponse:
+        return pb.GetTournamentResponse(tournament=_encode(await self._book.get(request.name)))
+
+    @allow(Scope.READ)
+    async def ListTournaments(
+        self, caller: Caller, request: pb.ListTournamentsRequest
+    ) -> pb.ListTournamentsResponse:
+        found, older = await self._book.page(_position(request.page_token), page_size(request.page_size))
+        return pb.ListTournamentsResponse(tournaments=map(_encode, found), next_page_token=str(older or ""))
+
+    @allow(Scope.READ)
+    async def ListEntrants(self, caller: Caller, request: pb.ListEntrantsRequest) -> pb.ListEntrantsResponse:
+        tournament, schedule, *_ = await self._book.read(request.name)
+        ranked = list(enumerate(table(tournament, schedule), 1))
+        lines, token = _page(ranked, request.page_size, request.page_token)
+        entrants = [
+            pb.Entrant(rank=rank, name=tournament.entrants[it.seed], **vars(it) | {"seed": it.seed + 1})
+            for rank, it in lines
+        ]
+        return pb.ListEntrantsResponse(entrants=entrants, next_page_token=token)
+
+    @allow(Scope.READ)
+    async def ListPairings(self, caller: Caller, request: pb.ListPairingsRequest) -> pb.ListPairingsResponse:
+        tournament, schedule, *_ = await self._book.read(request.name)
+        placed = [
+            (round, place, series)
+            for round, pairings in enumerate(schedule, 1)
+            for place, series in enumerate(pairings)
+        ]
+        found, token = _page(placed, request.page_size, request.page_token)
+        return pb.ListPairingsResponse(
+            pairings=[self._pairing(tournament, *each) for each in found], next_page_token=token
+        )
+
+    def _pairing(self, tournament: Tournament, round: int, place: int, series: Series) -> pb.Pairing:
+        names, score = [tournament.entrants[seed] for seed in series.players], tournament.terms.score(series)
+        begun = range(len(series.games) + series.playing)
+        return pb.Pairing(
+            round=round,
+            players=[*names, ""][:2],
+            wins=score.wins,
+            finished=score.finished,
+            winner="" if score.winner is None else names[score.winner],
+            no_shows=[names[seat] for seat in series.forfeited],
+            match_ids=[self._director.match_id(tournament, round, place, game) for game in begun],
+        )
+
+    async def _entrant(self, caller: Caller, named: str) -> tuple[Player, str]:
+        """The player that a request is about, and the organiser if that is not the caller's own."""
+        check_scope(caller, Scope.ADMIN if named else Scope.PLAY)
+        player = await self._directory.current_player(named[:64] or caller.player.name)
+        if player is None:
+            raise Refusal(Code.NOT_FOUND, f"There is no player called {named[:40]!a}.")
+        return player, caller.account if named else ""

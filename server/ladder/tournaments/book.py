@@ -1,0 +1,109 @@
+"""Tournaments as they are stored: JSON for the tournament, and for each of its rounds.
+
+A change is saved only if nothing else was saved since it was read, so two replicas never disagree.
+"""
+
+import asyncio
+import json
+from functools import lru_cache
+from typing import NamedTuple
+from weakref import WeakValueDictionary
+
+from salvo.server.engine.clock import TimeControl, TimeoutPolicy
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.ladder.tournaments.series import Series
+from salvo.server.ladder.tournaments.tournament import Format, Round, Schedule, Stage, Terms, Tournament
+from salvo.server.store.tournaments import NEVER, Tournaments
+
+_FORMAT = 1
+
+
+class Entry(NamedTuple):
+    """`results` are the marks of games that have ended and may not be in the schedule yet, by match id."""
+
+    tournament: Tournament
+    schedule: Schedule
+    revision: bytes
+    results: dict[str, str]
+
+
+class Book:
+    def __init__(self, stored: Tournaments) -> None:
+        self._stored = stored
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    def turn(self, name: str) -> asyncio.Lock:
+        """Only spares work: one replica's own changes queue here instead of undoing each other's reads."""
+        return self._turns.setdefault(name.lower(), asyncio.Lock())
+
+    async def find(self, name: str) -> Tournament | None:
+        head = await self._stored.head(name)
+        return _tournament(head) if head else None
+
+    async def get(self, name: str) -> Tournament:
+        if tournament := await self.find(name):
+            return tournament
+        raise _unknown(name)
+
+    async def page(self, start: int | None, size: int) -> tuple[list[Tournament], int]:
+        heads, rest = await self._stored.page(start, size)
+        return [_tournament(head) for head in heads], rest
+
+    async def read(self, name: str) -> Entry:
+        found = await self._stored.read(name)
+        if found is None:
+            raise _unknown(name)
+        return Entry(_tournament(found.head), tuple(map(_round, found.rounds)), found.revision, found.results)
+
+    async def add(self, tournament: Tournament, most: int) -> bool:
+        terms = tournament.terms
+        return await self._stored.add(terms.name, _head(tournament), terms.starts_ms or NEVER, most)
+
+    async def save(self, read: Entry, tournament: Tournament, schedule: Schedule | None = None) -> bool:
+        """A schedule that is given has taken in the entry's results. False means: read again."""
+        results = () if schedule is None else read.results
+        schedule = read.schedule if schedule is None else schedule
+        rounds = {
+            index: json.dumps(pairings, separators=(",", ":"))
+            for index, pairings in enumerate(schedule)
+            if (pairings,) != read.schedule[index : index + 1]
+        }
+        due: int | None = None
+        if tournament.stage is Stage.REGISTRATION:
+            due = tournament.terms.starts_ms or NEVER
+        elif tournament.stage is Stage.RUNNING or any(it.playing for last in schedule[-1:] for it in last):
+            due = 0
+        name = tournament.terms.name
+        return await self._stored.save(name, read.revision, _head(tournament), rounds, results, due)
+
+
+def _unknown(name: str) -> Refusal:
+    return Refusal(Code.NOT_FOUND, f"There is no tournament {name[:40]!a}. See: salvo tournament list")
+
+
+def _head(tournament: Tournament) -> str:
+    return json.dumps({"format": _FORMAT, **tournament._asdict(), "terms": tournament.terms._asdict()})
+
+
+def _tournament(head: bytes) -> Tournament:
+    fields = json.loads(head)
+    if (format := fields.pop("format")) > _FORMAT:
+        raise Refusal(
+            Code.NEWER_FORMAT,
+            f"A tournament is stored in format {format}, and this server reads up to {_FORMAT}. Upgrade it.",
+        )
+    terms = fields["terms"]
+    placement, shot, reserve, policy = terms["time_control"]
+    terms["time_control"] = TimeControl(placement, shot, reserve, TimeoutPolicy(policy))
+    terms["format"] = Format(terms["format"])
+    fields["terms"], fields["stage"] = Terms(**terms), Stage(fields["stage"])
+    fields["entrants"], fields["left"] = tuple(fields["entrants"]), tuple(fields["left"])
+    return Tournament(**fields)
+
+
+@lru_cache(maxsize=256)
+def _round(stored: bytes) -> Round:
+    return tuple(
+        Series._make(tuple(part) if isinstance(part, list) else part for part in series)
+        for series in json.loads(stored)
+    )

@@ -1,0 +1,171 @@
+"""Moving tournaments on. There is no scheduler: any replica takes the next step from what is stored.
+
+A game is saved as playing before its match is made, and the match's id follows from its place in the
+schedule. So whoever finds a step half done repeats it, and no game is made or counted twice.
+"""
+
+import asyncio
+
+from salvo.server.chores import in_background
+from salvo.server.engine.clock import credit
+from salvo.server.engine.events import Created, Ended
+from salvo.server.engine.match import Match
+from salvo.server.engine.rules import rules_named
+from salvo.server.ladder.tournaments import progress
+from salvo.server.ladder.tournaments.book import Book, Entry
+from salvo.server.ladder.tournaments.series import VOID, Series
+from salvo.server.ladder.tournaments.tournament import Schedule, Stage, Tournament
+from salvo.server.matches.arranging import Arranging
+from salvo.server.matches.attendance import Attendance
+from salvo.server.matches.clock import ServiceClock
+from salvo.server.matches.ids import Ids
+from salvo.server.store.acts import Act, Acts
+from salvo.server.store.beats import Beat
+from salvo.server.store.connection import Store
+from salvo.server.store.directory import Directory
+from salvo.server.store.rulings import Rulings
+from salvo.server.store.tournaments import Tournaments
+
+_COMPETITION = "tournament:"
+_LOOK_EVERY_MS = 1000
+
+
+class Director:
+    def __init__(
+        self,
+        store: Store,
+        clock: ServiceClock,
+        arranging: Arranging,
+        attendance: Attendance,
+        directory: Directory,
+        ids: Ids,
+    ) -> None:
+        self._stored, self._acts, self._rulings = Tournaments(store), Acts(store), Rulings(store)
+        self.book = Book(self._stored)
+        self._clock = clock
+        self._arranging = arranging
+        self._attendance = attendance
+        self._directory = directory
+        self._ids = ids
+        self._looked_at = 0
+        self._queued: set[tuple[str, bool]] = set()
+        clock.on_beat.append(self._on_beat)
+
+    def match_id(self, tournament: Tournament, round: int, place: int, game: int) -> str:
+        numbers = tournament.created_ms, round, place, game
+        return self._ids.match("tournament", tournament.terms.name, *map(str, numbers))
+
+    async def note_result(self, match: Match, _ended_ms: int = 0) -> None:
+        competition, outcome = match.terms.competition, match.outcome
+        if competition.startswith(_COMPETITION) and isinstance(outcome, Ended):
+            name = competition.removeprefix(_COMPETITION)
+            mark = VOID if outcome.winner is None else str(outcome.winner)
+            if await self._stored.note_result(name, match.terms.id, mark):
+                self.nudge(name)
+
+    def nudge(self, name: str, *, mend: bool = False) -> None:
+        """Take the tournament's next steps soon. With `mend`, also look for steps left half done."""
+        if (name, mend) not in self._queued:
+            self._queued.add((name, mend))
+            in_background(self._advance(name, mend))
+
+    def _on_beat(self, beat: Beat) -> None:
+        if abs(beat.now - self._looked_at) >= _LOOK_EVERY_MS:
+            self._looked_at = beat.now
+            in_background(self._look(beat.now))
+
+    async def _look(self, now: int) -> None:
+        for name in await self._stored.claim_due(now, now + _LOOK_EVERY_MS):
+            self.nudge(name, mend=True)
+
+    async def _advance(self, name: str, mend: bool) -> None:
+        async with self.book.turn(name):
+            self._queued.discard((name, mend))
+            while self._clock.beating.is_set():
+                read = await self.book.read(name)
+                tournament, schedule = await self._step(read)
+                if (tournament, schedule) == (read.tournament, read.schedule) and not read.results:
+                    if mend:
+                        await asyncio.gather(*(self._mend(tournament, *it) for it in self._playing(read)))
+                    return
+                if await self.book.save(read, tournament, schedule):
+                    saved = read._replace(tournament=tournament, schedule=schedule)
+                    begun = set(self._playing(saved)) - set(self._playing(read))
+                    await asyncio.gather(*(self._begin(tournament, *it) for it in begun))
+
+    async def _step(self, read: Entry) -> tuple[Tournament, Schedule]:
+        tournament, schedule, terms = read.tournament, read.schedule, read.tournament.terms
+        if tournament.stage is Stage.REGISTRATION and 0 < terms.starts_ms <= self._clock.now():
+            if len(tournament.entrants) >= progress.FEWEST_ENTRANTS:
+                return progress.moved_on(progress.started(tournament), schedule)
+            reason = "It had fewer than two entrants at its start time."
+            await self._acts.add(Act(self._clock.now(), "salvo", "cancel tournament", terms.name, reason))
+            return tournament._replace(stage=Stage.CANCELLED), schedule
+        if not schedule:
+            return tournament, schedule
+        playing = {series: match_id for match_id, series in self._playing(read)}
+
+        async def step(series: Series) -> Series:
+            if match_id := playing.get(series):
+                if mark := read.results.get(match_id):
+                    series = series.after(mark)
+                elif tournament.stage is Stage.CANCELLED:
+                    # Making it first leaves nothing for a replica that was just about to.
+                    await self._begin(tournament, match_id, series)
+                    await self._arranging.void(match_id)
+                    series = series.after(VOID)
+            if tournament.stage is not Stage.RUNNING or series.playing or terms.score(series).finished:
+                return series
+            return await self._call(tournament, series)
+
+        schedule = (*schedule[:-1], tuple(await asyncio.gather(*map(step, schedule[-1]))))
+        if tournament.stage is Stage.RUNNING:
+            return progress.moved_on(tournament, schedule)
+        return tournament, schedule
+
+    async def _call(self, tournament: Tournament, series: Series) -> Series:
+        # Time counts only as far as every replica has vouched for it, and never within an outage.
+        clock, since = self._clock, series.since
+        waited = clock.settled - since - credit(clock.outages, since, clock.settled)
+        present = [seed for seed in series.players if await self._can_play(tournament.entrants[seed])]
+        late = waited >= tournament.terms.no_show_ms
+        return progress.called(series, present, tournament.left, clock.now(), late)
+
+    async def _can_play(self, name: str) -> bool:
+        player, (ruling,) = await asyncio.gather(
+            self._directory.current_player(name), self._rulings.of([name])
+        )
+        if player is None or (ruling and ruling.holds(self._clock.now(), player.version)):
+            return False
+        return await self._attendance.is_present(player)
+
+    def _playing(self, entry: Entry) -> list[tuple[str, Series]]:
+        return [
+            (self.match_id(entry.tournament, len(entry.schedule), place, len(series.games)), series)
+            for last in entry.schedule[-1:]
+            for place, series in enumerate(last)
+            if series.playing
+        ]
+
+    async def _begin(self, tournament: Tournament, match_id: str, series: Series) -> None:
+        terms, names = tournament.terms, [tournament.entrants[seed] for seed in series.players]
+        players = await asyncio.gather(*map(self._directory.current_player, names))
+        versions = [player.version if player else "" for player in players]
+        await self._arranging.start(
+            Created(
+                match_id,
+                rules_named(terms.rules),
+                terms.time_control,
+                (names[0], names[1]),
+                first=series.first(),
+                competition=_COMPETITION + terms.name,
+                versions=(versions[0], versions[1]),
+            )
+        )
+
+    async def _mend(self, tournament: Tournament, match_id: str, series: Series) -> None:
+        """A replica can die before it makes a match, and a failover can lose a match or its result."""
+        if match := await self._arranging.state(match_id):
+            await self.note_result(match)
+        else:
+            await self._begin(tournament, match_id, series)

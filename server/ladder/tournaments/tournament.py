@@ -1,0 +1,51 @@
+"""A tournament as plain values. An entrant's seed is its place in the order of entry."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from salvo.server.engine.clock import TimeControl
+from salvo.server.ladder.tournaments.series import Score, Series, score
+
+Round = tuple[Series, ...]
+Schedule = tuple[Round, ...]
+"""The rounds paired so far. Only the last can have a series that is not finished."""
+
+
+class Format(StrEnum):
+    ROUND_ROBIN = "round_robin"
+    SWISS = "swiss"
+    SINGLE_ELIMINATION = "single_elimination"
+
+
+class Stage(StrEnum):
+    REGISTRATION = "registration"
+    RUNNING = "running"
+    FINISHED = "finished"
+    CANCELLED = "cancelled"
+
+
+class Terms(NamedTuple):
+    name: str
+    format: Format
+    rules: str
+    time_control: TimeControl
+    games: int
+    rounds: int
+    starts_ms: int
+    no_show_ms: int
+
+    def score(self, series: Series) -> Score:
+        return score(series, self.games, knockout=self.format is Format.SINGLE_ELIMINATION)
+
+
+class Tournament(NamedTuple):
+    """All but the schedule, which is large. `left` are the seeds that have left since the start."""
+
+    terms: Terms
+    created_ms: int
+    stage: Stage = Stage.REGISTRATION
+    entrants: tuple[str, ...] = ()
+    left: tuple[int, ...] = ()
+    round: int = 0
+    rounds: int = 0
+    winner: str = ""
