@@ -32,12 +32,6 @@ def credit(outages: Outages, since: int, now: int) -> int:
     return sum(max(0, min(end, now) - max(start, since)) for start, end in outages)
 
 
-def with_outage(outages: Outages, start: int, end: int) -> Outages:
-    touching = [(start, end), *(span for span in outages if span[0] <= end and span[1] >= start)]
-    joined = min(span[0] for span in touching), max(span[1] for span in touching)
-    return tuple(sorted([joined, *(span for span in outages if span not in touching)]))
-
-
 def runs_out(outages: Outages, since: int, allowed: int) -> int:
     """When a clock that started at `since` with `allowed` on it runs out, standing still in outages."""
     due = since + allowed

@@ -22,11 +22,15 @@ class ConfirmFleet(NamedTuple):
 
 
 class Fire(NamedTuple):
-    """`number` counts the seat's own shots from 1; 0 means whichever is next."""
+    """`number` counts the seat's own shots from 1; 0 means whichever is next.
+
+    `waited` is how long the service has held the shot, which is not the seat's time.
+    """
 
     seat: int
     cell: Cell
     number: int = 0
+    waited: int = 0
 
 
 class Resign(NamedTuple):

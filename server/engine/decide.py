@@ -26,7 +26,7 @@ from salvo.server.engine.events import (
 )
 from salvo.server.engine.fleet import legal_fleet
 from salvo.server.engine.layouts import random_fleet
-from salvo.server.engine.match import Match, Phase, apply
+from salvo.server.engine.match import Match, Phase, apply, build
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.ship import Fleet
 
@@ -34,6 +34,7 @@ Events = tuple[Event, ...]
 
 # There are few distinct shots, so live matches share them instead of each holding 200 of its own.
 shared_shot = lru_cache(maxsize=1 << 16)(Shot)
+_BATTLE, _MISS = Phase.BATTLE, Result.MISS  # Reading an enum's member costs as much as a call.
 
 
 def decide(match: Match, command: Command, now: int, rng: Random, outages: Outages = ()) -> Events:
@@ -108,16 +109,17 @@ def _place(
 
 
 def _fire(match: Match, command: Fire, now: int, outages: Outages) -> Events:
-    seat, cell, number = command
+    seat, cell, number, waited = command
     side = match.sides[seat]
     if number and number != side.fired + 1:
         return _fire_again(match, command)
-    if match.phase is not Phase.BATTLE:
+    if match.phase is not _BATTLE:
         _expect(match, Phase.BATTLE)
     if match.turn != seat:
         raise Refusal(Code.NOT_YOUR_TURN, "It is your opponent's turn. Wait for their shot.")
-    credited = credit(outages, match.since, now)
-    charged = max(0, now - match.since - credited)
+    since, arrived = match.since, now - waited
+    charged = arrived - since - credit(outages, since, arrived) if arrived > since else 0
+    credited = now - since - charged if now > since else 0
     if charged >= match.terms.time_control.shot_ms + side.reserve:
         raise Refusal(Code.TOO_LATE, "Your time for this shot ran out.")
     bit = match.terms.rules.sea.bits.get(cell)
@@ -127,7 +129,7 @@ def _fire(match: Match, command: Fire, now: int, outages: Outages) -> Events:
 
 
 def _fire_again(match: Match, command: Fire) -> Events:
-    seat, cell, number = command
+    seat, cell, number, _ = command
     own = [shot for shot in match.shots if shot.seat == seat]
     if number > len(own):
         _expect(match, Phase.BATTLE)
@@ -163,7 +165,8 @@ def _land(
     rules, side, enemy = match.terms.rules, match.sides[seat], match.sides[1 - seat]
     bit = rules.sea.bits[cell]
     if not enemy.ships & bit:
-        return (Event(now, shared_shot(seat, cell, Result.MISS, None, None, automatic), charged, credited),)
+        miss = shared_shot(seat, cell, _MISS, None, None, automatic)
+        return (build(Event, (now, miss, charged, credited)),)
     assert enemy.placed is not None
     ship = next(ship for ship in enemy.placed.fleet if cell in ship.cells)
     if rules.sea.mask(ship.cells) & ~(side.hits | bit):

@@ -60,7 +60,7 @@ class Match(NamedTuple):
 
     def allowed(self) -> int:
         """The time that the running clock started with."""
-        if self.phase is Phase.BATTLE:
+        if self.phase is _BATTLE:
             return self.terms.time_control.shot_ms + self.sides[self.turn].reserve
         if self.phase is Phase.PLACEMENT:
             return self.terms.time_control.placement_ms
@@ -118,9 +118,9 @@ def replay(events: Iterable[Event]) -> Match:
     return match
 
 
-# Building a named tuple through its own constructor takes twice as long, and a shot builds two.
-_build = tuple.__new__
-_MISS = Result.MISS
+# Building a named tuple through its own constructor takes twice as long, and a shot builds four.
+build = tuple.__new__
+_BATTLE, _MISS = Phase.BATTLE, Result.MISS
 _MOST_LATEST = 16
 
 
@@ -144,8 +144,8 @@ def _apply_shot(match: Match, shot: Shot, event: Event) -> Match:
     if overrun > 0:
         reserve = max(0, reserve - overrun)
     automatic_run = automatic_run + 1 if automatic else 0
-    side = _build(Side, (placed, ships, closed, hits, fired + 1, sunk, reserve, automatic_run))
+    side = build(Side, (placed, ships, closed, hits, fired + 1, sunk, reserve, automatic_run))
     sides = (sides[0], side) if seat else (side, sides[1])
     if len(latest) == _MOST_LATEST:
         earlier, latest = earlier + latest, ()
-    return _build(Match, (terms, phase, sides, turn, event.time, earlier, (*latest, shot), None))
+    return build(Match, (terms, phase, sides, turn, event.time, earlier, (*latest, shot), None))

@@ -31,7 +31,7 @@ _log = structlog.get_logger()
 _MOST_IN_BATCH = 500
 _MOST_IDLE = 512
 _SLICE_SECONDS = 0.01
-_FILED_FACTS = (Created, Accepted, Withdrawn, Ended)
+_FILED_FACTS = frozenset((Created, Accepted, Withdrawn, Ended))
 
 # What was decided for a match: each decided job's refusal, the last job's events, and the state after each.
 _Plan = tuple[CachedMatch, list[Refusal | None], tuple[Event, ...], list[Match], Append]
@@ -168,15 +168,14 @@ class Commits:
         pause_at = time.perf_counter() + _SLICE_SECONDS
         metrics.COMMIT_SECONDS.observe(time.perf_counter() - started)
         metrics.COMMIT_MATCHES.observe(len(plans))
-        shots = 0
+        shots = credited = 0
         for cached, refusals, events, states, (_, _, match_id, _, _, deadline, flags, stored) in plans:
             if match_id in conflicts:
                 continue
             for index, event in enumerate(events):
                 cached.take(event, stored[index], states[index])
                 shots += type(event.fact) is Shot
-                if event.credited:
-                    metrics.CREDITED_SECONDS.inc(event.credited / 1000)
+                credited += event.credited
             if flags & WAKE_ME:
                 cached.wakes_on = replica
             if deadline != KEEP_DEADLINE:
@@ -190,13 +189,13 @@ class Commits:
                     _log.exception("answer failed", match=cached.id)
             self._next(cached)
         metrics.SHOTS.inc(shots)
+        if credited:
+            metrics.CREDITED_SECONDS.inc(credited / 1000)
         for cached, _, events, _, _ in plans if conflicts else ():
             if conflict := conflicts.get(cached.id):
                 metrics.CONFLICTS.inc(bool(events and cached.count))
                 self._resolve(cached, conflict)
-                if (
-                    time.perf_counter() > pause_at
-                ):  # Replaying hundreds of logs must not starve the heartbeat.
+                if time.perf_counter() > pause_at:  # Replaying many logs must not starve the heartbeat.
                     await asyncio.sleep(0)
                     pause_at = time.perf_counter() + _SLICE_SECONDS
 

@@ -15,12 +15,31 @@ from salvo.v1 import events_pb2, matches_pb2
 _EVENTS_FIELD = b"\x0a"  # Field 1, in both PlayResponse and FollowResponse.
 _SHORT_HEADS = [_EVENTS_FIELD + bytes([length]) for length in range(128)]
 _BATTLE = Phase.BATTLE
+_MOST_VALUES = 1 << 14
+
+
+class _Field(dict[int, bytes]):
+    """One number field of an event, serialised, by its value. Four lookups beat building a message."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __missing__(self, value: int) -> bytes:
+        if len(self) >= _MOST_VALUES:
+            self.clear()
+        message = events_pb2.Event()
+        setattr(message, self._name, value)
+        part = self[value] = message.SerializeToString()
+        return part
+
+
+_NUMBER, _TIME, _CHARGED, _CREDITED = map(_Field, ("number", "time_ms", "charged_ms", "credited_ms"))
 
 
 def to_stored(number: int, event: Event) -> bytes:
     time, fact, charged, credited = event
-    head = events_pb2.Event(number=number, time_ms=time, charged_ms=charged, credited_ms=credited)
-    return head.SerializeToString() + (_shot_part(fact) if type(fact) is Shot else _fact_part(fact))
+    part = _shot_part(fact) if type(fact) is Shot else _fact_part(fact)
+    return b"".join((_NUMBER[number], _TIME[time], _CHARGED[charged], _CREDITED[credited], part))
 
 
 def from_stored(stored: bytes, match_id: str) -> Event:

@@ -4,10 +4,9 @@ from random import SystemRandom
 
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.cell import Cell
-from salvo.server.engine.clock import with_outage
 from salvo.server.engine.commands import ConfirmFleet, Fire, Resign, Withdraw
 from salvo.server.engine.decide import Events, decide
-from salvo.server.engine.match import Match
+from salvo.server.engine.match import Match, build
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.ship import Fleet
 from salvo.server.matches.cached import Ask
@@ -15,6 +14,7 @@ from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.ids import no_such_match
 
 _RNG = SystemRandom()
+_PLAY = Scope.PLAY
 _CREDITED_WAIT_MS = 25
 """A shot that waits longer than this in the replica has the wait credited."""
 
@@ -31,14 +31,14 @@ def visible(state: Match | None, match_id: str, caller: Caller) -> tuple[Match, 
 def seat_among(players: tuple[str, str], caller: Caller) -> int | None:
     """A token that may only read is a spectator even of its own player, so it never shows a live fleet."""
     name = caller.player.name
-    return players.index(name) if name in players and Scope.PLAY in caller.scopes else None
+    return players.index(name) if name in players and _PLAY in caller.scopes else None
 
 
 def seated(state: Match | None, match_id: str, caller: Caller) -> tuple[Match, int]:
-    match, seat = visible(state, match_id, caller)
-    if seat is None:
+    if state is None or (seat := seat_among(state.terms.players, caller)) is None:
+        visible(state, match_id, caller)
         raise Refusal(Code.FORBIDDEN, f"{caller.player.name} has no seat in this match.")
-    return match, seat
+    return state, seat
 
 
 class Seats:
@@ -54,10 +54,8 @@ class Seats:
 
         def ask(state: Match | None, now: int) -> Events:
             match, seat = seated(state, match_id, caller)
-            outages = self._clock.outages
-            if now - arrived > _CREDITED_WAIT_MS:
-                outages = with_outage(outages, arrived, now)
-            return decide(match, Fire(seat, cell, number), now, _RNG, outages)
+            waited = now - arrived if now - arrived > _CREDITED_WAIT_MS else 0
+            return decide(match, build(Fire, (seat, cell, number, waited)), now, _RNG, self._clock.outages)
 
         return ask
 
