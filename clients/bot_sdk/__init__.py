@@ -20,7 +20,7 @@ from salvo.server.engine.ship import Fleet, Ship
 from salvo.server.engine.verify import Discrepancy
 
 if TYPE_CHECKING:
-    from salvo.sdk._answers import Account, MatchSummary, Player
+    from salvo.sdk._answers import Account, MatchSummary, Player, Standing
     from salvo.sdk._client import Client
     from salvo.sdk._feed import Update
     from salvo.sdk._runner import Runner
@@ -44,6 +44,7 @@ __all__ = [
     "Runner",
     "Ship",
     "Shot",
+    "Standing",
     "TimeControl",
     "TimeoutPolicy",
     "Update",
@@ -54,6 +55,7 @@ _ONLINE = {
     "Account": "_answers",
     "MatchSummary": "_answers",
     "Player": "_answers",
+    "Standing": "_answers",
     "Client": "_client",
     "Update": "_feed",
     "Runner": "_runner",

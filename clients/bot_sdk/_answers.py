@@ -7,7 +7,7 @@ from salvo._wire.events import PHASE_OF, decode_ending, decode_terms
 from salvo.server.engine.events import Created, Ended
 from salvo.server.engine.match import Phase
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.v1 import accounts_pb2, matches_pb2
+from salvo.v1 import accounts_pb2, ladder_pb2, matches_pb2
 
 Kind = Literal["bot", "person"]
 
@@ -43,6 +43,23 @@ class MatchSummary(NamedTuple):
     created_ms: int
     updated_ms: int
     invitation_code: str = ""
+
+
+class Standing(NamedTuple):
+    """A version of a player on a ladder. `low` to `high` is its rating's 95% interval, and `low` ranks it."""
+
+    rank: int
+    name: str
+    version: str
+    rating: float
+    low: float
+    high: float
+    games: int
+    wins: int
+
+
+def decode_standing(message: ladder_pb2.Standing) -> Standing:
+    return Standing(*(getattr(message, field) for field in Standing._fields))
 
 
 def scope_number(name: str) -> accounts_pb2.Scope.ValueType:

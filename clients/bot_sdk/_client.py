@@ -8,7 +8,7 @@ import asyncio
 import secrets
 from collections.abc import AsyncGenerator, Callable, Iterable
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import grpc
 
@@ -21,22 +21,26 @@ from salvo.sdk._answers import (
     Kind,
     MatchSummary,
     Player,
+    Standing,
     decode_account,
     decode_player,
+    decode_standing,
     decode_summary,
     scope_number,
 )
 from salvo.sdk._channel import SILENCE_SECONDS, Attempts, Replicas, breakage, tls_credentials
 from salvo.sdk._feed import Feed, Update
+from salvo.sdk._queue import Queue, log_notice
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.clock import TimeControl
 from salvo.server.engine.events import Shot
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.ship import Fleet, Ship
-from salvo.v1 import accounts_pb2
+from salvo.v1 import accounts_pb2, ladder_pb2
 from salvo.v1 import matches_pb2 as pb
 from salvo.v1.accounts_pb2_grpc import AccountServiceStub as Accounts
+from salvo.v1.ladder_pb2_grpc import LadderServiceStub as Ladders
 from salvo.v1.matches_pb2_grpc import MatchServiceStub as Matches
 
 Request = TypeVar("Request")
@@ -175,13 +179,39 @@ class Client:
     async def list_matches(self, player: str = "", *, ended: bool = False) -> AsyncGenerator[MatchSummary]:
         """Live or ended matches, newest first: one player's, or all public ones. Pages come as needed."""
         request = pb.ListMatchesRequest(player=player, ended=ended, page_size=100)
-        while True:
-            page = await self._call(lambda to: Matches(to).ListMatches, request)
+        async for page in self._pages(lambda to: Matches(to).ListMatches, request):
             for match in page.matches:
                 yield decode_summary(match)
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+
+    async def queue(
+        self,
+        rules: str = "classic",
+        *,
+        timeout: float | None = None,
+        on_notice: Callable[[str], object] = log_notice,
+    ) -> str | None:
+        """Wait for one rated game, and return its match's id. It is already in placement.
+
+        None means that `timeout` seconds passed and the ticket was taken back in time. Cancelling
+        takes it back too. `on_notice` hears why the wait is long, such as a pause.
+        """
+        queue = Queue(self, rules, on_notice)
+        timer = None if timeout is None else asyncio.get_running_loop().call_later(timeout, queue.close)
+        try:
+            return await queue.next_match()
+        finally:
+            if timer:
+                timer.cancel()
+
+    async def list_standings(
+        self, rules: str = "classic", *, kind: Kind = "bot", season: int = 0
+    ) -> AsyncGenerator[Standing]:
+        """A ladder's standings, best first: in the latest season, or the one with this number."""
+        ladder = ladder_pb2.LadderId(rules=rules, kind=KIND_NUMBER[kind])
+        request = ladder_pb2.ListStandingsRequest(ladder=ladder, season=season, page_size=100)
+        async for page in self._pages(lambda to: Ladders(to).ListStandings, request):
+            for standing in page.standings:
+                yield decode_standing(standing)
 
     async def follow(self, match_id: str, after: int = 0) -> AsyncGenerator[Update]:
         """Each event after number `after`, past and then live, to the end. A broken feed resumes itself."""
@@ -214,6 +244,14 @@ class Client:
             raise Refusal(Code.BAD_NAME, f"{self.player[:40]!r} has characters that no player's name has.")
         pairs = ("authorization", self.token and f"Bearer {self.token}"), ("salvo-player", self.player)
         return tuple((key, value) for key, value in pairs if value)
+
+    async def _pages(self, method: Callable[[grpc.aio.Channel], Any], request: Any) -> AsyncGenerator[Any]:
+        while True:
+            page = await self._call(method, request)
+            yield page
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
 
     async def _call(
         self,

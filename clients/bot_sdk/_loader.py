@@ -28,7 +28,7 @@ class UnloadableBot(ValueError):
 def load_bot(spec: str, *, online: bool = False) -> type[Bot]:
     """`online` lets an exec bot take as long as the match's clock allows, instead of a fixed time."""
     if spec.startswith("exec:"):
-        return exec_bot(_command(spec.removeprefix("exec:")), online)
+        return exec_bot(command_of(spec), online)
     source, _, name = (spec, "", "") if spec.endswith(".py") else spec.rpartition(":")
     if source == "house":
         if name not in BOTS:
@@ -46,7 +46,8 @@ def load_bot(spec: str, *, online: bool = False) -> type[Bot]:
     return _named_bot(module, source, name) if name else _only_bot(module, source)
 
 
-def _command(text: str) -> tuple[str, ...]:
+def command_of(spec: str) -> tuple[str, ...]:
+    text = spec.removeprefix("exec:")
     try:
         words = shlex.split(text)
     except ValueError as error:

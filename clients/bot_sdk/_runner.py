@@ -6,8 +6,9 @@ is raised to everyone who is waiting for a record.
 """
 
 import asyncio
+import itertools
 from collections.abc import AsyncGenerator, Callable, Coroutine
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from functools import lru_cache, partial
 from typing import Any, Self, TypeVar
 
@@ -18,8 +19,9 @@ from salvo.sdk._conduct import BotError
 from salvo.sdk._ledger import Games, Ledger
 from salvo.sdk._mind import Brain
 from salvo.sdk._pace import Pace, log
+from salvo.sdk._queue import FAREWELL_SECONDS, Queue, log_notice
 from salvo.sdk._seat import Seat, Table
-from salvo.sdk._series import Series
+from salvo.sdk._series import Challenger, NextGame, next_rated_game, run_series
 from salvo.sdk._stream import Stream
 from salvo.sdk._thinker import Thinker
 from salvo.sdk._view import View
@@ -30,7 +32,6 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.v1 import matches_pb2 as pb
 
 REMEMBERED_OPPONENTS = 10_000
-FAREWELL_SECONDS = 1.0
 
 Record = dict[str, Any]
 Value = TypeVar("Value")
@@ -45,7 +46,7 @@ class Runner:
 
     It takes up the player's running matches, and each challenge or rematch
     offer for which `accept` is true. `on_error` hears of the bot's failures,
-    which are logged by default. Leaving takes back open challenges; running
+    which are logged by default. Leaving takes back challenges and tickets; running
     matches stay on the server, for the player's next runner to take up.
 
     At most `concurrency` matches run at once, and challenges wait their turn, as they
@@ -70,6 +71,8 @@ class Runner:
             raise TypeError("Give the Runner a subclass of Bot itself: it makes an instance for each match.")
         if any(limit is not None and limit < 1 for limit in (concurrency, games)):
             raise ValueError("A Runner's concurrency and games are at least 1, or None for no limit.")
+        self._client = client
+        self._queues: set[Queue] = set()
         self._admission = Admission(concurrency, games)
         self._stream = Stream(client, self._assigned)
         memory_of: Callable[[str], dict[str, Any]] = lru_cache(REMEMBERED_OPPONENTS)(lambda opponent: {})
@@ -111,8 +114,10 @@ class Runner:
         return self._listen(games)
 
     def finish(self) -> None:
-        """Take no new matches. `records` and `challenge` end once the running games have."""
+        """Take no new matches. `records`, `challenge` and `ladder` end once the running games have."""
         self._admission.close()
+        for queue in self._queues:
+            queue.close()
         for seat, _ in self._seats.values():
             seat.reconsider()
         self._check_finished()
@@ -142,11 +147,40 @@ class Runner:
         if not opponent or games < 1 or concurrency < 1:
             raise Refusal(Code.BAD_REQUEST, "Name an opponent, with games and concurrency of at least 1.")
         ask = partial(challenge_request, opponent, rules, time_control, private)
-        ended, to_play = self._new_queue(), iter(range(games))
-        run = partial(
-            Series(self._stream, self._admission, ask, self._asked_for).run, to_play, ended.put_nowait
-        )
-        series = [self._start(run()) for _ in range(min(games, concurrency))]
+        next_game = Challenger(self._stream, ask, self._asked_for).next_game
+        async with aclosing(self._series(next_game, games, concurrency)) as records:
+            async for record in records:
+                yield record
+
+    async def ladder(
+        self,
+        rules: str = "classic",
+        *,
+        games: int | None = None,
+        concurrency: int = 1,
+        on_notice: Callable[[str], object] = log_notice,
+    ) -> AsyncGenerator[Record]:
+        """Play rated games, at most `concurrency` at once, and yield their records: `games`, or for ever.
+
+        `finish` leaves the queue, and plays the match if that comes too late. `on_notice` hears why a
+        wait is long. An automatic benching is waited out; an operator's is raised, as BENCHED.
+        """
+        if concurrency < 1 or (games is not None and games < 1):
+            raise Refusal(Code.BAD_REQUEST, "A ladder's games and concurrency are at least 1.")
+        queue = Queue(self._client, rules, on_notice, self._stream.client_id)
+        next_game = partial(next_rated_game, queue, self._asked_for)
+        self._queues.add(queue)
+        try:
+            async with aclosing(self._series(next_game, games, concurrency)) as records:
+                async for record in records:
+                    yield record
+        finally:
+            self._queues.discard(queue)
+
+    async def _series(self, next_game: NextGame, games: int | None, at_once: int) -> AsyncGenerator[Record]:
+        ended, to_play = self._new_queue(), iter(range(games)) if games else itertools.count()
+        run = partial(run_series, next_game, self._admission, to_play, ended.put_nowait)
+        series = [self._start(run()) for _ in range(min(games or at_once, at_once))]
         finished = asyncio.gather(*series, return_exceptions=True)
         finished.add_done_callback(lambda _: ended.put_nowait(None))
         try:
@@ -184,6 +218,8 @@ class Runner:
     def _assigned(self, match_id: str) -> None:
         """Even a match that was seen to end is looked at again, since the store may have lost that end."""
         if self._running:
+            for queue in self._queues:
+                queue.stir()
             seat, playing = self._take(match_id)
             if seat.over:
                 playing.add_done_callback(lambda _: self._assigned(match_id))

@@ -1,4 +1,4 @@
-"""Games against one opponent, one after another: a challenge, and then rematches.
+"""Games one after another: a challenge and its rematches, or whatever a ladder pairs.
 
 Each game holds a place from before it is asked for. A match that the store loses is asked for again.
 """
@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from typing import NamedTuple
 
 from salvo.sdk._admission import Admission
+from salvo.sdk._queue import Queue
 from salvo.sdk._stream import Stream
 from salvo.server.engine.events import Withdrawn
 from salvo.server.engine.match import Match
@@ -16,31 +17,43 @@ from salvo.v1 import matches_pb2 as pb
 MOST_LOST_IN_A_ROW = 3
 
 
-class Series(NamedTuple):
-    """`play` sees a match through, and gives None if the server has lost it."""
+Play = Callable[[str], Awaitable[Match | None]]
+"""Sees a match through, and gives None if the server has lost it."""
+NextGame = Callable[[Match | None], Awaitable[Match | None]]
+"""Plays the game that follows the given one, or gives None if there is to be none."""
 
+
+async def run_series(
+    next_game: NextGame, admission: Admission, to_play: Iterator[int], on_end: Callable[[Match], object]
+) -> Refusal | None:
+    """Play while games remain and the runner takes new ones. Returns the refusal that stops it sooner."""
+    match, holder = None, object()
+    try:
+        for _ in to_play:
+            if not (await admission.wait(holder) and (match := await next_game(match))):
+                break
+            on_end(match)
+            admission.release(holder)
+    except Refusal as refusal:
+        return None if admission.closed else refusal
+    finally:
+        admission.release(holder)
+    return None
+
+
+async def next_rated_game(queue: Queue, play: Play, _last: Match | None) -> Match | None:
+    while match_id := await queue.next_match():
+        if match := await play(match_id):
+            return match
+    return None
+
+
+class Challenger(NamedTuple):
     stream: Stream
-    admission: Admission
     ask: Callable[[], pb.ChallengeRequest]
-    play: Callable[[str], Awaitable[Match | None]]
+    play: Play
 
-    async def run(self, to_play: Iterator[int], on_end: Callable[[Match], object]) -> Refusal | None:
-        """Play while games remain and the runner takes new ones. Returns the refusal that stops it sooner."""
-        match, holder = None, object()
-        try:
-            for _ in to_play:
-                if not await self.admission.wait(holder):
-                    break
-                match = await self._next_game(match)
-                on_end(match)
-                self.admission.release(holder)
-        except Refusal as refusal:
-            return None if self.admission.closed else refusal
-        finally:
-            self.admission.release(holder)
-        return None
-
-    async def _next_game(self, last: Match | None) -> Match:
+    async def next_game(self, last: Match | None) -> Match:
         match_id = await self._rematch(last) if last else ""
         for _ in range(MOST_LOST_IN_A_ROW):  # A store that fails over can lose a whole match.
             if match := await self.play(match_id or await self._challenge()):

@@ -61,7 +61,7 @@ class Stream:
         self.held_elsewhere: set[str] = set()
         self._client = client
         self._on_assigned = on_assigned
-        self._client_id = secrets.token_hex(16)
+        self.client_id = secrets.token_hex(16)
         self._ids = itertools.count(_ATTEND_ID + 1)
         self._outbox: list[pb.Command] = []
         self._ready = asyncio.Event()
@@ -129,7 +129,7 @@ class Stream:
 
     async def _converse(self, attempts: Attempts) -> NoReturn:
         call = MatchServiceStub(attempts.channel()).Play(metadata=self._client._metadata())
-        self.send(pb.Command(id=_ATTEND_ID, attend=pb.AttendRequest(client_id=self._client_id)))
+        self.send(pb.Command(id=_ATTEND_ID, attend=pb.AttendRequest(client_id=self.client_id)))
         writing = asyncio.create_task(self._write(call))
         try:
             while True:

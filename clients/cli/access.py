@@ -1,6 +1,8 @@
-"""What `salvo account` and `salvo admin` share: their options, their calls, and how a token is shown."""
+"""What the commands that print rows share: their calls, the options of accounts, and how a token is shown."""
 
 import secrets
+from collections.abc import AsyncGenerator
+from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -20,17 +22,33 @@ ScopesOption = Annotated[
 ]
 
 
-async def call(client: "Client", rpc: str, **fields: Any) -> Any:
-    """Call AccountService or AdminService. A request that has a request_id is given one."""
-    from salvo.v1 import accounts_pb2, accounts_pb2_grpc, admin_pb2, admin_pb2_grpc
+_SERVICES = {
+    "accounts": "AccountService",
+    "admin": "AdminService",
+    "ladder": "LadderService",
+    "tournaments": "TournamentService",
+}
 
-    stub: Any = accounts_pb2_grpc.AccountServiceStub
-    request_class = getattr(accounts_pb2, f"{rpc}Request", None)
-    if request_class is None:
-        stub, request_class = admin_pb2_grpc.AdminServiceStub, getattr(admin_pb2, f"{rpc}Request")
+
+async def call(client: "Client", rpc: str, /, **fields: Any) -> Any:
+    """Call any service but MatchService. A request that has a request_id is given one."""
+    return await client._call(*_prepared(rpc, fields))
+
+
+async def listed(client: "Client", rpc: str, entries: str, /, **fields: Any) -> AsyncGenerator[Any]:
+    """What is in the field `entries` of every page, to the last."""
+    async for page in client._pages(*_prepared(rpc, {"page_size": 100, **fields})):
+        for entry in getattr(page, entries):
+            yield entry
+
+
+def _prepared(rpc: str, fields: dict[str, Any]) -> tuple[Any, Any]:
+    file = next(file for file in _SERVICES if hasattr(import_module(f"salvo.v1.{file}_pb2"), f"{rpc}Request"))
+    request_class = getattr(import_module(f"salvo.v1.{file}_pb2"), f"{rpc}Request")
+    stub = getattr(import_module(f"salvo.v1.{file}_pb2_grpc"), f"{_SERVICES[file]}Stub")
     if "request_id" in request_class.DESCRIPTOR.fields_by_name:
         fields["request_id"] = secrets.token_hex(16)
-    return await client._call(lambda to: getattr(stub(to), rpc), request_class(**fields))
+    return lambda to: getattr(stub(to), rpc), request_class(**fields)
 
 
 def scope_numbers(scopes: str) -> list[int]:

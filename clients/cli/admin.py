@@ -12,7 +12,20 @@ from salvo.cli.access import (
     ScopesOption,
     call,
     grant_row,
+    listed,
     scope_numbers,
+)
+from salvo.cli.admin_ladder import (
+    ban,
+    bench,
+    clock,
+    close_season,
+    log,
+    open_season,
+    pause,
+    readmit,
+    resume,
+    void,
 )
 from salvo.cli.connected import Row, Rows, connected
 from salvo.cli.failure import Failure
@@ -30,13 +43,8 @@ async def accounts(client: "Client") -> Rows:
     """
     from salvo.sdk._answers import decode_player
 
-    page_token = ""
-    while True:
-        page = await call(client, "ListAccounts", page_size=1000, page_token=page_token)
-        for player in map(decode_player, page.accounts):
-            yield {"name": player.name, "kind": player.kind}
-        if not (page_token := page.next_page_token):
-            return
+    async for account in listed(client, "ListAccounts", "accounts", page_size=1000):
+        yield {"name": account.name, "kind": decode_player(account).kind}
 
 
 async def create(client: "Client", name: NameArgument, kind: KindOption = "person") -> Rows:
@@ -124,3 +132,14 @@ admin = typer.Typer(
 )
 for _command in (accounts, create, tokens, issue, revoke, invite, invitations, uninvite):
     admin.command()(connected(_command, ["admin"]))
+for _act in (pause, resume, clock, bench, ban, readmit, void, log):
+    admin.command()(connected(_act, ["admin"]))
+
+_season = typer.Typer(
+    name="season",
+    no_args_is_help=True,
+    help='Open and close seasons.\n\nExample: salvo admin season open spring --reason "Spring term"',
+)
+_season.command("open")(connected(open_season, ["admin"]))
+_season.command("close")(connected(close_season, ["admin"]))
+admin.add_typer(_season)

@@ -1,7 +1,7 @@
 """`salvo bot run`: a bot plays on a server. Whatever the bot prints stays out of the JSON."""
 
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,9 +9,10 @@ import typer
 
 from salvo.cli import options
 from salvo.cli.failure import Failure, Status, end_as_on_ctrl_c
+from salvo.cli.text import tell
 
 if TYPE_CHECKING:
-    from salvo.sdk import Refusal, Runner, View
+    from salvo.sdk import Client, Runner, View
 
 MAX_CONCURRENCY = 10_000
 ACCEPTING_CONCURRENCY = 10
@@ -27,6 +28,8 @@ def run(
     against: Annotated[
         str | None, typer.Option(metavar="WHO", help="Challenge this player. Otherwise accept challenges.")
     ] = None,
+    ladder: Annotated[bool, typer.Option("--ladder", help="Keep playing rated games.")] = False,
+    tournament: options.TournamentOption = None,
     rules: options.OptionalRulesOption = None,
     games: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Stop after this many; 1 with --against.")
@@ -37,7 +40,7 @@ def run(
             min=1,
             max=MAX_CONCURRENCY,
             metavar="N",
-            help=f"Most games at once, accepted ones too: 1 with --against, else {ACCEPTING_CONCURRENCY}.",
+            help=f"Most games at once: 1 with --against or --ladder, else {ACCEPTING_CONCURRENCY}.",
         ),
     ] = None,
     accept: Annotated[
@@ -45,14 +48,17 @@ def run(
         typer.Option(
             metavar="WHO",
             help="Whose challenges to accept: anyone, nobody, or names with commas. "
-            "Nobody's with --against, else anyone's.",
+            "Nobody's with --against, --ladder or --tournament, else anyone's.",
         ),
     ] = None,
     min_shot_time: Annotated[
         float | None, options.duration_option("--min-shot-time", "Decline less time for each shot.")
     ] = None,
     version: Annotated[
-        str | None, typer.Option(metavar="LABEL", help="Declare the version of the bot's code.")
+        str | None,
+        typer.Option(
+            metavar="LABEL", help="The version of the bot's code. With --ladder, a hash of it by default."
+        ),
     ] = None,
     private: options.PrivateOption = False,
     name: options.NameOption = None,
@@ -75,27 +81,36 @@ def run(
     import asyncio
 
     from salvo.cli.bot_tally import Tally
+    from salvo.cli.entrant import enter, see_through
     from salvo.cli.lobby import wait_for_house_bot
     from salvo.cli.sign_in import act_as, signed_in
     from salvo.cli.stopping import stopped_by_signals
     from salvo.sdk import Runner
     from salvo.sdk._loader import UnloadableBot, load_bot
+    from salvo.sdk._version import version_of
     from salvo.server.engine.clock import FOR_BOTS
 
+    purposes = bool(against) + ladder + bool(tournament)
+    if purposes > 1:
+        raise Failure("Give only one of --against, --ladder and --tournament.")
+    if tournament and games:
+        raise Failure("A tournament decides how many games are played, so --games does not go with it.")
     clock = options.time_control(FOR_BOTS, placement_time, shot_time, reserve, on_timeout)
     if not against and (clock or private):
         raise Failure("The challenger sets the clocks and --private, so they need --against.")
     rules = rules and options.preset(rules).name
-    accepts = _policy(accept, against, rules, min_shot_time or 0)
-    at_once = concurrency or (1 if against else ACCEPTING_CONCURRENCY)
+    accepts = _policy("nobody" if purposes and accept is None else accept, against, rules, min_shot_time or 0)
+    at_once = concurrency or (1 if against or ladder else ACCEPTING_CONCURRENCY)
     tally = Tally(bot, as_json)
 
     async def play() -> None:
         kind = load_bot(bot, online=True)
         async with signed_in(server, token, tls=tls, ca_file=tls_ca) as client:
             await act_as(client, name, "bot", default=kind.__name__)
-            if version:
-                await client.create_player(client.player, version=version)
+            if ladder or tournament:
+                await _check_is_bot(client)
+            if label := version or (version_of(bot, kind) if ladder else ""):
+                await client.create_player(client.player, version=label)
             if against:
                 await wait_for_house_bot(client, against)
             runner = Runner(
@@ -104,7 +119,7 @@ def run(
                 accept=accepts,
                 on_error=tally.add_error,
                 concurrency=at_once,
-                games=None if against else games,
+                games=None if purposes else games,
             )
             async with runner, stopped_by_signals(runner), asyncio.TaskGroup() as tasks:
                 records, series = runner.records(), None
@@ -117,12 +132,24 @@ def run(
                         time_control=clock,
                         private=private,
                     )
-                    series = tasks.create_task(_finish_after(asked, runner))
+                    series = tasks.create_task(_finish_after(_drain(asked), runner))
+                elif ladder:
+                    ladder_rules = rules or options.DEFAULT_RULES
+                    tell(
+                        f"{client.player}, version {label}, joins the {ladder_rules} ladder. Ctrl-C stops it."
+                    )
+                    rated = runner.ladder(ladder_rules, games=games, concurrency=at_once, on_notice=tell)
+                    series = tasks.create_task(_finish_after(_drain(rated), runner))
+                elif tournament:
+                    await enter(client, tournament)
+                    series = tasks.create_task(_finish_after(see_through(client, tournament), runner))
                 else:
-                    print(f"{client.player} is waiting for challenges. Ctrl-C stops it.", file=sys.stderr)
+                    tell(f"{client.player} is waiting for challenges. Ctrl-C stops it.")
                 async for record in records:
                     tally.add_game(record, client.player, runner._ledger.entries[record["id"]])
-            if series and (refusal := series.result()):
+                if series and tournament:  # After Ctrl-C the tournament goes on without this bot.
+                    series.cancel()
+            if series and not series.cancelled() and (refusal := series.result()):
                 raise refusal
 
     end_as_on_ctrl_c()
@@ -137,14 +164,24 @@ def run(
         raise typer.Exit(Status.NO)
 
 
-async def _finish_after(series: AsyncIterator[Any], runner: "Runner") -> "Refusal | None":
+async def _check_is_bot(client: "Client") -> None:
+    players = (await client.get_account()).players
+    if any(each.name == client.player and each.kind == "person" for each in players):
+        raise Failure(f"{client.player} is a person's name. Give the bot one of its own with --name.")
+
+
+async def _drain(records: AsyncIterator[Any]) -> None:
+    async for _ in records:
+        pass
+
+
+async def _finish_after(series: Awaitable[None], runner: "Runner") -> Exception | None:
     """The series' refusal is returned, not raised, so that the bot's other games are played out first."""
     from salvo.sdk import Refusal
 
     try:
-        async for _ in series:
-            pass
-    except Refusal as refusal:
+        await series
+    except (Refusal, Failure) as refusal:
         return refusal
     finally:
         runner.finish()

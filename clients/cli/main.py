@@ -16,11 +16,14 @@ from salvo.cli.account import account
 from salvo.cli.admin import admin
 from salvo.cli.arena import arena
 from salvo.cli.bot import bot
+from salvo.cli.connected import connected
 from salvo.cli.demo import demo
 from salvo.cli.failure import reported
 from salvo.cli.fleet import fleet
 from salvo.cli.house import house
+from salvo.cli.ladder import ladder
 from salvo.cli.load import load
+from salvo.cli.matches import export, matches
 from salvo.cli.play import play
 from salvo.cli.replay import replay
 from salvo.cli.score import score
@@ -42,12 +45,26 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (demo, play, watch, score, arena, replay, verify, serve, house, load):
+for _command in (
+    demo,
+    play,
+    watch,
+    connected(matches),
+    score,
+    arena,
+    replay,
+    verify,
+    export,
+    serve,
+    house,
+    load,
+):
     app.command()(_command)
 app.add_typer(account)
 app.add_typer(admin)
 app.add_typer(bot)
 app.add_typer(fleet)
+app.add_typer(ladder)
 
 
 def _show_version(asked: bool) -> None:

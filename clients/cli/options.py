@@ -1,6 +1,7 @@
 """Options that several commands share, so that each has one spelling, one meaning and one help text."""
 
 import re
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -36,6 +37,24 @@ def duration_option(name: str, help: str) -> Any:
 
     return typer.Option(
         name, envvar="SALVO_" + name[2:].upper().replace("-", "_"), parser=parse, metavar="TIME", help=help
+    )
+
+
+def date_option(name: str, help: str) -> Any:
+    """An option whose value reaches the command as milliseconds since 1970."""
+
+    def parse(text: str) -> int:
+        try:
+            date = datetime.fromisoformat(text.strip())
+            if 1971 <= date.year <= 9000:
+                return round(date.timestamp() * 1000)
+        except ValueError:
+            pass
+        forms = "2031-06-01, 2031-06-01T18:00 or 2031-06-01T18:00Z"
+        raise typer.BadParameter(f"{text[:40]!r} is not a date from 1971 to 9000. Write it like {forms}.")
+
+    return typer.Option(
+        name, parser=parse, metavar="DATE", help=f"{help} ISO 8601, in local time by default."
     )
 
 
@@ -81,6 +100,10 @@ NameOption = Annotated[
     ),
 ]
 PrivateOption = Annotated[bool, typer.Option("--private", help="Hide a new match from spectators.")]
+TournamentOption = Annotated[
+    str | None,
+    typer.Option("--tournament", metavar="NAME", help="Enter this tournament, and play it through."),
+]
 JsonOption = Annotated[
     bool, typer.Option("--json", envvar="SALVO_JSON", help="Print JSON alone, one object to a line.")
 ]

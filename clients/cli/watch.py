@@ -8,7 +8,7 @@ from salvo.cli.options import DEFAULT_SERVER, ServerOption, TlsCaOption, TlsOpti
 
 
 def watch(
-    match: Annotated[str, typer.Argument(metavar="MATCH", help="The id that its players are shown.")],
+    match: Annotated[str, typer.Argument(metavar="MATCH", help="Its id, which salvo matches lists.")],
     server: ServerOption = DEFAULT_SERVER,
     token: TokenOption = None,
     tls: TlsOption = False,

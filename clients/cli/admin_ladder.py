@@ -1,0 +1,155 @@
+"""The `salvo admin` commands that run and repair ladders. Each act goes into the log with its reason."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from salvo.cli import options
+from salvo.cli.access import call, listed
+from salvo.cli.connected import Row, Rows
+from salvo.cli.failure import Failure
+from salvo.cli.ladders import PeopleOption, PlayerArgument, find_ladder, ladder_id, ladder_row, season_row
+from salvo.cli.options import DEFAULT_RULES, RulesOption, date_option
+
+if TYPE_CHECKING:
+    from salvo.sdk import Client
+
+ReasonOption = Annotated[str, typer.Option(metavar="TEXT", help="Why, for the log. Up to 200 characters.")]
+
+
+async def pause(
+    client: "Client", reason: ReasonOption, rules: RulesOption = DEFAULT_RULES, people: PeopleOption = False
+) -> Rows:
+    """Stop a ladder's pairing. Tickets are kept, and running matches finish.
+
+    Example: salvo admin pause --reason "Back after lunch"
+    """
+    yield await _update(client, ladder=ladder_id(rules, people), paused=True, reason=reason)
+
+
+async def resume(
+    client: "Client", reason: ReasonOption, rules: RulesOption = DEFAULT_RULES, people: PeopleOption = False
+) -> Rows:
+    """Let a paused ladder pair again.
+
+    Example: salvo admin resume --reason "Lunch is over"
+    """
+    yield await _update(client, ladder=ladder_id(rules, people), paused=False, reason=reason)
+
+
+async def clock(
+    client: "Client",
+    reason: ReasonOption,
+    placement_time: options.PlacementTimeOption = None,
+    shot_time: options.ShotTimeOption = None,
+    reserve: options.ReserveOption = None,
+    on_timeout: options.OnTimeoutOption = None,
+    rules: RulesOption = DEFAULT_RULES,
+    people: PeopleOption = False,
+) -> Rows:
+    """Set a ladder's time control for new matches. What is not given stays as it is.
+
+    Example: salvo admin clock --shot-time 2s --reason "Slow laptops"
+    """
+    from salvo._wire.game import decode_time_control, encode_time_control
+
+    ladder = await find_ladder(client, ladder_id(rules, people))
+    now = decode_time_control(ladder.time_control)
+    wanted = options.time_control(now, placement_time, shot_time, reserve, on_timeout)
+    if wanted is None:
+        raise Failure("Give --placement-time, --shot-time, --reserve or --on-timeout.")
+    yield await _update(client, ladder=ladder.id, time_control=encode_time_control(wanted), reason=reason)
+
+
+async def open_season(
+    client: "Client",
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Written like a player's name.")],
+    reason: ReasonOption,
+    at: Annotated[int | None, date_option("--at", "When it opens; now if not given.")] = None,
+    until: Annotated[int | None, date_option("--until", "When it closes.")] = None,
+    rules: RulesOption = DEFAULT_RULES,
+    people: PeopleOption = False,
+) -> Rows:
+    """Open a season, which closes the one before it. Ratings start afresh.
+
+    Example: salvo admin season open spring --until 2031-06-01T18:00 --reason "Spring term"
+    """
+    ladder = ladder_id(rules, people)
+    made = await call(
+        client, "OpenSeason", ladder=ladder, name=name, opens_ms=at, closes_ms=until, reason=reason
+    )
+    yield season_row(made.season)
+
+
+async def close_season(
+    client: "Client",
+    reason: ReasonOption,
+    at: Annotated[int | None, date_option("--at", "When it closes; now if not given.")] = None,
+    rules: RulesOption = DEFAULT_RULES,
+    people: PeopleOption = False,
+) -> Rows:
+    """Close the open season. Its standings stay readable.
+
+    Example: salvo admin season close --reason "End of term"
+    """
+    closed = await call(client, "CloseSeason", ladder=ladder_id(rules, people), closes_ms=at, reason=reason)
+    yield season_row(closed.season)
+
+
+async def bench(client: "Client", name: PlayerArgument, reason: ReasonOption) -> Rows:
+    """Keep a player out of rated and tournament games, and tell it the reason. It keeps its rank.
+
+    Example: salvo admin bench ada-bot --reason "It floods the log"
+    """
+    yield await _rule(client, name, "benched", reason)
+
+
+async def ban(client: "Client", name: PlayerArgument, reason: ReasonOption) -> Rows:
+    """Bench a player, and leave it out of the standings. Its results count until they are voided.
+
+    Example: salvo admin ban ada-bot --reason "Thrown games"
+    """
+    yield await _rule(client, name, "banned", reason)
+
+
+async def readmit(client: "Client", name: PlayerArgument, reason: ReasonOption) -> Rows:
+    """End a benching or a ban.
+
+    Example: salvo admin readmit ada-bot --reason "Mended"
+    """
+    yield await _rule(client, name, "active", reason)
+
+
+async def void(
+    client: "Client",
+    reason: ReasonOption,
+    match: Annotated[str, typer.Option("--match", metavar="ID", help="This match, live or ended.")] = "",
+    player: Annotated[str, typer.Option(metavar="NAME", help="All of this player's rated matches.")] = "",
+) -> Rows:
+    """Void matches, so that the ratings are as if they had never been played. It cannot be undone.
+
+    Example: salvo admin void --player ada-bot --reason "Thrown games"
+    """
+    if bool(match) == bool(player):
+        raise Failure("Give one of --match and --player.")
+    done = await call(client, "VoidMatches", match_id=match.strip(), player=player, reason=reason)
+    yield {"voided": done.voided}
+
+
+async def log(client: "Client") -> Rows:
+    """List what operators, and the ladder itself, have done, newest first.
+
+    Example: salvo admin log
+    """
+    async for act in listed(client, "ListActs", "acts"):
+        yield {key: getattr(act, key) for key in ("time_ms", "by", "act", "subject", "reason")}
+
+
+async def _update(client: "Client", **fields: Any) -> Row:
+    return ladder_row((await call(client, "UpdateLadder", **fields)).ladder)
+
+
+async def _rule(client: "Client", name: str, eligibility: str, reason: str) -> Row:
+    word = f"ELIGIBILITY_{eligibility.upper()}"
+    await call(client, "SetEligibility", player=name, eligibility=word, reason=reason)
+    return {"name": name, "eligibility": eligibility}

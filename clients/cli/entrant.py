@@ -1,0 +1,78 @@
+"""A player's part in a tournament: entering it, and noticing that there is nothing more to play.
+
+The games themselves arrive as assigned matches, so the player must be attending before it enters.
+"""
+
+import asyncio
+import itertools
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing
+from typing import cast
+
+from salvo.cli.access import call, listed
+from salvo.cli.failure import Failure, Status
+from salvo.cli.text import tell
+from salvo.sdk import Client, Phase
+from salvo.sdk._stream import Stream
+from salvo.v1 import tournaments_pb2 as pb
+
+ASK_SECONDS = 1.0
+# The table can be many pages long, so it is read when the round changes and otherwise only this seldom.
+ASKS_BETWEEN_TABLES = 10
+
+_OVER = (pb.TOURNAMENT_PHASE_FINISHED, pb.TOURNAMENT_PHASE_CANCELLED)
+
+
+async def enter(client: Client, name: str) -> None:
+    """A player that is already in it may come back after the start."""
+    tournament = (await call(client, "GetTournament", name=name)).tournament
+    if tournament.phase == pb.TOURNAMENT_PHASE_REGISTRATION or not await _own_line(client, name):
+        await call(client, "EnterTournament", name=name)
+    if tournament.phase not in _OVER:
+        tell(f"{client.player} is entered in {tournament.terms.name}, and waits for its games.")
+
+
+async def see_through(client: Client, name: str) -> None:
+    """Return when the tournament is over or the player is out, having said which."""
+    seen_round = None
+    for asks in itertools.count():
+        tournament = (await call(client, "GetTournament", name=name)).tournament
+        title = tournament.terms.name
+        if tournament.phase == pb.TOURNAMENT_PHASE_CANCELLED:
+            raise Failure(f"{title} was cancelled.", Status.NO)
+        if tournament.phase in _OVER or tournament.round != seen_round or asks % ASKS_BETWEEN_TABLES == 0:
+            seen_round, line = tournament.round, await _own_line(client, name)
+            if line and tournament.phase in _OVER:
+                place = f"{client.player} is ranked {line.rank} of {tournament.entrants}"
+                tell(f"{title} is over, and {tournament.winner or 'no one'} won. {place}.")
+                return
+            if not line or line.out:
+                tell(f"{client.player} is out of {title}.")
+                return
+        await asyncio.sleep(ASK_SECONDS)
+
+
+async def play_through(client: Client, name: str, play: Callable[[str], Awaitable[bool]]) -> None:
+    """Attend for a person, and `play` each match that has begun. It gives False if the person leaves."""
+    assigned: asyncio.Queue[str] = asyncio.Queue()
+    stream = Stream(client, assigned.put_nowait)
+    async with asyncio.TaskGroup() as tasks:
+        attending = tasks.create_task(stream.run())
+        await stream.attending.wait()
+        await enter(client, name)
+        following = tasks.create_task(see_through(client, name))
+        following.add_done_callback(lambda _: assigned.put_nowait(""))
+        while match_id := await assigned.get():
+            phase = (await client.get_match(match_id))[-1].state.phase
+            if phase in (Phase.PLACEMENT, Phase.BATTLE) and not await play(match_id):
+                break
+        attending.cancel()
+        following.cancel()
+
+
+async def _own_line(client: Client, name: str) -> pb.Entrant | None:
+    async with aclosing(listed(client, "ListEntrants", "entrants", name=name)) as table:
+        async for line in table:
+            if line.name == client.player:
+                return cast(pb.Entrant, line)
+    return None

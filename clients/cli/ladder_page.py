@@ -1,0 +1,66 @@
+"""A player's page and a list of results, drawn from the rows that --json prints."""
+
+from salvo.cli.connected import Row, moment, table
+
+CHART_ROWS, CHART_COLUMNS = 10, 60
+
+
+def player_page(rows: list[Row]) -> list[str]:
+    [player] = rows
+    lines = [
+        f"{player['name']}, a {player['kind']}" + (f" of {player['account']}" if player["account"] else "")
+    ]
+    if player["eligibility"] in ("benched", "banned"):
+        lines.append(f"{player['eligibility'].title()}: {player['reason']}")
+    if not (player["versions"] or player["recent"]):
+        return [*lines, "No rated games on this ladder in this season."]
+    versions = [
+        {"version": each["version"], "rank": each["rank"] or None}
+        | {key: each[key] for key in ("rating", "low", "high", "games", "wins")}
+        for each in player["versions"]
+    ]
+    for title, section in (
+        ("Rating (●) and its 95% interval (░)", rating_chart(player["history"])),
+        ("Versions", table(versions)),
+        ("Head to head", table(player["head_to_head"])),
+        ("Recent matches", results_table(player["recent"])),
+    ):
+        lines += ["", title, *(f"  {line}" for line in section)]
+    return lines
+
+
+def rating_chart(history: list[Row]) -> list[str]:
+    """Time runs to the right. Each column shows the rating that stood at its time."""
+    if not history:
+        return ["None."]
+    began, ended = history[0]["time_ms"], history[-1]["time_ms"]
+    times = [began + (ended - began) * column // (CHART_COLUMNS - 1) for column in range(CHART_COLUMNS)]
+    shown = [next(point for point in reversed(history) if point["time_ms"] <= time) for time in times]
+    # The first intervals are so wide that they would flatten the rest, and are cut off instead.
+    levels = [point["rating"] for point in shown] + [shown[-1]["low"], shown[-1]["high"]]
+    bottom, step = min(levels), max(1.0, (max(levels) - min(levels)) / (CHART_ROWS - 1))
+
+    def mark(point: Row, row: int) -> str:
+        low, rating, high = (round((point[key] - bottom) / step) for key in ("low", "rating", "high"))
+        return "●" if row == rating else "░" if low <= row <= high else " "
+
+    lines = [
+        f"{bottom + row * step:5.0f} ┤{''.join(mark(point, row) for point in shown)}".rstrip()
+        for row in reversed(range(CHART_ROWS))
+    ]
+    return [*lines, " " * 7 + moment(began) + moment(ended).rjust(CHART_COLUMNS - len(moment(began)))]
+
+
+def results_table(results: list[Row]) -> list[str]:
+    return table(
+        [
+            {
+                "ended_ms": result["ended_ms"],
+                "match": result["id"],
+                "winner": result["players"][result["winner"]],
+                "loser": result["players"][1 - result["winner"]],
+                "reason": result["reason"].replace("_", " ") + (" (voided)" if result["voided"] else ""),
+            }
+            for result in results
+        ]
+    )
