@@ -1,4 +1,4 @@
-"""All the clients of a run: a pair of players for each rule set, and a spectator for each replica.
+"""All the clients of a run: a pair of players for each rule set, spectators, and competitions' entrants.
 
 The two players of a pair start on different replicas, and move on whenever their streams break.
 """
@@ -9,7 +9,8 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from salvo.load.chaos.clients import Spectator, Witness
+from salvo.load.chaos.clients import Entrant, Spectator, Witness
+from salvo.load.chaos.competitions import RULES, Competitions
 from salvo.load.chaos.history import History
 from salvo.load.plan import Plan
 from salvo.load.player import Player
@@ -22,7 +23,10 @@ SHOT_SECONDS = 2.0
 """Shorter than most faults, so that one which is not credited costs a match."""
 PATIENCE_SECONDS = 60.0
 
+_MOST_LIVE = 600
+"""One process plays every seat. With thousands of matches live, its own turn-round nears a shot's time."""
 _WATCH_ONE_IN = 10
+_ENTRANTS = 4
 _POLL_SECONDS = 0.02
 
 
@@ -40,28 +44,46 @@ class Crowd:
             plan = Plan(rules, matches=0, seconds=0, shot_time=SHOT_SECONDS)
             guest = Player(f"{rules.name}-guest", plan, self.tally)
             host = Player(f"{rules.name}-host", plan, self.tally, guest.name)
-            self._guests.append(Witness(guest, 1, lambda _: None))
-            self._hosts.append(Witness(host, 0, self._offer_to_spectators))
+            self._guests.append(Witness(guest))
+            self._hosts.append(Witness(host, self._offer_to_spectators))
         self._groups: list[Sequence[Witness | Spectator]] = [self._hosts, self._guests, self._spectators]
         self._sides = itertools.cycle((self._hosts, self._guests))
+        plan = Plan(PRESETS[RULES], matches=0, seconds=0)
+        # Entrants never run out of games, so their events must not hide that the others are stuck.
+        self.entrants_tally = Tally()
+        self._climbers, self._contenders = (
+            [Witness(Entrant(f"{side}-{number}", plan, self.entrants_tally)) for number in range(_ENTRANTS)]
+            for side in ("climber", "contender")
+        )
+        self._witnesses = [*self._hosts, *self._guests, *self._climbers, *self._contenders]
+        self._clients: list[Client] = []
+        self.competitions = Competitions(self._client(0), SHOT_SECONDS)
         self._streams: list[asyncio.Task[None]] = []
+        self._competing: list[asyncio.Task[None]] = []
 
     async def connect(self) -> None:
-        async with Client(",".join(self._addresses)) as client:
-            token = await client.create_account("chaos", scopes=["load"])
-            for offset, group in enumerate(self._groups):
-                for place, talker in enumerate(group, offset):
-                    await client.create_player(talker.name)
-                    first = place % len(self._addresses)
-                    route = [*self._addresses[first:], *self._addresses[:first]]
-                    self._streams.append(
-                        asyncio.create_task(stay_connected(talker, route, token, self.tally, None))
-                    )
+        operator = self._clients[0]
+        token = await operator.create_account("chaos", scopes=["load", "admin"])
+        for offset, group in enumerate(self._groups):
+            for place, talker in enumerate(group, offset):
+                await operator.create_player(talker.name)
+                self._stream(talker, place, token, self.tally)
+        await self.competitions.open_ladder()
+        for place, entrant in enumerate((*self._climbers, *self._contenders)):
+            client = self._client(place)
+            self._stream(entrant, place, await client.create_account(entrant.name), self.entrants_tally)
+            if entrant in self._climbers:
+                self._competing.append(asyncio.create_task(self.competitions.climb(client, entrant)))
+        names = [entrant.name for entrant in self._contenders]
+        self._competing.append(asyncio.create_task(self.competitions.hold_tournaments(names)))
 
     async def disconnect(self) -> None:
-        for stream in self._streams:
-            stream.cancel()
-        await asyncio.gather(*self._streams, return_exceptions=True)
+        tasks = [*self._streams, *self._competing]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        for client in self._clients:
+            await client.close()
 
     def start(self, matches: int, *, stall: bool) -> None:
         """Start matches, spread over the rule sets. With `stall`, a seat stalls in one of them."""
@@ -71,6 +93,9 @@ class Crowd:
         for number in range(self.started, self.started + matches):
             self._hosts[number % pairs].start(1)
         self.started += matches
+
+    async def has_room(self) -> bool:
+        return await self._until(lambda: self.tally.live <= _MOST_LIVE)
 
     async def shots_land(self) -> bool:
         before = self.tally.shots
@@ -82,32 +107,44 @@ class Crowd:
 
     async def matches_end(self) -> bool:
         def over() -> bool:
-            busy = any(each.player.busy for each in (*self._hosts, *self._guests))
+            busy = any(each.player.busy for each in self._witnesses)
+            busy |= not all(task.done() for task in self._competing)
             return not busy and not any(spectator.latest for spectator in self._spectators)
 
-        return await self._until(over)
+        return await self._until(over, self.entrants_tally)
 
     def histories(self) -> dict[str, list[History]]:
         by_match = defaultdict(list)
-        for group in self._groups:
-            for client in group:
-                for match_id, history in client.histories.items():
-                    by_match[match_id].append(history)
+        clients: list[Witness | Spectator] = [*self._witnesses, *self._spectators]
+        for client in clients:
+            for match_id, history in client.histories.items():
+                by_match[match_id].append(history)
         return by_match
+
+    def _route(self, place: int) -> list[str]:
+        first = place % len(self._addresses)
+        return [*self._addresses[first:], *self._addresses[:first]]
+
+    def _client(self, place: int) -> Client:
+        self._clients.append(Client(",".join(self._route(place)), patience=PATIENCE_SECONDS))
+        return self._clients[-1]
+
+    def _stream(self, talker: Witness | Spectator, place: int, token: str, tally: Tally) -> None:
+        self._streams.append(asyncio.create_task(stay_connected(talker, self._route(place), token, tally)))
 
     def _offer_to_spectators(self, match_id: str) -> None:
         if spectator := next(self._audience):
             spectator.watch(match_id)
 
-    async def _until(self, condition: Callable[[], bool]) -> bool:
+    async def _until(self, condition: Callable[[], bool], *others: Tally) -> bool:
         """False once no event has come for too long. Raises what a client could not ride through."""
         began = time.perf_counter()
         while not condition():
-            if time.perf_counter() - max(began, self.tally.last_event_at) > PATIENCE_SECONDS:
+            latest = max(began, *(tally.last_event_at for tally in (self.tally, *others)))
+            if time.perf_counter() - latest > PATIENCE_SECONDS:
                 return False
-            failed, _ = await asyncio.wait(
-                self._streams, timeout=_POLL_SECONDS, return_when=asyncio.FIRST_COMPLETED
-            )
-            for stream in failed:
-                stream.result()
+            await asyncio.sleep(_POLL_SECONDS)
+            for task in (*self._streams, *self._competing):
+                if task.done():
+                    task.result()
         return True

@@ -13,9 +13,10 @@ from salvo.load.chaos.checker import Violation, check_match, check_output
 from salvo.load.chaos.crowd import PATIENCE_SECONDS, Crowd
 from salvo.load.chaos.schedule import Fault, Kind
 from salvo.load.chaos.service import Service
+from salvo.load.chaos.standings import Published, check_published, game_of
 from salvo.load.stores import StoreGroup
 from salvo.server.engine.refusal import Refusal
-from salvo.server.store.audit import stored_logs
+from salvo.server.store.audit import stored_logs, until_filed
 from salvo.v1.events_pb2 import Event
 from salvo.v1.game_pb2 import REASON_TIMEOUT
 
@@ -37,10 +38,12 @@ async def run(
     outcome = Outcome(output=service.output)
     await service.start()
     crowd = Crowd([relay.address for relay in service.relays])
+    published = None
     try:
         await crowd.connect()
         if not await _play(service, crowd, rounds, matches, outcome, say):
             raise TimeoutError(f"no event came for {PATIENCE_SECONDS:g} s")
+        published = await _read_competitions(store.url, crowd)
     except (Refusal, TimeoutError) as failure:
         outcome.violations.append(Violation("progress", "the run", str(failure)))
     finally:
@@ -48,7 +51,7 @@ async def run(
         await service.stop()
     await asyncio.to_thread(store.settle)
     say("Checking the histories against the stored logs.")
-    await _judge(store.url, crowd, outcome)
+    await _judge(store.url, crowd, published, outcome)
     return outcome
 
 
@@ -65,6 +68,8 @@ async def _play(
         for place, fault in enumerate(faults, 1):
             number += 1
             await service.prepare_for(fault)
+            if not await crowd.has_room():
+                return False
             stall = place % _STALL_EVERY == 0 or place == len(faults)
             crowd.start(matches * number // total - crowd.started, stall=stall)
             if not await crowd.shots_land():
@@ -72,6 +77,8 @@ async def _play(
             await asyncio.sleep(fault.delay)
             length = f" for {fault.seconds:.1f} s" if fault.seconds else ""
             say(f"{time.strftime('%X')} {number:>4}/{total}  {fault.kind}{length}, {crowd.tally.live} live")
+            if number == total:
+                crowd.competitions.wind_down()
             await service.suffer(fault)
             outcome.faults[fault.kind] += 1
         if not await crowd.stallers_lose():
@@ -79,29 +86,52 @@ async def _play(
     return await crowd.matches_end()
 
 
-async def _judge(url: str, crowd: Crowd, outcome: Outcome) -> None:
-    histories, counts, salts = crowd.histories(), outcome.counts, set()
-    counts.update(matches=len(histories), shots=crowd.tally.shots, reconnects=crowd.tally.reconnects)
-    async for match_id, stored in stored_logs(url, list(histories)):
-        log, viewers = [Event.FromString(event) for event in stored], histories[match_id]
+async def _read_competitions(url: str, crowd: Crowd) -> Published:
+    try:
+        await asyncio.wait_for(until_filed(url), PATIENCE_SECONDS)
+    except TimeoutError:
+        raise TimeoutError(f"a match was still in an outbox after {PATIENCE_SECONDS:g} s") from None
+    return await crowd.competitions.published()
+
+
+async def _judge(url: str, crowd: Crowd, published: Published | None, outcome: Outcome) -> None:
+    histories, counts, salts, games = crowd.histories(), outcome.counts, set(), {}
+    tallies = crowd.tally, crowd.entrants_tally
+    for tally in tallies:
+        counts.update(shots=tally.shots, reconnects=tally.reconnects)
+    async for match_id, stored in stored_logs(url):
+        log, viewers = [Event.FromString(event) for event in stored], histories.pop(match_id, [])
         outcome.violations += check_match(match_id, log, viewers)
         salts |= {event.fleet_confirmed.salt for event in log if event.HasField("fleet_confirmed")}
+        if game := game_of(log):
+            games[match_id] = game
+        created = log[0].created
         counts.update(
+            matches=int(not created.competition),
+            rated_games=created.rated,
+            tournament_games=bool(created.competition) and not created.rated,
             watched=any(history.seat is None for history in viewers),
             stalled=any(history.withheld for history in viewers),
-            lost_on_time=bool(log) and log[-1].ended.reason == REASON_TIMEOUT,
+            lost_on_time=log[-1].ended.reason == REASON_TIMEOUT,
             saved_by_credit=_saved_by_credit(log),
         )
+    for match_id, viewers in histories.items():  # Clients saw these, and the store does not have them.
+        outcome.violations += check_match(match_id, [], viewers)
     outcome.violations += check_output(outcome.output, salts)
-    if len(histories) != crowd.started:
-        what = f"{crowd.started} challenges made {len(histories)} matches"
+    if published:
+        counts.update(tournaments=len(published.tables))
+        outcome.violations += check_published(games, published)
+        if not counts["rated_games"]:
+            outcome.violations.append(Violation("progress", "the ladder", "it paired no one"))
+    if counts["matches"] != crowd.started:
+        what = f"{crowd.started} challenges made {counts['matches']} matches"
         outcome.violations.append(Violation("moves", "the run", what))
-    for error, times in crowd.tally.errors.items():
+    for error, times in (tallies[0].errors + tallies[1].errors).items():
         if error != "TIMEOUT":  # Each of those has been judged on its own.
             outcome.violations.append(Violation("progress", "the run", f"clients met {error} {times} times"))
 
 
 def _saved_by_credit(log: list[Event]) -> bool:
     """Whether a shot landed that would have been too late, had its wait been charged."""
-    allowed = log[0].created.time_control.shot_ms if log else 0
+    allowed = log[0].created.time_control.shot_ms
     return any(event.charged_ms + event.credited_ms >= allowed and event.HasField("shot") for event in log)
