@@ -25,3 +25,8 @@ DEADLINE_LATENESS_SECONDS = Histogram(
 CREDITED_SECONDS = Counter("salvo_credited_seconds_total", "Outage time given back to seats' clocks.")
 STREAMS = Gauge("salvo_streams", "Open Play and Follow streams.")
 REPLICAS = Gauge("salvo_replicas", "Replicas that leave heartbeats in the store, as this one sees it.")
+PAIRING_SECONDS = Histogram(
+    "salvo_pairing_duration_seconds",
+    "How long a pairing pass took, with starting its matches.",
+    buckets=_SECONDS,
+)

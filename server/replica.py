@@ -7,6 +7,11 @@ from salvo.server import metrics
 from salvo.server.accounts.issuing import Issuing
 from salvo.server.accounts.registration import Registration
 from salvo.server.accounts.tokens import Tokens
+from salvo.server.ladder.games import Games
+from salvo.server.ladder.matchmaking import Matchmaking
+from salvo.server.ladder.queue import Queue
+from salvo.server.ladder.repair import Repair
+from salvo.server.ladder.standings import Standings
 from salvo.server.ladder.tournaments.director import Director
 from salvo.server.matches.admission import Admission
 from salvo.server.matches.arranging import Arranging
@@ -57,6 +62,21 @@ class Replica:
             store, self.clock, self.arranging, self.attendance, self.directory, self.ids
         )
         self.filing.on_over.append(self.tournaments.note_result)
+        self.standings = Standings(store)
+        games = Games(store, self.standings, self.arranging, self.directory, self.clock)
+        self.filing.on_over.append(games.note_over)
+        matchmaking = Matchmaking(
+            store,
+            games,
+            self.standings,
+            self.directory,
+            self.attendance,
+            self.clock,
+            self.ids,
+            self.commits.lag,
+        )
+        self.queue = Queue(store, matchmaking, games, self.directory, self.clock)
+        self.repair = Repair(store, games, self.standings, self.arranging, self.clock)
         self.grants, self.invitations = Grants(store), Invitations(store)
         self.tokens = Tokens(self.directory, self.grants, settings.local_mode)
         self.issuing = Issuing(self.tokens, self.grants, self.invitations, secret)

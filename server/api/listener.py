@@ -10,13 +10,14 @@ from salvo.server.accounts.origin import is_forwarded
 from salvo.server.api.accounts import AccountService
 from salvo.server.api.admin import AdminService
 from salvo.server.api.gate import Gate
+from salvo.server.api.ladder import LadderService
 from salvo.server.api.matches import MatchService
 from salvo.server.api.quotas import Quotas
 from salvo.server.api.streams import Streams
 from salvo.server.api.tls import server_credentials
 from salvo.server.api.tournaments import TournamentService
 from salvo.server.replica import Replica
-from salvo.v1 import accounts_pb2, admin_pb2, matches_pb2, tournaments_pb2
+from salvo.v1 import accounts_pb2, admin_pb2, ladder_pb2, matches_pb2, tournaments_pb2
 
 LARGEST_MESSAGE = 1 << 20
 _MOST_CALLS = 30_000  # Streams count too, and have a lower limit of their own.
@@ -65,6 +66,7 @@ class Listener:
         services = {
             accounts: AccountService(replica),
             admin_pb2.DESCRIPTOR.services_by_name["AdminService"]: AdminService(replica),
+            ladder_pb2.DESCRIPTOR.services_by_name["LadderService"]: LadderService(replica),
             matches_pb2.DESCRIPTOR.services_by_name["MatchService"]: MatchService(
                 replica, self.streams, quotas
             ),

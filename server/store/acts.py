@@ -7,7 +7,7 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
 from salvo.server.store.connection import Store
 
-_ACTS = keys.directory("acts")  # list of JSON, oldest first
+ACTS = keys.directory("acts")  # list of JSON, oldest first
 LONGEST_REASON = 200
 
 
@@ -31,13 +31,13 @@ class Acts:
 
     async def add(self, act: Act) -> None:
         """Call this before the act itself, so that nothing is ever done without a trace."""
-        await self._store.call(keys.DIRECTORY, "RPUSH", _ACTS, json.dumps(act._asdict()))
+        await self._store.call(keys.DIRECTORY, "RPUSH", ACTS, json.dumps(act._asdict()))
 
     async def page(self, size: int, token: str) -> tuple[list[Act], str]:
         """Acts, newest first, and the token of the next page."""
         if token and not (token.isascii() and token.isdigit() and len(token) < 16):
             raise Refusal(Code.BAD_REQUEST, "That is not a page token. Pass the one from the last page.")
-        end = int(token) if token else await self._store.call(keys.DIRECTORY, "LLEN", _ACTS)
+        end = int(token) if token else await self._store.call(keys.DIRECTORY, "LLEN", ACTS)
         start = max(0, end - size)
-        stored = await self._store.call(keys.DIRECTORY, "LRANGE", _ACTS, start, end - 1) if end else []
+        stored = await self._store.call(keys.DIRECTORY, "LRANGE", ACTS, start, end - 1) if end else []
         return [Act(**json.loads(act)) for act in reversed(stored)], str(start) if start else ""

@@ -1,0 +1,194 @@
+"""LadderService."""
+
+from salvo.server.accounts.names import checked_word
+from salvo.server.api.accounts import encode_player
+from salvo.server.api.gate import allow
+from salvo.server.api.ladder_messages import (
+    client_of,
+    encode_ladder,
+    encode_result,
+    encode_season,
+    encode_standing,
+    ladder_of,
+    position_of,
+    request_id_of,
+    ruling_of,
+)
+from salvo.server.api.quotas import HEAVY_COST
+from salvo.server.api.requests import clock_parts, rules_of
+from salvo.server.caller import Caller, Scope
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.engine.rules import PRESETS
+from salvo.server.ladder import seasons
+from salvo.server.matches.ids import checked_id
+from salvo.server.matches.lobby import time_control
+from salvo.server.matches.reading import page_size
+from salvo.server.replica import Replica
+from salvo.server.store.directory import Player
+from salvo.server.store.ladders import Ladder, LadderId, Ladders, Season, SeasonId
+from salvo.server.store.results import Results
+from salvo.server.store.tables import MOST_POINTS, Tables
+from salvo.server.store.tickets import MOST_VERSIONS, Tickets
+from salvo.v1 import ladder_pb2 as pb
+
+
+class LadderService:
+    def __init__(self, replica: Replica) -> None:
+        self._replica = replica
+        self._ladders, self._tickets = Ladders(replica.store), Tickets(replica.store)
+        self._results, self._tables = Results(replica.store), Tables(replica.store)
+
+    @allow(Scope.PLAY)
+    async def JoinQueue(self, caller: Caller, request: pb.JoinQueueRequest) -> pb.JoinQueueResponse:
+        match_id, notice = await self._replica.queue.join(
+            caller.player, rules_of(request.rules).name, request_id_of(request), client_of(request)
+        )
+        return pb.JoinQueueResponse(ticket=pb.Ticket(match_id=match_id, notice=notice))
+
+    @allow(Scope.PLAY)
+    async def LeaveQueue(self, caller: Caller, request: pb.LeaveQueueRequest) -> pb.LeaveQueueResponse:
+        rules, request_id = rules_of(request.rules).name, request_id_of(request)
+        return pb.LeaveQueueResponse(
+            match_id=await self._replica.queue.leave(caller.player, rules, request_id)
+        )
+
+    @allow(Scope.READ, HEAVY_COST)
+    async def ListLadders(self, caller: Caller, request: pb.ListLaddersRequest) -> pb.ListLaddersResponse:
+        ids = [LadderId(rules, people) for rules in PRESETS for people in (False, True)]
+        return pb.ListLaddersResponse(
+            ladders=[await self._encoded(await self._ladders.get(each)) for each in ids]
+        )
+
+    @allow(Scope.READ, HEAVY_COST)
+    async def ListStandings(
+        self, caller: Caller, request: pb.ListStandingsRequest
+    ) -> pb.ListStandingsResponse:
+        start, standings = position_of(request.page_token) or 0, self._replica.standings
+        end = start + page_size(request.page_size)
+        season_id, season = await self._season(request.ladder, request.season)
+        rows = await standings.ranked(await standings.table(season_id))
+        return pb.ListStandingsResponse(
+            season=encode_season(season),
+            standings=[encode_standing(row, rank) for rank, row in enumerate(rows[start:end], start + 1)],
+            next_page_token=str(end) if end < len(rows) else "",
+        )
+
+    @allow(Scope.READ, HEAVY_COST)
+    async def GetRating(self, caller: Caller, request: pb.GetRatingRequest) -> pb.GetRatingResponse:
+        player, standings = await self._player(request.player or caller.player.name), self._replica.standings
+        season_id, _ = await self._season(request.ladder, request.season)
+        table = await standings.table(season_id)
+        ranks = {row: rank for rank, row in enumerate(await standings.ranked(table), 1)}
+        rows = sorted((row for row in table.rows if row.name == player.name), key=lambda row: not row.current)
+        history = await self._tables.history(season_id, player.name)
+        if rows and rows[0] not in [row for _, row in history[-1:]]:
+            history = [*history[: MOST_POINTS - 1], (table.time_ms, rows[0])]
+        response = pb.GetRatingResponse(
+            player=encode_player(player),
+            eligibility=pb.ELIGIBILITY_ACTIVE,
+            versions=[encode_standing(row, ranks.get(row, 0)) for row in rows[:MOST_VERSIONS]],
+            history=[pb.RatingPoint(time_ms=time, standing=encode_standing(row)) for time, row in history],
+        )
+        (ruling,) = await self._replica.rulings.of([player.name])
+        if ruling and ruling.holds(self._replica.clock.now(), player.version):
+            response.eligibility = pb.ELIGIBILITY_BANNED if ruling.banned else pb.ELIGIBILITY_BENCHED
+            response.reason = ruling.reason
+        return response
+
+    @allow(Scope.READ, HEAVY_COST)
+    async def ListHeadToHead(
+        self, caller: Caller, request: pb.ListHeadToHeadRequest
+    ) -> pb.ListHeadToHeadResponse:
+        player, size = await self._player(request.player or caller.player.name), page_size(request.page_size)
+        season_id, _ = await self._season(request.ladder, request.season)
+        records = await self._results.head_to_head(season_id, player.name)
+        names = sorted(name for name in records if name > request.page_token)
+        return pb.ListHeadToHeadResponse(
+            records=[
+                pb.HeadToHead(opponent=name, wins=records[name][0], losses=records[name][1])
+                for name in names[:size]
+            ],
+            next_page_token=names[size - 1] if len(names) > size else "",
+        )
+
+    @allow(Scope.READ, HEAVY_COST)
+    async def ListResults(self, caller: Caller, request: pb.ListResultsRequest) -> pb.ListResultsResponse:
+        name = request.player and (await self._player(request.player)).name
+        season_id, _ = await self._season(request.ladder, request.season)
+        size, end = page_size(request.page_size), position_of(request.page_token)
+        results, end = await self._results.page(season_id, name, size, end)
+        return pb.ListResultsResponse(results=map(encode_result, results), next_page_token=str(end or ""))
+
+    @allow(Scope.ADMIN)
+    async def UpdateLadder(self, caller: Caller, request: pb.UpdateLadderRequest) -> pb.UpdateLadderResponse:
+        def update(ladder: Ladder, now: int) -> Ladder:
+            return ladder._replace(
+                paused=request.paused if request.HasField("paused") else ladder.paused,
+                time_control=time_control(ladder.time_control, *clock_parts(request.time_control)),
+            )
+
+        ladder = await self._replica.repair.change(
+            ladder_of(request.ladder), update, caller.account, request.reason
+        )
+        return pb.UpdateLadderResponse(ladder=await self._encoded(ladder))
+
+    @allow(Scope.ADMIN)
+    async def OpenSeason(self, caller: Caller, request: pb.OpenSeasonRequest) -> pb.OpenSeasonResponse:
+        name = checked_word(request.name, "season's name")
+        ladder = await self._replica.repair.change(
+            ladder_of(request.ladder),
+            lambda ladder, now: seasons.opened(ladder, name, request.opens_ms, request.closes_ms, now),
+            caller.account,
+            request.reason,
+        )
+        return pb.OpenSeasonResponse(
+            season=encode_season(next(each for each in ladder.seasons if each.name == name))
+        )
+
+    @allow(Scope.ADMIN)
+    async def CloseSeason(self, caller: Caller, request: pb.CloseSeasonRequest) -> pb.CloseSeasonResponse:
+        ladder = await self._replica.repair.change(
+            ladder_of(request.ladder),
+            lambda ladder, now: seasons.closed(ladder, request.closes_ms, now),
+            caller.account,
+            request.reason,
+        )
+        return pb.CloseSeasonResponse(season=encode_season(seasons.latest(ladder, self._replica.clock.now())))
+
+    @allow(Scope.ADMIN)
+    async def SetEligibility(
+        self, caller: Caller, request: pb.SetEligibilityRequest
+    ) -> pb.SetEligibilityResponse:
+        player = await self._player(request.player)
+        await self._replica.repair.rule(player.name, ruling_of(request), caller.account, request.reason)
+        return pb.SetEligibilityResponse()
+
+    @allow(Scope.ADMIN)
+    async def VoidMatches(self, caller: Caller, request: pb.VoidMatchesRequest) -> pb.VoidMatchesResponse:
+        if bool(request.match_id) == bool(request.player):
+            raise Refusal(Code.BAD_REQUEST, "Give either a match id or a player.")
+        repair, act = self._replica.repair, (caller.account, request.reason)
+        if request.match_id:
+            return pb.VoidMatchesResponse(voided=await repair.void_match(checked_id(request.match_id), *act))
+        player = await self._player(request.player)
+        return pb.VoidMatchesResponse(voided=await repair.void_player(player.name, *act))
+
+    @allow(Scope.ADMIN)
+    async def ListActs(self, caller: Caller, request: pb.ListActsRequest) -> pb.ListActsResponse:
+        acts, token = await self._replica.acts.page(page_size(request.page_size), request.page_token)
+        return pb.ListActsResponse(acts=[pb.Act(**act._asdict()) for act in acts], next_page_token=token)
+
+    async def _player(self, name: str) -> Player:
+        player = await self._replica.directory.current_player(name[:64])
+        if player is None:
+            raise Refusal(Code.NOT_FOUND, f"There is no player called {name[:40]!a}.")
+        return player
+
+    async def _season(self, message: pb.LadderId, number: int) -> tuple[SeasonId, Season | None]:
+        """Before the first season this is season 0, which has nothing in it."""
+        ladder = await self._ladders.get(ladder_of(message))
+        season = seasons.numbered(ladder, number, self._replica.clock.now())
+        return SeasonId(ladder.id, season.number if season else 0), season
+
+    async def _encoded(self, ladder: Ladder) -> pb.Ladder:
+        return encode_ladder(ladder, await self._tickets.count(ladder.id, self._replica.clock.now()))

@@ -1,0 +1,139 @@
+"""A rated game, from its arrangement to its result.
+
+Every step can be repeated. An arrangement stays in the store until the result
+is kept, so any replica takes up a game that another left half made.
+"""
+
+import asyncio
+
+from salvo.server.caller import HOUSE
+from salvo.server.chores import in_background
+from salvo.server.engine.events import Created, Ended, Reason
+from salvo.server.engine.match import Match
+from salvo.server.engine.rules import rules_named
+from salvo.server.ladder.standings import Standings
+from salvo.server.matches.arranging import Arranging
+from salvo.server.matches.clock import ServiceClock
+from salvo.server.store.beats import Beat
+from salvo.server.store.connection import Store
+from salvo.server.store.directory import Directory
+from salvo.server.store.ladders import SeasonId
+from salvo.server.store.results import FORFEITS_TO_BENCH, Conduct, RatedResult, Results
+from salvo.server.store.tickets import Arrangement, Tickets
+
+_CHECK_MS = 1000
+_CHECKED_AT_ONCE = 100
+
+
+class Games:
+    def __init__(
+        self,
+        store: Store,
+        standings: Standings,
+        arranging: Arranging,
+        directory: Directory,
+        clock: ServiceClock,
+    ) -> None:
+        self._tickets, self._results = Tickets(store), Results(store)
+        self._standings = standings
+        self._arranging = arranging
+        self._directory = directory
+        self._clock = clock
+        self._checked_ms = 0
+        self._checking: asyncio.Task[None] | None = None
+        clock.on_beat.append(self._on_beat)
+
+    async def start(self, game: Arrangement) -> None:
+        terms = Created(
+            game.match_id,
+            rules_named(game.season.ladder.rules),
+            game.time_control,
+            game.players,
+            first=0,
+            rated=True,
+            competition=str(game.season),
+            versions=game.versions,
+        )
+        await self._arranging.start(terms, dict(zip(game.players, game.clients, strict=True)))
+        await self._tickets.started(game.match_id, self._clock.now())
+
+    async def ensure_started(self, match_id: str) -> None:
+        """No one is told of a match that they could not yet follow."""
+        started, game = await asyncio.gather(
+            self._tickets.has_started(match_id), self._tickets.live(match_id)
+        )
+        if game and not started:
+            await self.start(game)
+
+    async def note_over(self, match: Match, ended_ms: int) -> None:
+        terms, outcome = match.terms, match.outcome
+        if not (terms.rated and terms.competition.startswith("ladder:") and isinstance(outcome, Ended)):
+            return
+        game = await self._tickets.live(terms.id)
+        if outcome.winner is not None:
+            players = [await self._directory.player(name) for name in terms.players]
+            owners = [
+                player.account if player else name
+                for player, name in zip(players, terms.players, strict=True)
+            ]
+            season = SeasonId.parse(terms.competition)
+            result = RatedResult(
+                terms.id,
+                season,
+                terms.players,
+                terms.versions,
+                terms.first or 0,
+                outcome.winner,
+                outcome.reason,
+                ended_ms,
+            )
+            conduct = _conduct(
+                match, outcome, may_bench=not season.ladder.people and owners[1 - outcome.winner] != HOUSE
+            )
+            paired_ms = game.paired_ms if game else ended_ms
+            if await self._results.record(result, owners, paired_ms, conduct, self._clock.now()):
+                self._standings.note_change(season)
+        if game:
+            await self._tickets.release(game)
+
+    def _on_beat(self, beat: Beat) -> None:
+        if abs(beat.now - self._checked_ms) >= _CHECK_MS and (
+            self._checking is None or self._checking.done()
+        ):
+            self._checked_ms, self._checking = beat.now, in_background(self._check_all(beat.now))
+
+    async def _check_all(self, now: int) -> None:
+        await asyncio.gather(*map(self._check, await self._tickets.due(now, _CHECKED_AT_ONCE)))
+
+    async def _check(self, match_id: str) -> None:
+        started, game = await asyncio.gather(
+            self._tickets.has_started(match_id), self._tickets.live(match_id)
+        )
+        if game is None:
+            return
+        if not started:
+            await self.start(game)
+        elif (match := await self._arranging.state(match_id)) is None:  # A failover has lost its log.
+            await self._tickets.release(game)
+        elif match.outcome is not None:
+            await self.note_over(match, self._clock.now())
+        else:
+            await self._tickets.started(match_id, self._clock.now())
+
+
+def _conduct(match: Match, outcome: Ended, *, may_bench: bool) -> Conduct:
+    """A forfeit is a loss on time, or resigning with half the fleet afloat, as a crashing bot does."""
+    if outcome.reason is Reason.FLEET_SUNK:
+        return Conduct("played")
+    early = 2 * outcome.ships_sunk[outcome.winner or 0] <= len(match.terms.rules.fleet)
+    if not may_bench or (outcome.reason is Reason.RESIGNED and not early):
+        return Conduct("")
+    how = (
+        "lost on time"
+        if outcome.reason is Reason.TIMEOUT
+        else "resigned early, as a bot does when it crashes"
+    )
+    return Conduct(
+        "forfeit",
+        f"It forfeited {FORFEITS_TO_BENCH} rated games in a row. In the last, {match.terms.id}, it {how}.",
+    )

@@ -1,0 +1,117 @@
+"""What an operator does to ladders. Each act is logged before it takes effect, and can be repeated."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+from salvo.server.engine.events import Ended, Reason
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.ladder.games import Games
+from salvo.server.ladder.standings import Standings
+from salvo.server.matches.arranging import Arranging
+from salvo.server.matches.clock import ServiceClock
+from salvo.server.matches.ids import no_such_match
+from salvo.server.store.acts import Act, Acts, checked_reason
+from salvo.server.store.connection import Store
+from salvo.server.store.ladders import Ladder, LadderId, Ladders
+from salvo.server.store.results import RatedResult, Results
+from salvo.server.store.rulings import Ruling, Rulings
+from salvo.server.store.tickets import Tickets
+
+
+class Repair:
+    def __init__(
+        self, store: Store, games: Games, standings: Standings, arranging: Arranging, clock: ServiceClock
+    ) -> None:
+        self._ladders, self._tickets, self._results = Ladders(store), Tickets(store), Results(store)
+        self._acts, self._rulings = Acts(store), Rulings(store)
+        self._games = games
+        self._standings = standings
+        self._arranging = arranging
+        self._clock = clock
+
+    async def change(
+        self, ladder_id: LadderId, change: Callable[[Ladder, int], Ladder], by: str, reason: str
+    ) -> Ladder:
+        """Apply `change` to the ladder and the time, and log what it altered."""
+        reason, logged = checked_reason(reason), set[tuple[str, str]]()
+        while True:
+            before = await self._ladders.get(ladder_id)
+            after = change(before, self._clock.now())
+            for act in _acts(before, after):
+                if act not in logged:
+                    logged.add(act)
+                    await self._log(by, *act, reason)
+            if after == before or await self._ladders.save(after):
+                return after
+
+    async def rule(self, player: str, ruling: Ruling | None, by: str, reason: str) -> None:
+        """Bench or ban a player, or with None readmit it."""
+        reason = checked_reason(reason)
+        if await self._rulings.of([player]) != [ruling]:
+            await self._log(
+                by, "readmit" if ruling is None else "ban" if ruling.banned else "bench", player, reason
+            )
+            await self._rulings.set(player, ruling)
+
+    async def void_match(self, match_id: str, by: str, reason: str) -> int:
+        reason = checked_reason(reason)
+        # A result is kept before its arrangement is dropped, so in this order a rated match is always found.
+        if await self._tickets.live(match_id):
+            await self._log(by, "void", match_id, reason)
+            return await self._void_live(match_id)
+        if results := await self._results.of([match_id]):
+            if not results[0].voided:
+                await self._log(by, "void", match_id, reason)
+            return await self._void_results(results)
+        return await self._stop_unrated(match_id, by, reason)
+
+    async def void_player(self, player: str, by: str, reason: str) -> int:
+        await self._log(by, "void", player, checked_reason(reason))
+        voided = sum(await asyncio.gather(*map(self._void_live, await self._tickets.live_of(player))))
+        async for results in self._results.all_of(player):
+            voided += await self._void_results(results)
+        return voided
+
+    async def _void_live(self, match_id: str) -> int:
+        """The mark comes first: if the match ends before it is stopped, its result is not counted."""
+        voided = await self._results.void_ahead(match_id)
+        await self._games.ensure_started(match_id)
+        await self._arranging.void(match_id)
+        return int(voided)
+
+    async def _void_results(self, results: Sequence[RatedResult]) -> int:
+        done = await asyncio.gather(*(self._results.void(result) for result in results if not result.voided))
+        for season in {result.season for result in results}:
+            self._standings.note_change(season)
+        return sum(done)
+
+    async def _stop_unrated(self, match_id: str, by: str, reason: str) -> int:
+        match = await self._arranging.state(match_id)
+        if match is None:
+            raise no_such_match(match_id)
+        if live := match.outcome is None:
+            await self._log(by, "void", match_id, reason)
+            match = await self._arranging.void(match_id) or match
+        if isinstance(match.outcome, Ended) and match.outcome.reason is not Reason.VOIDED:
+            raise Refusal(
+                Code.MATCH_OVER, "This match is over and counts on no ladder, so it cannot be voided."
+            )
+        return int(live)
+
+    async def _log(self, by: str, act: str, subject: str, reason: str) -> None:
+        await self._acts.add(Act(self._clock.now(), by, act, subject, reason))
+
+
+def _acts(before: Ladder, after: Ladder) -> list[tuple[str, str]]:
+    """The acts, and their subjects, that lead from one state of a ladder to another."""
+    acts = []
+    if before.paused != after.paused:
+        acts.append(("pause" if after.paused else "resume", str(after.id)))
+    if before.time_control != after.time_control:
+        acts.append(("set_clock", str(after.id)))
+    openings = {(season.name, season.opens_ms) for season in before.seasons}
+    for season in after.seasons:
+        if season not in before.seasons:
+            act = "close_season" if (season.name, season.opens_ms) in openings else "open_season"
+            acts.append((act, f"{after.id} {season.name}"))
+    return acts

@@ -1,0 +1,95 @@
+"""Keeping each season's table up with its results.
+
+A small table is refitted whenever it is read stale. Otherwise one replica at a
+time refits in the background, and rests in proportion to what the fit cost.
+"""
+
+import asyncio
+import time
+
+from salvo.server.chores import in_background
+from salvo.server.ladder.table import fitted, with_history
+from salvo.server.store.connection import Store
+from salvo.server.store.ladders import SeasonId
+from salvo.server.store.leases import Lease
+from salvo.server.store.rulings import Rulings
+from salvo.server.store.tables import Row, Table, Tables
+
+_SMALL_ENTRIES = 200
+_LEASE_SECONDS = 10
+_LEAST_REST_SECONDS = 1.0
+_REST_PER_WORK = 10
+_MOST_REMEMBERED = 32
+
+
+class Standings:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._tables, self._rulings = Tables(store), Rulings(store)
+        self._remembered: dict[SeasonId, Table] = {}
+        self._fitting: dict[SeasonId, asyncio.Task[None]] = {}
+        self._stale: dict[SeasonId, bool] = {}
+        store.on_break.append(self._remembered.clear)
+
+    async def table(self, season: SeasonId, *, wait: bool = True) -> Table:
+        tally = await self._tables.tally(season)
+        wanted = tally.changes
+        if wait and (tally.entries <= _SMALL_ENTRIES or not tally.fitted):
+            # A fit that is under way may have read the counts too early, so this can take two.
+            while tally.fitted < min(wanted, tally.changes):
+                await self._fit(season)
+                tally = await self._tables.tally(season)
+        elif tally.fitted < wanted:
+            self.note_change(season)
+        return await self._stored(season, tally.fitted)
+
+    async def ranked(self, table: Table) -> list[Row]:
+        """The current versions of the players that are not banned."""
+        rows = [row for row in table.rows if row.current]
+        rulings = await self._rulings.of([row.name for row in rows])
+        return [row for row, ruling in zip(rows, rulings, strict=True) if not (ruling and ruling.banned)]
+
+    def note_change(self, season: SeasonId) -> None:
+        if season not in self._stale:
+            in_background(self._catch_up(season))
+        self._stale[season] = True
+
+    async def _catch_up(self, season: SeasonId) -> None:
+        lease = Lease(self._store, f"fit:{season}")
+        try:
+            while self._stale[season]:
+                self._stale[season] = False
+                tally = await self._tables.tally(season)
+                if tally.fitted < tally.changes:
+                    self._stale[season] = True
+                    if await lease.take(_LEASE_SECONDS):
+                        started = time.monotonic()
+                        await self._fit(season)
+                        await lease.end_in((time.monotonic() - started) * _REST_PER_WORK)
+                    await asyncio.sleep(_LEAST_REST_SECONDS)
+        finally:
+            del self._stale[season]
+
+    async def _stored(self, season: SeasonId, changes: int) -> Table:
+        table = self._remembered.get(season, Table())
+        if table.changes < changes:
+            table = await self._tables.table(season)
+            if len(self._remembered) >= _MOST_REMEMBERED:
+                self._remembered.clear()
+            self._remembered[season] = table
+        return table
+
+    async def _fit(self, season: SeasonId) -> None:
+        """Start a fit, or wait for the one under way."""
+        if season not in self._fitting:
+            self._fitting[season] = in_background(self._publish(season))
+        await asyncio.shield(self._fitting[season])
+
+    async def _publish(self, season: SeasonId) -> None:
+        try:
+            tally = await self._tables.tally(season)
+            rows = await asyncio.to_thread(fitted, *await self._tables.counts(season))
+            rows, points = with_history(rows, (await self._stored(season, tally.fitted)).rows)
+            await self._tables.publish(season, Table(tally.changes, int(time.time() * 1000), rows), points)
+        finally:
+            del self._fitting[season]

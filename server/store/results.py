@@ -1,0 +1,144 @@
+"""Rated results, kept for good, and the counts that follow from them.
+
+A season's counts are always those of its results that are not voided. Lists
+of matches only grow, so a position in one is a stable page token.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from typing import Literal, NamedTuple
+
+from salvo.server.engine.events import Reason
+from salvo.server.store import keys
+from salvo.server.store.acts import ACTS
+from salvo.server.store.connection import Store
+from salvo.server.store.ladders import SeasonId, packed, unpacked
+from salvo.server.store.link import Argument, script
+from salvo.server.store.rulings import RULINGS
+from salvo.server.store.tables import counted_in
+
+FORFEITS_TO_BENCH = 5
+_FIRST_BENCHING_MS, _LONGEST_BENCHING_MS = 60_000, 3_600_000
+_CHUNK = 200
+
+_RECORD, _VOID = script("ladder_record"), script("ladder_void")
+_RESULTS = keys.directory("ladders:results")  # hash: match id -> its result
+_VOIDED = keys.directory("ladders:voided")  # set: match ids
+
+
+class RatedResult(NamedTuple):
+    """Pairs are indexed by seat."""
+
+    match_id: str
+    season: SeasonId
+    players: tuple[str, str]
+    versions: tuple[str, str]
+    first: int
+    winner: int
+    reason: Reason
+    ended_ms: int
+    voided: bool = False
+
+
+class Conduct(NamedTuple):
+    """A game that is played out ends both seats' runs of forfeits. `reason` is given if this one benches."""
+
+    ending: Literal["played", "forfeit", ""]
+    reason: str = ""
+
+
+class Results:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def record(
+        self, result: RatedResult, owners: Sequence[str], paired_ms: int, conduct: Conduct, now: int
+    ) -> bool:
+        """False if the result was recorded before. `owners` is indexed by seat."""
+        season, (script_keys, arguments) = result.season, _counting(result)
+        names = result.players[result.winner], result.players[1 - result.winner]
+        script_keys += (_matches(season, name) for name in ("", *names))
+        script_keys += (*map(_seasons, names), season.key("forfeits"), RULINGS, ACTS)
+        arguments += packed(str(season), *result[2:-1]), str(season)
+        arguments += owners[result.winner], owners[1 - result.winner], paired_ms, conduct.ending, now
+        arguments += FORFEITS_TO_BENCH, _FIRST_BENCHING_MS, _LONGEST_BENCHING_MS, conduct.reason
+        return bool(await self._store.run(keys.DIRECTORY, _RECORD, script_keys, arguments))
+
+    async def void(self, result: RatedResult) -> bool:
+        """False if it was voided before."""
+        return bool(await self._store.run(keys.DIRECTORY, _VOID, *_counting(result)))
+
+    async def void_ahead(self, match_id: str) -> bool:
+        """Void a rated match whose result may have yet to come."""
+        done = await self._store.run(keys.DIRECTORY, _VOID, (_RESULTS, _VOIDED), (match_id,))
+        return bool(done) if done >= 0 else await self.void((await self.of([match_id]))[0])
+
+    async def of(self, match_ids: Sequence[str]) -> list[RatedResult]:
+        """The results of those of the matches that have one."""
+        if not match_ids:
+            return []
+        found, voided = await asyncio.gather(
+            self._store.call(keys.DIRECTORY, "HMGET", _RESULTS, *match_ids),
+            self._store.call(keys.DIRECTORY, "SMISMEMBER", _VOIDED, *match_ids),
+        )
+        return [_result(*each) for each in zip(match_ids, found, voided, strict=True) if each[1]]
+
+    async def page(
+        self, season: SeasonId, player: str, size: int, end: int | None
+    ) -> tuple[list[RatedResult], int]:
+        """The results before position `end`, newest first, and the next page's `end`, or 0."""
+        key = _matches(season, player)
+        if end is None:
+            end = await self._store.call(keys.DIRECTORY, "LLEN", key)
+        start = max(0, end - size)
+        ids = await self._store.call(keys.DIRECTORY, "LRANGE", key, start, end - 1) if end else []
+        return await self.of([match_id.decode() for match_id in reversed(ids)]), start
+
+    async def all_of(self, player: str) -> AsyncIterator[list[RatedResult]]:
+        """A player's results on every ladder and in every season, a chunk at a time."""
+        for season in await self._store.call(keys.DIRECTORY, "SMEMBERS", _seasons(player)):
+            end = None
+            while end != 0:
+                results, end = await self.page(SeasonId.parse(season.decode()), player, _CHUNK, end)
+                yield results
+
+    async def head_to_head(self, season: SeasonId, player: str) -> dict[str, list[int]]:
+        """Wins and losses, by opponent."""
+        found = await self._store.call(keys.DIRECTORY, "HGETALL", _rivals(season, player))
+        records: dict[str, list[int]] = {}
+        for field, games in zip(found[::2], found[1::2], strict=True):
+            records.setdefault(field[1:].decode(), [0, 0])[field.startswith(b"-")] = int(games)
+        return records
+
+
+def _result(match_id: str, stored: bytes, voided: int) -> RatedResult:
+    season, players, versions, first, winner, reason, ended_ms = unpacked(stored)
+    seats = tuple(players), tuple(versions)
+    return RatedResult(
+        match_id, SeasonId.parse(season), *seats, first, winner, Reason(reason), ended_ms, bool(voided)
+    )
+
+
+def _counting(result: RatedResult) -> tuple[list[bytes], list[Argument]]:
+    """The keys and arguments that recording and voiding both start with."""
+    script_keys = [_RESULTS, _VOIDED, *counted_in(result.season)]
+    arguments: list[Argument] = [result.match_id]
+    for seat in (result.winner, 1 - result.winner):
+        script_keys.append(_rivals(result.season, result.players[seat]))
+        arguments += result.players[seat], result.versions[seat]
+    return script_keys, arguments
+
+
+def _matches(season: SeasonId, player: str) -> bytes:
+    """List: the ids of a player's matches, or with no name of everyone's, oldest first."""
+    return season.key(f"matches:{player}")
+
+
+def _rivals(season: SeasonId, player: str) -> bytes:
+    """Hash: "+opponent" -> wins, and "-opponent" -> losses."""
+    return season.key(f"rivals:{player}")
+
+
+def _seasons(player: str) -> bytes:
+    """Set: the seasons in which the player has results."""
+    return keys.directory(f"ladders:seasons:{player}")

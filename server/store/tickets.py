@@ -1,0 +1,204 @@
+"""A ladder's queue, and the live games that came out of it.
+
+A request's fate, a match or a cancellation, is settled once. From pairing
+until its result is kept, a game has an arrangement here, from which any
+replica can make its match.
+"""
+
+import asyncio
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from salvo.server.engine.clock import TimeControl, TimeoutPolicy
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.store import keys
+from salvo.server.store.connection import Store
+from salvo.server.store.directory import Player
+from salvo.server.store.ladders import LADDERS, Ladder, LadderId, SeasonId, packed, unpacked
+from salvo.server.store.link import Argument, script
+from salvo.server.store.rulings import RULINGS
+
+LAPSE_MS = 10_000
+MOST_VERSIONS = 100
+_FATE_MS = 3_600_000
+_CANCELLED_MS = 60_000
+_START_WITHIN_MS = 2000
+_CHECK_EVERY_MS = 300_000
+_OPPONENTS_REMEMBERED = 8
+
+_JOIN, _LEAVE, _WAITING = script("ladder_join"), script("ladder_leave"), script("ladder_waiting")
+_ARRANGE, _STARTED, _RELEASE = script("ladder_arrange"), script("ladder_started"), script("ladder_release")
+_LIVE = keys.directory("ladders:live")  # hash: match id -> its arrangement
+_CHECKS = keys.directory("ladders:checks")  # sorted set: the same ids, by when to check on them
+_MADE = keys.directory("ladders:started")  # set: those whose match has been made
+
+
+class Ticket(NamedTuple):
+    """`stored` is empty for a house bot, which is seated without asking."""
+
+    player: Player
+    request_id: str = ""
+    client: str = ""
+    since_ms: int = 0
+    stored: bytes = b""
+
+
+class Habits(NamedTuple):
+    """`firsts` is how many more games a player has opened than answered. `recent` starts with the latest."""
+
+    live: int
+    firsts: int
+    recent: tuple[str, ...]
+
+
+class Arrangement(NamedTuple):
+    """Pairs are indexed by seat, and seat 0 fires first."""
+
+    match_id: str
+    season: SeasonId
+    time_control: TimeControl
+    players: tuple[str, str]
+    versions: tuple[str, str]
+    clients: tuple[str, str]
+    paired_ms: int
+
+
+class Tickets:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def join(self, ladder: LadderId, season: int, ticket: Ticket, now: int) -> tuple[str, int]:
+        """The request's match if it has one, and otherwise the player's live games. `season` may be 0."""
+        name, owner, _, version = ticket.player
+        script_keys = (
+            *_queue(ladder),
+            _fate(ladder, name, ticket.request_id),
+            _playing(ladder),
+            SeasonId(ladder, season).key(f"versions:{name}"),  # set
+        )
+        stored = packed(ticket.request_id, ticket.client, owner, version)
+        arguments = name, stored, now, now + LAPSE_MS, version, MOST_VERSIONS if season else 0
+        outcome, *detail = await self._store.run(keys.DIRECTORY, _JOIN, script_keys, arguments)
+        if outcome == b"versions":
+            message = (
+                f"A player has at most {MOST_VERSIONS} versions in a season. Play one that you have used."
+            )
+            raise Refusal(Code.LIMIT_REACHED, message)
+        if outcome == b"waiting":
+            return "", int(detail[0])
+        if not detail[0]:
+            raise Refusal(Code.BAD_REQUEST, "This request_id's ticket was cancelled. Use a new one.")
+        return detail[0].decode(), 0
+
+    async def leave(self, ladder: LadderId, player: str, request_id: str, *, for_good: bool) -> str:
+        """The request's match, if it is too late. `for_good` also stops a join that is still on its way."""
+        script_keys = *_queue(ladder), _fate(ladder, player, request_id)
+        arguments = player, request_id, _CANCELLED_MS if for_good else 0
+        return str((await self._store.run(keys.DIRECTORY, _LEAVE, script_keys, arguments)).decode())
+
+    async def count(self, ladder: LadderId, now: int) -> int:
+        return int(await self._store.call(keys.DIRECTORY, "ZCOUNT", _queue(ladder)[1], f"({now}", "+inf"))
+
+    async def waiting(self, ladder: LadderId, now: int) -> list[Ticket]:
+        found = await self._store.run(keys.DIRECTORY, _WAITING, _queue(ladder), (now,))
+        tickets = []
+        for name, stored in zip(found[::2], found[1::2], strict=True):
+            since, rest = stored.split(b" ", 1)
+            request_id, client, owner, version = unpacked(rest)
+            player = Player(name.decode(), owner, ladder.people, version)
+            tickets.append(Ticket(player, request_id, client, int(since), stored))
+        return tickets
+
+    async def habits(self, ladder: LadderId, players: Sequence[str]) -> list[Habits]:
+        live, stored = await asyncio.gather(
+            *(
+                self._store.call(keys.DIRECTORY, "HMGET", key, *players)
+                for key in (_playing(ladder), _habits(ladder))
+            )
+        )
+        words = [(each or b"0").decode().split() for each in stored]
+        return [
+            Habits(int(games or 0), int(own[0]), tuple(own[1:]))
+            for games, own in zip(live, words, strict=True)
+        ]
+
+    async def arrange(self, ladder: Ladder, game: Arrangement, seats: Sequence[tuple[Ticket, int]]) -> bool:
+        """False if anything has changed since it was read. Each ticket comes with its most live games."""
+        script_keys = [
+            LADDERS,
+            RULINGS,
+            _LIVE,
+            _CHECKS,
+            *_queue(ladder.id),
+            _playing(ladder.id),
+            _habits(ladder.id),
+        ]
+        stored, now = packed(str(game.season), *game[2:]), game.paired_ms
+        arguments: list[Argument] = [str(ladder.id), ladder.stored, game.match_id, stored]
+        arguments += now, now + _START_WITHIN_MS, _FATE_MS, _OPPONENTS_REMEMBERED
+        for ticket, most in seats:
+            script_keys.append(_fate(ladder.id, ticket.player.name, ticket.request_id))
+            arguments += ticket.player.name, ticket.player.version, ticket.stored, most
+        return bool(await self._store.run(keys.DIRECTORY, _ARRANGE, script_keys, arguments))
+
+    async def live(self, match_id: str) -> Arrangement | None:
+        stored = await self._store.call(keys.DIRECTORY, "HGET", _LIVE, match_id)
+        return _arrangement(match_id, stored) if stored else None
+
+    async def live_of(self, player: str) -> list[str]:
+        found, cursor, quoted = set[str](), b"0", json.dumps(player).encode()
+        while True:
+            cursor, some = await self._store.call(keys.DIRECTORY, "HSCAN", _LIVE, cursor, "COUNT", 500)
+            pairs = zip(some[::2], some[1::2], strict=True)
+            games = [
+                _arrangement(match_id.decode(), stored) for match_id, stored in pairs if quoted in stored
+            ]
+            found.update(game.match_id for game in games if player in game.players)
+            if cursor == b"0":
+                return sorted(found)
+
+    async def has_started(self, match_id: str) -> bool:
+        return bool(await self._store.call(keys.DIRECTORY, "SISMEMBER", _MADE, match_id))
+
+    async def started(self, match_id: str, now: int) -> None:
+        await self._store.run(
+            keys.DIRECTORY, _STARTED, (_LIVE, _CHECKS, _MADE), (match_id, now + _CHECK_EVERY_MS)
+        )
+
+    async def due(self, now: int, most: int) -> list[str]:
+        """Live games that should have been started by now, or that no one has heard of for long."""
+        found = await self._store.call(keys.DIRECTORY, "ZRANGE", _CHECKS, 0, now, "BYSCORE", "LIMIT", 0, most)
+        return [match_id.decode() for match_id in found]
+
+    async def release(self, game: Arrangement) -> None:
+        script_keys = _LIVE, _CHECKS, _MADE, _playing(game.season.ladder)
+        await self._store.run(keys.DIRECTORY, _RELEASE, script_keys, (game.match_id, *game.players))
+
+
+def _arrangement(match_id: str, stored: bytes) -> Arrangement:
+    season, (placement, shot, reserve, policy), players, versions, clients, paired_ms = unpacked(stored)
+    control = TimeControl(placement, shot, reserve, TimeoutPolicy(policy))
+    return Arrangement(
+        match_id, SeasonId.parse(season), control, tuple(players), tuple(versions), tuple(clients), paired_ms
+    )
+
+
+def _queue(ladder: LadderId) -> tuple[bytes, bytes]:
+    """A hash of player -> "since ticket", and a sorted set of the players by when their tickets lapse."""
+    return ladder.key("tickets"), ladder.key("lapses")
+
+
+def _fate(ladder: LadderId, player: str, request_id: str) -> bytes:
+    """String: the request's match id, or nothing if it was cancelled."""
+    return ladder.key(f"fate:{player}:{request_id.encode().hex()}")
+
+
+def _playing(ladder: LadderId) -> bytes:
+    """Hash: player -> its live games."""
+    return ladder.key("playing")
+
+
+def _habits(ladder: LadderId) -> bytes:
+    """Hash: player -> "firsts opponent opponent ..."."""
+    return ladder.key("habits")
