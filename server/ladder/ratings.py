@@ -174,7 +174,8 @@ def _variances(pairs: _Pairs, strength: Floats, origin: int | None) -> Floats:
     def matrix(values: Floats) -> Floats:
         links = _sums(row[pairs.a] * rows + row[pairs.b], values, rows * rows).reshape(rows, rows)
         links = links + links.T
-        return np.diag(links.sum(axis=1) + _PRIOR * members) - links
+        diagonal: Floats = np.diag(links.sum(axis=1) + _PRIOR * members)
+        return diagonal - links
 
     inverse = np.linalg.inv(matrix(information))
     response = inverse - (members @ inverse / n if origin is None else inverse[row[origin]])
