@@ -17,6 +17,7 @@ import uvloop
 from salvo.load.chaos.checker import CHECKS
 from salvo.load.chaos.run import Outcome, run
 from salvo.load.chaos.schedule import rounds_of
+from salvo.load.chaos.standings import CHECK
 from salvo.load.stores import ClusterStore, SentinelStore, SingleStore, StoreGroup
 from salvo.server.engine.refusal import Refusal
 from salvo.server.store.binary import StoreMissing, find_store_binary
@@ -37,7 +38,7 @@ def _options() -> argparse.Namespace:
         description="Play matches on three local replicas through faults, and check the promises.",
     )
     parser.add_argument("--faults", type=int, default=20, help="how many faults (20)")
-    parser.add_argument("--matches", type=int, help="how many matches in all (25 for each fault)")
+    parser.add_argument("--matches", type=int, help="how many challenges in all (25 for each fault)")
     parser.add_argument("--seed", type=int, default=1, help="chooses the schedule (1)")
     parser.add_argument("--store", choices=_STORES, default="sentinel", help="the kind of store (sentinel)")
     options = parser.parse_args()
@@ -54,10 +55,11 @@ def _options() -> argparse.Namespace:
 def _report(outcome: Outcome, options: argparse.Namespace, seconds: float) -> None:
     counts, violations = outcome.counts, outcome.violations
     print(f"\n{outcome.faults.total()} faults over {counts['matches']:,} matches in {seconds:.0f} s")
+    print(f"{counts['rated_games']:,} rated games besides, and {counts['tournament_games']:,} in tournaments")
     print(f"{counts['shots']:,} shots, {counts['reconnects']:,} reconnects, {counts['watched']:,} watched")
     print(f"{counts['saved_by_credit']:,} matches would have been lost on time without credit")
     print(f"{counts['stalled']} seats stalled on purpose, and {counts['lost_on_time']} lost on time\n")
-    broken = {check: sum(each.check == check for each in violations) for check in CHECKS}
+    broken = {check: sum(each.check == check for each in violations) for check in (*CHECKS, CHECK)}
     for check, times in broken.items():
         print(f"{check:<10}{f'BROKEN {times} times' if times else 'held'}")
         for violation in [each for each in violations if each.check == check][:_MOST_SHOWN]:

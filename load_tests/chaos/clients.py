@@ -18,20 +18,29 @@ _WITHHELD_SHOT = 3  # No fleet can be sunk by then, so the clock is the only way
 _LAST_FACTS = ("ended", "withdrawn")
 
 
+class Entrant(Player):
+    """A generated player in a competition, which may give it either seat."""
+
+    def receive(self, frame: PlayResponse, now: float) -> None:
+        for event in frame.events:
+            if event.HasField("created") and (seat := self._seats.get(event.match_id)):
+                seat.index = list(event.created.players).index(self.name)
+        super().receive(frame, now)
+
+
 class Witness:
     """A generated player whose traffic is recorded, and which stalls in a match when told to."""
 
-    def __init__(self, player: Player, seat: int, on_match: Callable[[str], None]) -> None:
+    def __init__(self, player: Player, on_match: Callable[[str], None] = lambda _: None) -> None:
         self.name = player.name
         self.outbox = player.outbox
         self.ready = player.ready
         self.player = player
         self.histories: dict[str, History] = {}
-        self._seat = seat
+        self.over: set[str] = set()
         self._on_match = on_match
         self._to_stall = 0
         self._stalling: set[str] = set()
-        self._over: set[str] = set()
 
     @property
     def stalling(self) -> bool:
@@ -50,20 +59,21 @@ class Witness:
 
     def receive(self, frame: PlayResponse, now: float) -> None:
         for event in frame.events:
-            (self.histories.get(event.match_id) or self._begin(event.match_id)).see(event)
+            (self.histories.get(event.match_id) or self._begin(event)).see(event)
             if event.WhichOneof("fact") in _LAST_FACTS:
-                self._over.add(event.match_id)
+                self.over.add(event.match_id)
                 self._stalling.discard(event.match_id)
         # An id can be assigned again, and following an ended match anew would ask for its events twice.
-        frame.assigned[:] = [match_id for match_id in frame.assigned if match_id not in self._over]
+        frame.assigned[:] = [match_id for match_id in frame.assigned if match_id not in self.over]
         queued = len(self.outbox)
         try:
             self.player.receive(frame, now)
         finally:
             self._note_commands(queued)
 
-    def _begin(self, match_id: str) -> History:
-        history = self.histories[match_id] = History(self._seat)
+    def _begin(self, first: Event) -> History:
+        match_id = first.match_id
+        history = self.histories[match_id] = History(list(first.created.players).index(self.name))
         if self._to_stall:
             self._to_stall -= 1
             self._stalling.add(match_id)

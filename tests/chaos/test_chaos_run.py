@@ -27,6 +27,7 @@ def test_a_short_run_keeps_the_promises():
     assert report["stalled"] == report["lost_on_time"] == 1
     assert report["saved_by_credit"] > 0
     assert report["watched"] > 0
+    assert min(report["rated_games"], report["tournament_games"], report["tournaments"]) > 0
 
 
 def test_too_few_matches_for_the_faults_are_refused():

@@ -1,0 +1,106 @@
+"""A ladder and one tournament after another, kept going through the faults by the public API alone.
+
+Every entrant has an account of its own. Once told to wind down, nothing new is queued for or opened.
+"""
+
+import asyncio
+import itertools
+import time
+from collections.abc import Sequence
+
+from salvo.load.chaos.clients import Witness
+from salvo.load.chaos.standings import Published, Table
+from salvo.sdk import Client
+from salvo.sdk._queue import Queue
+from salvo.v1 import ladder_pb2
+from salvo.v1 import tournaments_pb2 as pb
+from salvo.v1.game_pb2 import TimeControl
+from salvo.v1.ladder_pb2_grpc import LadderServiceStub as Ladders
+from salvo.v1.tournaments_pb2_grpc import TournamentServiceStub as Tournaments
+
+RULES = "classic"
+
+_FORMATS = (
+    pb.TOURNAMENT_FORMAT_SINGLE_ELIMINATION,
+    pb.TOURNAMENT_FORMAT_SWISS,
+    pb.TOURNAMENT_FORMAT_ROUND_ROBIN,
+)
+_GAMES_IN_A_SERIES = 2
+_POLL_SECONDS = 0.1
+_REFIT_SECONDS = 30
+
+
+class Competitions:
+    def __init__(self, operator: Client, shot_seconds: float) -> None:
+        self._operator = operator
+        self._clock = TimeControl(shot_ms=round(shot_seconds * 1000), reserve_ms=0)
+        self._queues: list[Queue] = []
+        self._tournaments: list[str] = []
+        self._open = True
+
+    async def open_ladder(self) -> None:
+        request = ladder_pb2.UpdateLadderRequest(
+            ladder=ladder_pb2.LadderId(rules=RULES), time_control=self._clock, reason="a chaos run"
+        )
+        await self._operator._call(lambda to: Ladders(to).UpdateLadder, request)
+
+    def wind_down(self) -> None:
+        self._open = False
+        for queue in self._queues:
+            queue.close()
+
+    async def climb(self, client: Client, entrant: Witness) -> None:
+        """Play one rated game after another."""
+        queue = Queue(client, RULES, on_notice=lambda _: None)
+        self._queues.append(queue)
+        while self._open and (match_id := await queue.next_match()):
+            while match_id not in entrant.over:
+                await asyncio.sleep(_POLL_SECONDS)
+
+    async def hold_tournaments(self, entrants: Sequence[str]) -> None:
+        call = self._operator._call
+        for number, format in enumerate(itertools.cycle(_FORMATS), 1):
+            name = f"cup-{number}"
+            terms = pb.TournamentTerms(
+                name=name, format=format, rules=RULES, time_control=self._clock, games=_GAMES_IN_A_SERIES
+            )
+            await call(lambda to: Tournaments(to).CreateTournament, pb.CreateTournamentRequest(terms=terms))
+            self._tournaments.append(name)
+            for player in entrants:
+                entry = pb.EnterTournamentRequest(name=name, player=player)
+                await call(lambda to: Tournaments(to).EnterTournament, entry)
+            await call(lambda to: Tournaments(to).StartTournament, pb.StartTournamentRequest(name=name))
+            while (await self._tournament(name)).phase == pb.TOURNAMENT_PHASE_RUNNING:
+                await asyncio.sleep(_POLL_SECONDS)
+            if not self._open:
+                return
+
+    async def published(self) -> Published:
+        """What a reader is told, once the standings have had time to catch up with the results."""
+        operator, ladder = self._operator, ladder_pb2.LadderId(rules=RULES)
+        request = ladder_pb2.ListResultsRequest(ladder=ladder, page_size=100)
+        pages = operator._pages(lambda to: Ladders(to).ListResults, request)
+        published = Published([result async for page in pages for result in page.results])
+        deadline = time.monotonic() + _REFIT_SECONDS
+        while True:
+            published.standings = [line async for line in operator.list_standings(RULES)]
+            seats = sum(line.games for line in published.standings)
+            if seats >= 2 * len(published.results) or time.monotonic() > deadline:
+                break
+            await asyncio.sleep(_POLL_SECONDS)
+        published.tables = [await self._table(name) for name in self._tournaments]
+        return published
+
+    async def _tournament(self, name: str) -> pb.Tournament:
+        request = pb.GetTournamentRequest(name=name)
+        return (await self._operator._call(lambda to: Tournaments(to).GetTournament, request)).tournament
+
+    async def _table(self, name: str) -> Table:
+        pages = self._operator._pages
+        entrants = pages(lambda to: Tournaments(to).ListEntrants, pb.ListEntrantsRequest(name=name))
+        pairings = pages(lambda to: Tournaments(to).ListPairings, pb.ListPairingsRequest(name=name))
+        return Table(
+            await self._tournament(name),
+            [entrant async for page in entrants for entrant in page.entrants],
+            [pairing async for page in pairings for pairing in page.pairings],
+        )
