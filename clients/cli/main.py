@@ -28,6 +28,7 @@ from salvo.cli.play import play
 from salvo.cli.replay import replay
 from salvo.cli.score import score
 from salvo.cli.serve import serve
+from salvo.cli.tournament import tournament
 from salvo.cli.verify import verify
 from salvo.cli.watch import watch
 
@@ -64,6 +65,7 @@ app.add_typer(account)
 app.add_typer(admin)
 app.add_typer(bot)
 app.add_typer(fleet)
+app.add_typer(tournament)
 app.add_typer(ladder)
 
 

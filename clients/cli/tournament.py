@@ -1,0 +1,177 @@
+"""`salvo tournament`: organising and entering. A change prints the tournament as it then stands."""
+
+import time
+from collections.abc import Callable
+from datetime import datetime
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from salvo.cli import options
+from salvo.cli.access import call, listed
+from salvo.cli.connected import Row, Rows, connected, table
+from salvo.cli.failure import Failure
+from salvo.cli.tournament_show import TournamentArgument, progress, show, tournament_row
+
+if TYPE_CHECKING:
+    from salvo.sdk import Client
+
+_LARGEST_FIELD = 2**32 - 1
+_Format = Literal["round_robin", "swiss", "single_elimination"]
+_Players = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[WHO]...", help="For an organiser: these players instead of your own."),
+]
+
+
+def _start_time(text: str) -> int:
+    try:
+        return round((time.time() + options.parse_duration(text)) * 1000)
+    except ValueError:
+        pass
+    try:
+        return max(1, round(datetime.fromisoformat(text.strip()).timestamp() * 1000))
+    except (ValueError, OverflowError):
+        raise typer.BadParameter(
+            f"{text[:40]!r} is neither a time from now, like 10m, nor a date, like 2031-06-01T18:00."
+        ) from None
+
+
+async def create(
+    client: "Client",
+    name: TournamentArgument,
+    format: Annotated[_Format, typer.Option(help="Who meets whom.")] = "round_robin",
+    rules: options.RulesOption = options.DEFAULT_RULES,
+    games: Annotated[
+        int, typer.Option(min=1, max=_LARGEST_FIELD, metavar="N", help="Games in each pairing.")
+    ] = 1,
+    rounds: Annotated[
+        int | None, typer.Option(min=1, max=_LARGEST_FIELD, metavar="N", help="Rounds, if Swiss.")
+    ] = None,
+    starts: Annotated[
+        int | None,
+        typer.Option(
+            parser=_start_time,
+            metavar="WHEN",
+            help="Start by itself: after a time such as 10m, or at an ISO 8601 date, local by default.",
+        ),
+    ] = None,
+    no_show: Annotated[
+        float | None, options.duration_option("--no-show", "How long a game waits for an entrant (60s).")
+    ] = None,
+    placement_time: options.PlacementTimeOption = None,
+    shot_time: options.ShotTimeOption = None,
+    reserve: options.ReserveOption = None,
+    on_timeout: options.OnTimeoutOption = None,
+) -> Rows:
+    """Open a tournament for entries.
+
+    Example: salvo tournament create spring-cup --format swiss --games 10 --starts 15m
+    """
+    from salvo._wire.game import encode_time_control
+    from salvo.server.engine.clock import FOR_BOTS
+
+    if no_show is not None and not 1 <= no_show <= 86_400:
+        raise Failure("--no-show is from 1s to 1d.")
+    clock = options.time_control(FOR_BOTS, placement_time, shot_time, reserve, on_timeout)
+    terms = {
+        "name": name,
+        "format": f"TOURNAMENT_FORMAT_{format.upper()}",
+        "rules": rules,
+        "time_control": clock and encode_time_control(clock),
+        "games": games,
+        "rounds": rounds,
+        "starts_ms": starts,
+        "no_show_ms": round((no_show or 0) * 1000),
+    }
+    yield await _changed(client, "CreateTournament", terms=terms)
+
+
+async def list_(client: "Client") -> Rows:
+    """List the tournaments, newest first.
+
+    Example: salvo tournament list
+    """
+    async for each in listed(client, "ListTournaments", "tournaments"):
+        yield tournament_row(each)
+
+
+async def enter(
+    client: "Client",
+    tournament: TournamentArgument,
+    players: _Players = None,
+    name: options.NameOption = None,
+) -> Rows:
+    """Enter a tournament. The order of entry is the order of the seeds.
+
+    Example: salvo tournament enter spring-cup house:hunter house:density
+    """
+    yield await _for_each(client, "EnterTournament", tournament, players, name)
+
+
+async def leave(
+    client: "Client",
+    tournament: TournamentArgument,
+    players: _Players = None,
+    name: options.NameOption = None,
+) -> Rows:
+    """Leave a tournament. After its start, this forfeits the games not yet begun.
+
+    Example: salvo tournament leave spring-cup --name ada-bot
+    """
+    yield await _for_each(client, "LeaveTournament", tournament, players, name)
+
+
+async def start(client: "Client", name: TournamentArgument) -> Rows:
+    """Close the entries and start now.
+
+    Example: salvo tournament start spring-cup
+    """
+    yield await _changed(client, "StartTournament", name=name)
+
+
+async def cancel(
+    client: "Client",
+    name: TournamentArgument,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the log of acts.")],
+) -> Rows:
+    """Stop a tournament, and its live games, with no winner.
+
+    Example: salvo tournament cancel spring-cup --reason "Wrong rule set"
+    """
+    yield await _changed(client, "CancelTournament", name=name, reason=reason)
+
+
+async def _changed(client: "Client", rpc: str, /, **fields: Any) -> Row:
+    return tournament_row((await call(client, rpc, **fields)).tournament)
+
+
+async def _for_each(
+    client: "Client", rpc: str, tournament: str, players: list[str] | None, own: str | None
+) -> Row:
+    if own and not players:
+        client.player = own
+    return [await _changed(client, rpc, name=tournament, player=player) for player in players or [""]][-1]
+
+
+def _draw(rows: list[Row]) -> list[str]:
+    keys = "name", "format", "rules", "games", "entrants"
+    return table([{**{key: row[key] for key in keys}, "stands": progress(row)} for row in rows])
+
+
+def _by_entrant_or_organiser(command: Callable[..., Rows]) -> Callable[..., None]:
+    """Only naming other players needs the admin scope."""
+    entrant, organiser = connected(command, draw=_draw), connected(command, ["admin"], draw=_draw)
+    return wraps(entrant)(lambda **given: (organiser if given["players"] else entrant)(**given))
+
+
+tournament = typer.Typer(
+    name="tournament", no_args_is_help=True, help="Hold tournaments.\n\nExample: salvo tournament list"
+)
+tournament.command("list")(connected(list_, draw=_draw))
+tournament.command()(show)
+for _entry in (enter, leave):
+    tournament.command()(_by_entrant_or_organiser(_entry))
+for _act in (create, start, cancel):
+    tournament.command()(connected(_act, ["admin"], draw=_draw))
