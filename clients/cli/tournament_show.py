@@ -157,13 +157,12 @@ def _text(picture: _Picture, width: int, height: int | None = None) -> str:
     terms = f"{it['format'].replace('_', ' ')}, {it['rules']}, {games} a pairing"
     heading = [f"{it['name']}: {progress(it)}", terms, ""]
     lines = table([_for_people(row) for row in picture.rows]) if picture.rows else ["Nothing to show yet."]
+    legend = ["", "x: forfeited"] if any(pairing["no_shows"] for pairing in picture.bracket) else []
     # A live bracket that is too tall leaves out the rounds that are over, earliest first.
     for from_round in range(1, it["round"] + 1) if picture.bracket else ():
-        lines = draw_bracket(picture.bracket, width, from_round)
+        lines = draw_bracket(picture.bracket, width, from_round) + legend
         if height is None or len(heading) + len(lines) <= height:
             break
-    if any(pairing["no_shows"] for pairing in picture.bracket):
-        lines += ["", "x: forfeited"]
     return plain("\n".join(heading + lines))
 
 

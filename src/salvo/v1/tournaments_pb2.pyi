@@ -85,14 +85,18 @@ class TournamentTerms(_message.Message):
     rules: _builtins.str
     """A rule set's name; "classic" if empty."""
     games: _builtins.int
-    """Games in each pairing; 1 if unset."""
+    """Games in each pairing, up to 100; 1 if unset. An elimination series stops once
+    it is decided, and if it ends level goes on for up to five further games.
+    """
     rounds: _builtins.int
-    """Rounds of a Swiss tournament; if unset, enough to leave one unbeaten entrant."""
+    """Rounds of a Swiss tournament; if unset, enough to leave one unbeaten entrant.
+    No more are played than half the entrants, rounded up.
+    """
     starts_ms: _builtins.int
-    """0 to wait for StartTournament."""
+    """0 to wait for StartTournament. With fewer than two entrants by then, it is cancelled."""
     no_show_ms: _builtins.int
     """How long a pairing waits for an entrant that is not attending, before that
-    entrant forfeits it; 60 s if unset.
+    entrant forfeits the rest of it; 60 s if unset. Outages do not count.
     """
     @_builtins.property
     def time_control(self) -> _game_pb2.TimeControl: ...
@@ -135,7 +139,7 @@ class Tournament(_message.Message):
     """The round under way, from 1, and how many there are. Both 0 before the start."""
     rounds: _builtins.int
     winner: _builtins.str
-    """Set once finished, unless no one was left to win."""
+    """Set once finished, unless the table's leader won no game."""
     created_ms: _builtins.int
     @_builtins.property
     def terms(self) -> Global___TournamentTerms: ...
@@ -177,11 +181,12 @@ class Entrant(_message.Message):
     rank: _builtins.int
     name: _builtins.str
     seed: _builtins.int
+    """Its place in the order of entry, from 1."""
     points: _builtins.float
     """1 for a series won or a bye, and a half for a series drawn."""
     opponent_points: _builtins.float
-    """In a Swiss tournament the sum of the opponents' points (Buchholz); in a round
-    robin, each weighted by the points taken from it (Sonneborn-Berger).
+    """The sum of the opponents' points (Buchholz); in a round robin,
+    each weighted by the points taken from it (Sonneborn-Berger).
     """
     wins: _builtins.int
     losses: _builtins.int
@@ -223,7 +228,7 @@ class Pairing(_message.Message):
     round: _builtins.int
     finished: _builtins.bool
     winner: _builtins.str
-    """Empty until finished, and for a drawn series."""
+    """Empty until finished, and if no one won the series."""
     @_builtins.property
     def players(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The second is empty for a bye."""
@@ -238,7 +243,7 @@ class Pairing(_message.Message):
 
     @_builtins.property
     def match_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The games begun so far, in order."""
+        """The games begun so far, in order, voided ones included."""
 
     def __init__(
         self,
@@ -346,7 +351,7 @@ class CancelTournamentRequest(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     reason: _builtins.str
-    """For the log of operators' acts."""
+    """For the log of operators' acts: 1 to 200 characters."""
     def __init__(
         self,
         *,

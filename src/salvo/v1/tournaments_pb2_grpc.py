@@ -102,14 +102,16 @@ class TournamentServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def CancelTournament(self, request, context):
-        """Stops it with no winner. Needs the admin scope. Safe to retry.
+        """Stops it with no winner, and voids its live games. Needs the admin scope. Safe
+        to retry.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def EnterTournament(self, request, context):
-        """Enters the caller's player before the start. Safe to retry.
+        """Enters the caller's player before the start, unless it is benched or banned.
+        Safe to retry.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

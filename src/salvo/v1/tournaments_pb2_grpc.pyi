@@ -43,9 +43,13 @@ class TournamentServiceStub:
     StartTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.StartTournamentRequest, _tournaments_pb2.StartTournamentResponse]
     """Starts it now, whatever its start time. Needs the admin scope. Safe to retry."""
     CancelTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.CancelTournamentRequest, _tournaments_pb2.CancelTournamentResponse]
-    """Stops it with no winner. Needs the admin scope. Safe to retry."""
+    """Stops it with no winner, and voids its live games. Needs the admin scope. Safe
+    to retry.
+    """
     EnterTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.EnterTournamentRequest, _tournaments_pb2.EnterTournamentResponse]
-    """Enters the caller's player before the start. Safe to retry."""
+    """Enters the caller's player before the start, unless it is benched or banned.
+    Safe to retry.
+    """
     LeaveTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.LeaveTournamentRequest, _tournaments_pb2.LeaveTournamentResponse]
     """Takes the player out. After the start it forfeits the games that it has not
     begun. Safe to retry.
@@ -73,9 +77,13 @@ class TournamentServiceAsyncStub(TournamentServiceStub):
     StartTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.StartTournamentRequest, _tournaments_pb2.StartTournamentResponse]  # type: ignore[assignment]
     """Starts it now, whatever its start time. Needs the admin scope. Safe to retry."""
     CancelTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.CancelTournamentRequest, _tournaments_pb2.CancelTournamentResponse]  # type: ignore[assignment]
-    """Stops it with no winner. Needs the admin scope. Safe to retry."""
+    """Stops it with no winner, and voids its live games. Needs the admin scope. Safe
+    to retry.
+    """
     EnterTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.EnterTournamentRequest, _tournaments_pb2.EnterTournamentResponse]  # type: ignore[assignment]
-    """Enters the caller's player before the start. Safe to retry."""
+    """Enters the caller's player before the start, unless it is benched or banned.
+    Safe to retry.
+    """
     LeaveTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.LeaveTournamentRequest, _tournaments_pb2.LeaveTournamentResponse]  # type: ignore[assignment]
     """Takes the player out. After the start it forfeits the games that it has not
     begun. Safe to retry.
@@ -118,7 +126,9 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _tournaments_pb2.CancelTournamentRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_tournaments_pb2.CancelTournamentResponse, _abc.Awaitable[_tournaments_pb2.CancelTournamentResponse]]:
-        """Stops it with no winner. Needs the admin scope. Safe to retry."""
+        """Stops it with no winner, and voids its live games. Needs the admin scope. Safe
+        to retry.
+        """
 
     @_abc_1.abstractmethod
     def EnterTournament(
@@ -126,7 +136,9 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _tournaments_pb2.EnterTournamentRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_tournaments_pb2.EnterTournamentResponse, _abc.Awaitable[_tournaments_pb2.EnterTournamentResponse]]:
-        """Enters the caller's player before the start. Safe to retry."""
+        """Enters the caller's player before the start, unless it is benched or banned.
+        Safe to retry.
+        """
 
     @_abc_1.abstractmethod
     def LeaveTournament(
