@@ -18,16 +18,6 @@ _WITHHELD_SHOT = 3  # No fleet can be sunk by then, so the clock is the only way
 _LAST_FACTS = ("ended", "withdrawn")
 
 
-class Entrant(Player):
-    """A generated player in a competition, which may give it either seat."""
-
-    def receive(self, frame: PlayResponse, now: float) -> None:
-        for event in frame.events:
-            if event.HasField("created") and (seat := self._seats.get(event.match_id)):
-                seat.index = list(event.created.players).index(self.name)
-        super().receive(frame, now)
-
-
 class Witness:
     """A generated player whose traffic is recorded, and which stalls in a match when told to."""
 

@@ -25,7 +25,8 @@ _FORMATS = (
     pb.TOURNAMENT_FORMAT_SWISS,
     pb.TOURNAMENT_FORMAT_ROUND_ROBIN,
 )
-_GAMES_IN_A_SERIES = 2
+_GAMES_IN_A_SERIES = 3
+_RATED_GAMES_AT_ONCE = 3
 _POLL_SECONDS = 0.1
 _REFIT_SECONDS = 30
 
@@ -50,12 +51,16 @@ class Competitions:
             queue.close()
 
     async def climb(self, client: Client, entrant: Witness) -> None:
-        """Play one rated game after another."""
+        """Keep a few rated games going."""
         queue = Queue(client, RULES, on_notice=lambda _: None)
         self._queues.append(queue)
+        given: set[str] = set()
         while self._open and (match_id := await queue.next_match()):
-            while match_id not in entrant.over:
+            given.add(match_id)
+            while len(given - entrant.over) >= _RATED_GAMES_AT_ONCE:
                 await asyncio.sleep(_POLL_SECONDS)
+        while given - entrant.over:
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def hold_tournaments(self, entrants: Sequence[str]) -> None:
         call = self._operator._call

@@ -9,8 +9,9 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from salvo.load.chaos.clients import Entrant, Spectator, Witness
+from salvo.load.chaos.clients import Spectator, Witness
 from salvo.load.chaos.competitions import RULES, Competitions
+from salvo.load.chaos.entrant import Entrant
 from salvo.load.chaos.history import History
 from salvo.load.plan import Plan
 from salvo.load.player import Player

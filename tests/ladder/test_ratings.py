@@ -92,7 +92,8 @@ def test_sharing_rows_in_a_large_ladder_hardly_changes_the_intervals(monkeypatch
     exact = fit_games(*results, anchor)
     monkeypatch.setattr(ratings, "_ROWS", rows)
     shared = fit_games(*results, anchor)
-    assert shared.high - shared.low == pytest.approx(exact.high - exact.low, rel=0.2)
+    change = (shared.high - shared.low)[1:] / (exact.high - exact.low)[1:]
+    assert change == pytest.approx(1, abs=0.15)
 
 
 def test_without_an_anchor_ratings_and_intervals_are_about_the_mean():
