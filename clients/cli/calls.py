@@ -53,6 +53,11 @@ def describe(terms: Created, fact: Fact, viewer: int | None) -> str:
         return f"You {verb}" if seat == viewer else f"{terms.players[seat]} {verb}s"
 
     match fact:
+        case Created() if fact.competition:
+            kind = "rated" if fact.rated else "in a tournament"
+            return f"Match {fact.id}: {' against '.join(fact.players)}, {fact.rules.name} rules, {kind}."
+        case Accepted() if terms.competition:
+            return "Both seats are taken."
         case Created():
             rival = 1 - fact.challenger
             whom = "you" if rival == viewer else fact.players[rival] or "whoever has the code"

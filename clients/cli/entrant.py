@@ -12,7 +12,7 @@ from typing import cast
 from salvo.cli.access import call, listed
 from salvo.cli.failure import Failure, Status
 from salvo.cli.text import tell
-from salvo.sdk import Client, Phase
+from salvo.sdk import Client
 from salvo.sdk._stream import Stream
 from salvo.v1 import tournaments_pb2 as pb
 
@@ -53,7 +53,7 @@ async def see_through(client: Client, name: str) -> None:
 
 
 async def play_through(client: Client, name: str, play: Callable[[str], Awaitable[bool]]) -> None:
-    """Attend for a person, and `play` each match that has begun. It gives False if the person leaves."""
+    """Attend for a person, and `play` each of the tournament's games. It gives False if the person leaves."""
     assigned: asyncio.Queue[str] = asyncio.Queue()
     stream = Stream(client, assigned.put_nowait)
     async with asyncio.TaskGroup() as tasks:
@@ -63,8 +63,9 @@ async def play_through(client: Client, name: str, play: Callable[[str], Awaitabl
         following = tasks.create_task(see_through(client, name))
         following.add_done_callback(lambda _: assigned.put_nowait(""))
         while match_id := await assigned.get():
-            phase = (await client.get_match(match_id))[-1].state.phase
-            if phase in (Phase.PLACEMENT, Phase.BATTLE) and not await play(match_id):
+            match = (await client.get_match(match_id))[-1].state
+            ours = match.terms.competition.lower() == f"tournament:{name.lower()}"
+            if ours and not match.outcome and not await play(match_id):
                 break
         attending.cancel()
         following.cancel()

@@ -34,6 +34,7 @@ async def matches(client: "Client", player: PlayerOption = "") -> Rows:
                 "rules": match.terms.rules.name,
                 "players": list(match.players),
                 "phase": match.phase.value,
+                "competition": match.terms.competition or None,
                 "created_ms": match.created_ms,
             }
 
