@@ -63,7 +63,7 @@ class Replica:
         )
         self.filing.on_over.append(self.tournaments.note_result)
         self.standings = Standings(store)
-        games = Games(store, self.standings, self.arranging, self.directory, self.clock)
+        games = self.games = Games(store, self.standings, self.arranging, self.directory, self.clock)
         self.filing.on_over.append(games.note_over)
         matchmaking = Matchmaking(
             store,

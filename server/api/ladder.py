@@ -186,6 +186,7 @@ class LadderService:
 
     async def _season(self, message: pb.LadderId, number: int) -> tuple[SeasonId, Season | None]:
         """Before the first season this is season 0, which has nothing in it."""
+        await self._replica.games.record_finished()
         ladder = await self._ladders.get(ladder_of(message))
         season = seasons.numbered(ladder, number, self._replica.clock.now())
         return SeasonId(ladder.id, season.number if season else 0), season

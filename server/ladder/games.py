@@ -18,11 +18,14 @@ from salvo.server.store.beats import Beat
 from salvo.server.store.connection import Store
 from salvo.server.store.directory import Directory
 from salvo.server.store.ladders import SeasonId
+from salvo.server.store.logs import Logs
 from salvo.server.store.results import FORFEITS_TO_BENCH, Conduct, RatedResult, Results
 from salvo.server.store.tickets import Arrangement, Tickets
+from salvo.v1 import events_pb2
 
 _CHECK_MS = 1000
 _CHECKED_AT_ONCE = 100
+_FEW_GAMES = 64
 
 
 class Games:
@@ -34,7 +37,7 @@ class Games:
         directory: Directory,
         clock: ServiceClock,
     ) -> None:
-        self._tickets, self._results = Tickets(store), Results(store)
+        self._tickets, self._results, self._logs = Tickets(store), Results(store), Logs(store)
         self._standings = standings
         self._arranging = arranging
         self._directory = directory
@@ -95,6 +98,17 @@ class Games:
                 self._standings.note_change(season)
         if game:
             await self._tickets.release(game)
+
+    async def record_finished(self) -> None:
+        """Players hear of an end before it is filed. While games are few, what they read next has it."""
+
+        async def record(match_id: str) -> None:
+            ends = await self._logs.ends(match_id)
+            latest = events_pb2.Event.FromString(ends[-1] if ends else b"")
+            if latest.HasField("ended") and (match := await self._arranging.state(match_id)):
+                await self.note_over(match, latest.time_ms)
+
+        await asyncio.gather(*map(record, await self._tickets.few_live(_FEW_GAMES)))
 
     def _on_beat(self, beat: Beat) -> None:
         if abs(beat.now - self._checked_ms) >= _CHECK_MS and (

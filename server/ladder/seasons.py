@@ -36,6 +36,8 @@ def opened(ladder: Ladder, name: str, opens_ms: int, closes_ms: int, now: int) -
         if _has_closed(same, now):
             raise Refusal(Code.NAME_TAKEN, f"Season {same.number} was called {name}. Choose another name.")
         if same.opens_ms <= now or same != seasons[-1]:
+            if closes_ms not in (0, same.closes_ms):
+                raise Refusal(Code.NAME_TAKEN, f"The season {name} exists. Close it to give it another end.")
             return ladder
         seasons.pop()
         if seasons and seasons[-1].closes_ms == same.opens_ms:

@@ -23,7 +23,7 @@ def unpacked(stored: bytes) -> list[Any]:
     if found > _FORMAT:
         message = f"This ladder is stored in format {found}, and this server reads {_FORMAT}. Upgrade it."
         raise Refusal(Code.NEWER_FORMAT, message)
-    return values
+    return list(values)
 
 
 class LadderId(NamedTuple):

@@ -146,6 +146,11 @@ class Tickets:
         stored = await self._store.call(keys.DIRECTORY, "HGET", _LIVE, match_id)
         return _arrangement(match_id, stored) if stored else None
 
+    async def few_live(self, most: int) -> list[str]:
+        """The ids of the live games, or none if there are more than `most`."""
+        found = await self._store.call(keys.DIRECTORY, "ZRANGE", _CHECKS, 0, most)
+        return [match_id.decode() for match_id in found] if len(found) <= most else []
+
     async def live_of(self, player: str) -> list[str]:
         found, cursor, quoted = set[str](), b"0", json.dumps(player).encode()
         while True:

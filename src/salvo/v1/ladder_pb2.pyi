@@ -33,8 +33,10 @@ class _EligibilityEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Eligibili
     ELIGIBILITY_UNSPECIFIED: _Eligibility.ValueType  # 0
     ELIGIBILITY_ACTIVE: _Eligibility.ValueType  # 1
     ELIGIBILITY_BENCHED: _Eligibility.ValueType  # 2
-    """It keeps its place in the standings. After an automatic benching it comes
-    back by waiting, or with a new version.
+    """It keeps its place in the standings. A bot is benched automatically when it
+    forfeits 5 rated games with none played out between them: it loses on time,
+    or resigns with half its fleet afloat. It comes back with a new version, or
+    after a minute, which doubles with each further 5, up to an hour.
     """
     ELIGIBILITY_BANNED: _Eligibility.ValueType  # 3
     """It is left out of the standings, until an operator readmits it."""
@@ -45,8 +47,10 @@ class Eligibility(_Eligibility, metaclass=_EligibilityEnumTypeWrapper):
 ELIGIBILITY_UNSPECIFIED: Eligibility.ValueType  # 0
 ELIGIBILITY_ACTIVE: Eligibility.ValueType  # 1
 ELIGIBILITY_BENCHED: Eligibility.ValueType  # 2
-"""It keeps its place in the standings. After an automatic benching it comes
-back by waiting, or with a new version.
+"""It keeps its place in the standings. A bot is benched automatically when it
+forfeits 5 rated games with none played out between them: it loses on time,
+or resigns with half its fleet afloat. It comes back with a new version, or
+after a minute, which doubles with each further 5, up to an hour.
 """
 ELIGIBILITY_BANNED: Eligibility.ValueType  # 3
 """It is left out of the standings, until an operator readmits it."""
@@ -190,7 +194,9 @@ class Standing(_message.Message):
     GAMES_FIELD_NUMBER: _builtins.int
     WINS_FIELD_NUMBER: _builtins.int
     rank: _builtins.int
-    """By `low`, from 1. 0 for a version that is not the player's current one."""
+    """By `low`, from 1. 0 for a banned player, in a history, and for a version
+    that is not the current one: that of the player's latest game in the season.
+    """
     name: _builtins.str
     version: _builtins.str
     rating: _builtins.float
@@ -278,7 +284,7 @@ class JoinQueueRequest(_message.Message):
     CLIENT_ID_FIELD_NUMBER: _builtins.int
     rules: _builtins.str
     request_id: _builtins.str
-    """Up to 64 characters, new for each game that you want. Call again with the
+    """1 to 64 characters, new for each game that you want. Call again with the
     same id every few seconds until the ticket has a match.
     """
     client_id: _builtins.str
@@ -464,6 +470,7 @@ class GetRatingRequest(_message.Message):
     PLAYER_FIELD_NUMBER: _builtins.int
     season: _builtins.int
     player: _builtins.str
+    """The caller if empty."""
     @_builtins.property
     def ladder(self) -> Global___LadderId: ...
     def __init__(
@@ -556,6 +563,7 @@ class ListHeadToHeadRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     season: _builtins.int
     player: _builtins.str
+    """The caller if empty."""
     page_size: _builtins.int
     page_token: _builtins.str
     @_builtins.property
@@ -694,7 +702,7 @@ class UpdateLadderRequest(_message.Message):
     paused: _builtins.bool
     """What is left out stays as it is."""
     reason: _builtins.str
-    """Up to 200 characters, as in the requests below."""
+    """Required: one line of up to 200 characters, as in the requests below."""
     @_builtins.property
     def ladder(self) -> Global___LadderId: ...
     @_builtins.property
@@ -986,7 +994,9 @@ class Act(_message.Message):
     by: _builtins.str
     """The operator's account, or "salvo" for an automatic act."""
     act: _builtins.str
-    """Such as "pause", "ban" or "void"."""
+    """For ladders: "pause", "resume", "set_clock", "open_season", "close_season",
+    "bench", "ban", "readmit" or "void". Tournaments add their own.
+    """
     subject: _builtins.str
     """The ladder, player, match or tournament."""
     reason: _builtins.str

@@ -108,8 +108,10 @@ class LadderServiceServicer:
 
     def JoinQueue(self, request, context):
         """Asks for one rated game, or keeps asking. A player has one ticket on a
-        ladder, which lapses 10 s after the last call. Safe to retry with the same
-        request_id.
+        ladder, which lapses 10 s after the last call; a call with another
+        request_id takes it over. The ticket waits while the player has 8 live
+        games on the ladder, and a player may use 100 versions in a season. Safe to
+        retry with the same request_id, for an hour after it was paired.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -168,8 +170,9 @@ class LadderServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def OpenSeason(self, request, context):
-        """Opens a season, now or at a date, which closes the one before it. Safe to
-        retry: a ladder has one season of a name.
+        """Opens a season, now or at a date, which closes the one before it. Naming
+        the last season again moves its dates, unless it has opened. A ladder that
+        has no season opens one, "first", for its first ticket. Safe to retry.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -191,7 +194,9 @@ class LadderServiceServicer:
 
     def VoidMatches(self, request, context):
         """Voids a match, or all of a player's rated matches. A live match is stopped,
-        and the ratings become as if it had never been played. Safe to retry.
+        and the ratings become as if it had never been played. An unrated match can
+        be voided only while it is live. Safe to retry, and a retry finishes what a
+        call that timed out began.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -38,8 +38,10 @@ class LadderServiceStub:
     def __new__(cls, channel: _aio.Channel) -> LadderServiceAsyncStub: ...
     JoinQueue: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.JoinQueueRequest, _ladder_pb2.JoinQueueResponse]
     """Asks for one rated game, or keeps asking. A player has one ticket on a
-    ladder, which lapses 10 s after the last call. Safe to retry with the same
-    request_id.
+    ladder, which lapses 10 s after the last call; a call with another
+    request_id takes it over. The ticket waits while the player has 8 live
+    games on the ladder, and a player may use 100 versions in a season. Safe to
+    retry with the same request_id, for an hour after it was paired.
     """
     LeaveQueue: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.LeaveQueueRequest, _ladder_pb2.LeaveQueueResponse]
     """Takes the ticket back, unless it has been paired. Safe to retry."""
@@ -61,8 +63,9 @@ class LadderServiceStub:
     Pauses or resumes a ladder, or sets its time control. Safe to retry.
     """
     OpenSeason: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.OpenSeasonRequest, _ladder_pb2.OpenSeasonResponse]
-    """Opens a season, now or at a date, which closes the one before it. Safe to
-    retry: a ladder has one season of a name.
+    """Opens a season, now or at a date, which closes the one before it. Naming
+    the last season again moves its dates, unless it has opened. A ladder that
+    has no season opens one, "first", for its first ticket. Safe to retry.
     """
     CloseSeason: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.CloseSeasonRequest, _ladder_pb2.CloseSeasonResponse]
     """Closes the open season, now or at a date. Safe to retry."""
@@ -70,7 +73,9 @@ class LadderServiceStub:
     """Benches, bans or readmits a player, on every ladder and in tournaments. Safe to retry."""
     VoidMatches: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.VoidMatchesRequest, _ladder_pb2.VoidMatchesResponse]
     """Voids a match, or all of a player's rated matches. A live match is stopped,
-    and the ratings become as if it had never been played. Safe to retry.
+    and the ratings become as if it had never been played. An unrated match can
+    be voided only while it is live. Safe to retry, and a retry finishes what a
+    call that timed out began.
     """
     ListActs: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.ListActsRequest, _ladder_pb2.ListActsResponse]
     """What operators, and the ladder itself, have done, newest first. Safe to retry."""
@@ -82,8 +87,10 @@ class LadderServiceAsyncStub(LadderServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     JoinQueue: _aio.UnaryUnaryMultiCallable[_ladder_pb2.JoinQueueRequest, _ladder_pb2.JoinQueueResponse]  # type: ignore[assignment]
     """Asks for one rated game, or keeps asking. A player has one ticket on a
-    ladder, which lapses 10 s after the last call. Safe to retry with the same
-    request_id.
+    ladder, which lapses 10 s after the last call; a call with another
+    request_id takes it over. The ticket waits while the player has 8 live
+    games on the ladder, and a player may use 100 versions in a season. Safe to
+    retry with the same request_id, for an hour after it was paired.
     """
     LeaveQueue: _aio.UnaryUnaryMultiCallable[_ladder_pb2.LeaveQueueRequest, _ladder_pb2.LeaveQueueResponse]  # type: ignore[assignment]
     """Takes the ticket back, unless it has been paired. Safe to retry."""
@@ -105,8 +112,9 @@ class LadderServiceAsyncStub(LadderServiceStub):
     Pauses or resumes a ladder, or sets its time control. Safe to retry.
     """
     OpenSeason: _aio.UnaryUnaryMultiCallable[_ladder_pb2.OpenSeasonRequest, _ladder_pb2.OpenSeasonResponse]  # type: ignore[assignment]
-    """Opens a season, now or at a date, which closes the one before it. Safe to
-    retry: a ladder has one season of a name.
+    """Opens a season, now or at a date, which closes the one before it. Naming
+    the last season again moves its dates, unless it has opened. A ladder that
+    has no season opens one, "first", for its first ticket. Safe to retry.
     """
     CloseSeason: _aio.UnaryUnaryMultiCallable[_ladder_pb2.CloseSeasonRequest, _ladder_pb2.CloseSeasonResponse]  # type: ignore[assignment]
     """Closes the open season, now or at a date. Safe to retry."""
@@ -114,7 +122,9 @@ class LadderServiceAsyncStub(LadderServiceStub):
     """Benches, bans or readmits a player, on every ladder and in tournaments. Safe to retry."""
     VoidMatches: _aio.UnaryUnaryMultiCallable[_ladder_pb2.VoidMatchesRequest, _ladder_pb2.VoidMatchesResponse]  # type: ignore[assignment]
     """Voids a match, or all of a player's rated matches. A live match is stopped,
-    and the ratings become as if it had never been played. Safe to retry.
+    and the ratings become as if it had never been played. An unrated match can
+    be voided only while it is live. Safe to retry, and a retry finishes what a
+    call that timed out began.
     """
     ListActs: _aio.UnaryUnaryMultiCallable[_ladder_pb2.ListActsRequest, _ladder_pb2.ListActsResponse]  # type: ignore[assignment]
     """What operators, and the ladder itself, have done, newest first. Safe to retry."""
@@ -129,8 +139,10 @@ class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_ladder_pb2.JoinQueueResponse, _abc.Awaitable[_ladder_pb2.JoinQueueResponse]]:
         """Asks for one rated game, or keeps asking. A player has one ticket on a
-        ladder, which lapses 10 s after the last call. Safe to retry with the same
-        request_id.
+        ladder, which lapses 10 s after the last call; a call with another
+        request_id takes it over. The ticket waits while the player has 8 live
+        games on the ladder, and a player may use 100 versions in a season. Safe to
+        retry with the same request_id, for an hour after it was paired.
         """
 
     @_abc_1.abstractmethod
@@ -200,8 +212,9 @@ class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ladder_pb2.OpenSeasonRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_ladder_pb2.OpenSeasonResponse, _abc.Awaitable[_ladder_pb2.OpenSeasonResponse]]:
-        """Opens a season, now or at a date, which closes the one before it. Safe to
-        retry: a ladder has one season of a name.
+        """Opens a season, now or at a date, which closes the one before it. Naming
+        the last season again moves its dates, unless it has opened. A ladder that
+        has no season opens one, "first", for its first ticket. Safe to retry.
         """
 
     @_abc_1.abstractmethod
@@ -227,7 +240,9 @@ class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_ladder_pb2.VoidMatchesResponse, _abc.Awaitable[_ladder_pb2.VoidMatchesResponse]]:
         """Voids a match, or all of a player's rated matches. A live match is stopped,
-        and the ratings become as if it had never been played. Safe to retry.
+        and the ratings become as if it had never been played. An unrated match can
+        be voided only while it is live. Safe to retry, and a retry finishes what a
+        call that timed out began.
         """
 
     @_abc_1.abstractmethod
