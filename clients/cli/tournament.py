@@ -21,7 +21,11 @@ _LARGEST_FIELD = 2**32 - 1
 _Format = Literal["round_robin", "swiss", "single_elimination"]
 _Players = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[WHO]...", help="For an organiser: these players instead of your own."),
+    typer.Argument(metavar="WHO", help="For an organiser: these players instead of your own."),
+]
+_Own = Annotated[
+    str | None,
+    typer.Option("--name", envvar="SALVO_NAME", metavar="NAME", help="This player of your account."),
 ]
 
 
@@ -101,7 +105,7 @@ async def enter(
     client: "Client",
     tournament: TournamentArgument,
     players: _Players = None,
-    name: options.NameOption = None,
+    name: _Own = None,
 ) -> Rows:
     """Enter a tournament. The order of entry is the order of the seeds.
 
@@ -114,7 +118,7 @@ async def leave(
     client: "Client",
     tournament: TournamentArgument,
     players: _Players = None,
-    name: options.NameOption = None,
+    name: _Own = None,
 ) -> Rows:
     """Leave a tournament. After its start, this forfeits the games not yet begun.
 

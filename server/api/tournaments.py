@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from salvo._wire.game import encode_time_control, enum_tables
 from salvo.server.api.gate import allow, check_scope
+from salvo.server.api.quotas import HEAVY_COST
 from salvo.server.api.requests import clock_parts, rules_of
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.clock import FOR_BOTS
@@ -97,14 +98,14 @@ class TournamentService:
         tournament = await self._desk.cancel(caller.account, request.name, request.reason)
         return pb.CancelTournamentResponse(tournament=_encode(tournament))
 
-    @allow(Scope.READ)  # And what `_entrant` asks for.
+    @allow(Scope.READ, HEAVY_COST)  # And what `_entrant` asks for.
     async def EnterTournament(
         self, caller: Caller, request: pb.EnterTournamentRequest
     ) -> pb.EnterTournamentResponse:
         tournament = await self._desk.enter(request.name, *await self._entrant(caller, request.player))
         return pb.EnterTournamentResponse(tournament=_encode(tournament))
 
-    @allow(Scope.READ)  # And what `_entrant` asks for.
+    @allow(Scope.READ, HEAVY_COST)  # And what `_entrant` asks for.
     async def LeaveTournament(
         self, caller: Caller, request: pb.LeaveTournamentRequest
     ) -> pb.LeaveTournamentResponse:
@@ -117,25 +118,34 @@ class TournamentService:
     ) -> pb.GetTournamentResponse:
         return pb.GetTournamentResponse(tournament=_encode(await self._book.get(request.name)))
 
-    @allow(Scope.READ)
+    @allow(Scope.READ, HEAVY_COST)
     async def ListTournaments(
         self, caller: Caller, request: pb.ListTournamentsRequest
     ) -> pb.ListTournamentsResponse:
         found, older = await self._book.page(_position(request.page_token), page_size(request.page_size))
         return pb.ListTournamentsResponse(tournaments=map(_encode, found), next_page_token=str(older or ""))
 
-    @allow(Scope.READ)
+    @allow(Scope.READ, 4 * HEAVY_COST)
     async def ListEntrants(self, caller: Caller, request: pb.ListEntrantsRequest) -> pb.ListEntrantsResponse:
         tournament, schedule, *_ = await self._book.read(request.name)
         ranked = list(enumerate(table(tournament, schedule), 1))
         lines, token = _page(ranked, request.page_size, request.page_token)
         entrants = [
-            pb.Entrant(rank=rank, name=tournament.entrants[it.seed], **vars(it) | {"seed": it.seed + 1})
+            pb.Entrant(
+                rank=rank,
+                name=tournament.entrants[it.seed],
+                seed=it.seed + 1,
+                points=it.points,
+                opponent_points=it.opponent_points,
+                wins=it.wins,
+                losses=it.losses,
+                out=it.out,
+            )
             for rank, it in lines
         ]
         return pb.ListEntrantsResponse(entrants=entrants, next_page_token=token)
 
-    @allow(Scope.READ)
+    @allow(Scope.READ, 4 * HEAVY_COST)
     async def ListPairings(self, caller: Caller, request: pb.ListPairingsRequest) -> pb.ListPairingsResponse:
         tournament, schedule, *_ = await self._book.read(request.name)
         placed = [

@@ -10,6 +10,8 @@ from tournaments.cup import KNOCKOUT, ROUND_ROBIN, SWISS, Cup, attending, eventu
 
 from salvo.sdk import Bot, Client, Runner
 from salvo.server.local import LocalReplica
+from salvo.server.store import keys
+from salvo.server.store.connection import Store
 from salvo.server.store.private import private_store
 from salvo.v1 import tournaments_pb2 as pb
 from support.access import call
@@ -133,12 +135,16 @@ async def test_it_goes_on_after_every_replica_has_restarted_and_outlives_the_log
         players.append(await Wire.new(before.address))
         terms = {"no_show_ms": 3000, "time_control": {"placement_ms": 3_600_000}}
         cup = await Cup.open(before.address, ROUND_ROBIN, players, **terms)
+        half_done = await Cup.open(before.address, KNOCKOUT, players[:2], **terms)
+        await half_done.Start()
+        unmade = await half_done.game(0, 0)
         await cup.Start()
         live, started = await cup.game(1, 0), time.monotonic()
         before.process.kill()
+        await erase_log(own_store, unmade)  # As if the replica had died just before making this match.
 
         after = await replicas(2)
-        cup.organiser = cup.organiser.at(after[0].address)
+        cup.organiser = half_done.organiser = cup.organiser.at(after[0].address)
         # The last player stays away for longer than a no-show may, but the outage takes most of that.
         await until(lambda: time.monotonic() > started + 4.5)
         players = [player.at(after[number % 2].address) for number, player in enumerate(players)]
@@ -146,6 +152,8 @@ async def test_it_goes_on_after_every_replica_has_restarted_and_outlives_the_log
         for stream in streams:
             await stream.ask(attend={"client_id": "attending"})
         assert await cup.game(1, 0) == live
+        await players[0].Resign(match_id=await half_done.game(0, 0))
+        assert (await half_done.over()).winner == players[1].name
         by_name = {player.name: seed for seed, player in enumerate(players)}
         for place in range(6):
             await eventually(lambda place=place: reached(cup, place))
@@ -157,6 +165,15 @@ async def test_it_goes_on_after_every_replica_has_restarted_and_outlives_the_log
         assert {tuple(it.players) for it in pairings} == set(combinations(by_name, 2))
         assert [(it.wins, len(it.match_ids), it.no_shows) for it in pairings] == [([1, 0], 1, [])] * 6
         assert [line.points for line in await cup.table()] == [3, 2, 1, 0]
+
+
+async def erase_log(url, match_id):
+    store = Store(url)
+    holding = asyncio.create_task(store.keep_connected())
+    await store.up.wait()
+    assert await store.call(keys.partition_of_match(match_id), "DEL", keys.log(match_id)) == 1
+    holding.cancel()
+    await asyncio.wait([holding])
 
 
 async def reached(cup, place):
