@@ -30,3 +30,4 @@ PAIRING_SECONDS = Histogram(
     "How long a pairing pass took, with starting its matches.",
     buckets=_SECONDS,
 )
+LOOP_LAG_SECONDS = Histogram("salvo_event_loop_lag_seconds", "How late a timer fired.", buckets=_SECONDS)
