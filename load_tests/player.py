@@ -9,9 +9,12 @@ import asyncio
 import itertools
 import secrets
 from collections import defaultdict
+from collections.abc import Callable
 
 from salvo._wire.errors import decode_refusal
 from salvo._wire.events import decode_event
+from salvo.load.challenges import Challenges
+from salvo.load.pace import Schedule, Thinking
 from salvo.load.plan import Plan
 from salvo.load.seat import Seat
 from salvo.load.tally import Tally
@@ -19,56 +22,69 @@ from salvo.server.engine.events import Event
 from salvo.server.engine.match import replay
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.v1 import events_pb2, game_pb2
-from salvo.v1.matches_pb2 import AttendRequest, ChallengeRequest, Command, FollowRequest, PlayResponse, Reply
+from salvo.v1.matches_pb2 import AttendRequest, Command, FollowRequest, PlayResponse, Reply, ResignRequest
 
-_OPEN_CHALLENGES = 250
-_PAUSE_AFTER_REFUSAL = 1.0
+_OPEN_RESIGNATIONS = 100
 _HOPELESS = {Code.BAD_REQUEST, Code.UNKNOWN_RULES, Code.FORBIDDEN, Code.UNAUTHENTICATED}
 
 
 class Player:
-    """With an `opponent` it challenges, to `share` matches at a time. Without one it accepts."""
+    """With an `opponent` it challenges, and tells `on_match` of each match. Without one it accepts."""
 
-    def __init__(self, name: str, plan: Plan, tally: Tally, opponent: str = "", share: int = 0) -> None:
+    def __init__(
+        self, name: str, plan: Plan, tally: Tally, opponent: str = "", pace: Thinking | Schedule | None = None
+    ) -> None:
         self.name = name
         self.outbox: list[Command] = []
         self.ready = asyncio.Event()
+        self.attends = not opponent
+        self.on_match: list[Callable[[str], None]] = []
         self._plan = plan
         self._tally = tally
         self._opponent = opponent
-        self._to_start = share
-        self._replacing = plan.seconds > 0
-        self._paused_until = 0.0
+        self._pace = pace
         self._client_id = secrets.token_hex(8)
         self._ids = itertools.count(1)
+        self._challenges = Challenges(opponent, plan, tally, self._ids)
         self._seats: dict[str, Seat] = {}
         self._follows: dict[int, Seat] = {}
-        self._challenges: dict[int, Command] = {}
+        self._quitting = False
+        self._resigning: set[Seat] = set()
         self._logs: defaultdict[str, list[Event]] = defaultdict(list)
 
     @property
     def busy(self) -> bool:
-        return bool(self._to_start or self._challenges or self._seats)
+        return bool(self._seats) or self._challenges.busy
 
     def start(self, matches: int, now: float) -> None:
         """Challenge to this many more matches."""
-        self._to_start += matches
-        self._challenge(now)
+        self._challenges.add(matches)
+        self._top_up(now)
         self.ready.set()
 
-    def wind_down(self) -> None:
-        """Replace no more matches."""
-        self._replacing = False
+    def join(self, match_id: str) -> None:
+        """Take the second seat of a match, unless this player has it already."""
+        if match_id not in self._seats:
+            self._sit(match_id, 1)
+            self.ready.set()
+
+    def wind_down(self, now: float) -> None:
+        """Replace no more matches, and resign the rest if the plan says so."""
+        self._challenges.replacing = False
+        self._quitting = self._plan.resign
+        self._top_up(now)
+        self.ready.set()
 
     def resume(self, now: float) -> None:
         """Fill the outbox for a new stream."""
-        self.outbox[:] = self._challenges.values()
+        self.outbox[:] = self._challenges.unanswered.values()
         self._follows.clear()
-        if not self._opponent:
+        self._resigning.clear()
+        if self.attends:
             self.outbox.append(Command(attend=AttendRequest(client_id=self._client_id)))
         for seat in self._seats.values():
             self._follow(seat)
-        self._challenge(now)
+        self._top_up(now)
 
     def receive(self, frame: PlayResponse, now: float) -> None:
         """Take in a frame. Raises Refusal, with UNAVAILABLE if a new stream will mend it."""
@@ -78,9 +94,8 @@ class Player:
         for reply in frame.replies:
             self._read_reply(reply, now)
         for match_id in frame.assigned:
-            if match_id not in self._seats:
-                self._sit(match_id, 1)
-        self._challenge(now)
+            self.join(match_id)
+        self._top_up(now)
 
     def _read_events(self, frame: PlayResponse, now: float) -> None:
         seats, keeping = self._seats, self._plan.keep and self._opponent
@@ -101,28 +116,47 @@ class Player:
                     self._logs[seat.match_id].append(decoded)
                 kind = event.WhichOneof("fact")
                 if kind == "shot":
-                    shot = event.shot
-                    if shot.seat == seat.index:
-                        seat.close(shot)
-                        if seat.fired_at:
-                            landed[seat.fired_at] += 1
-                            seat.shots_counted += 1
-                            seat.fired_at = 0.0
-                    to_move = seat.read_clock(event.clock)
+                    if seat.read_shot(event) and seat.fired_at:
+                        landed[seat.fired_at] += 1
+                        seat.shots_counted += 1
+                        seat.fired_at = 0.0
+                    to_move = seat.duty != ""
                 elif kind in ("ended", "withdrawn"):
                     self._finish(seat, event)
                     movers.discard(seat)
                     continue
                 else:
                     to_move = seat.prepare(kind, event)
+                    if kind == "battle_started":
+                        self._challenges.settle()
                 if to_move and seat.caught_up:
                     movers.add(seat)
             # A later event of the same frame can end a match, so seats move only once it is all read.
             for seat in movers:
-                seat.move(self.outbox, now)
+                if self._pace:
+                    self._move(seat, now)
+                else:
+                    seat.move(self.outbox, now)
         finally:
             for fired_at, count in landed.items():
-                self._tally.count_shots(count, now - fired_at)
+                self._tally.count_shots(count, fired_at, now)
+
+    def _move(self, seat: Seat, now: float) -> None:
+        if not self._pace or seat.duty != "fire" or seat.fired_at:
+            seat.move(self.outbox, now)
+        elif not seat.held:
+            seat.held = True
+            self._pace.hold(seat, self._fire, now)
+
+    def _fire(self, seat: Seat, since: float) -> bool:
+        seat.held = False
+        if seat.duty != "fire":
+            return False
+        seat.fired_at = since
+        if seat.caught_up:
+            seat.move(self.outbox, since)
+            self.ready.set()
+        return True
 
     def _rewind(self, seat: Seat, event: events_pb2.Event) -> None:
         """Handle an event that is not the next one, which only a feed that starts over may send."""
@@ -139,39 +173,41 @@ class Player:
         if refusal is not None:
             if refusal.code is Code.UNAVAILABLE or refusal.code in _HOPELESS:
                 raise refusal
-            self._tally.errors[refusal.code] += 1
-        if self._challenges.pop(reply.id, None) is not None:
+            if not (self._quitting and refusal.code is Code.MATCH_OVER):  # It crossed a resignation.
+                self._tally.count_refusal(refusal)
+        if self._challenges.unanswered.pop(reply.id, None) is not None:
             if refusal is None:
                 self._sit(reply.challenge.match.id, 0)
             else:
-                self._paused_until = now + (refusal.retry_after or _PAUSE_AFTER_REFUSAL)
-                self._to_start += self._replacing
+                self._challenges.refused(refusal, now)
         elif (seat := self._follows.pop(reply.id, None)) and seat.match_id in self._seats:
             if refusal is None:
                 seat.caught_up = True
-                seat.move(self.outbox, now)
+                self._move(seat, now)
             else:
                 self._leave(seat)
 
-    def _challenge(self, now: float) -> None:
-        while self._to_start and len(self._challenges) < _OPEN_CHALLENGES and now >= self._paused_until:
-            self._to_start -= 1
-            number = next(self._ids)
-            challenge = ChallengeRequest(
-                opponent=self._opponent, rules=self._plan.rules.name, request_id=f"{self._client_id}-{number}"
+    def _top_up(self, now: float) -> None:
+        self._challenges.send(self.outbox, now)
+        if self._quitting and self._opponent:
+            # A few at a time, so that the server keeps up with the matches that are still playing.
+            ready = (
+                s
+                for s in self._seats.values()
+                if s.caught_up and s.event_number > 1 and s not in self._resigning
             )
-            if self._plan.shot_time is not None:
-                challenge.time_control.shot_ms = round(self._plan.shot_time * 1000)
-                challenge.time_control.reserve_ms = 0
-            self._challenges[number] = Command(id=number, challenge=challenge)
-            self.outbox.append(self._challenges[number])
+            for seat in itertools.islice(ready, _OPEN_RESIGNATIONS - len(self._resigning)):
+                self._resigning.add(seat)
+                self.outbox.append(Command(resign=ResignRequest(match_id=seat.match_id)))
 
     def _sit(self, match_id: str, index: int) -> None:
-        seat = self._seats[match_id] = Seat(match_id, index, self._plan.rules)
+        seat = self._seats[match_id] = Seat(match_id, index, self._plan.rules, self._tally)
         self._follow(seat)
         if self._opponent:
             self._tally.live += 1
             self._tally.most_live = max(self._tally.most_live, self._tally.live)
+            for listener in self.on_match:
+                listener(match_id)
 
     def _follow(self, seat: Seat) -> None:
         seat.caught_up = False
@@ -181,10 +217,14 @@ class Player:
         self.outbox.append(Command(id=number, follow=follow))
 
     def _finish(self, seat: Seat, last: events_pb2.Event) -> None:
+        if last.HasField("ended"):
+            seat.read_ending(last.ended, resigner=0 if self._quitting else None)
         if self._opponent and last.HasField("ended"):
             self._tally.matches_finished += 1
-            # These bots answer at once and never resign, so any other ending is the service's doing.
-            if last.ended.reason != game_pb2.REASON_FLEET_SUNK:
+            if self._quitting and last.ended.reason == game_pb2.REASON_RESIGNED:
+                self._tally.matches_resigned += 1
+            # These bots keep to their clocks, so any other ending is the service's doing.
+            elif last.ended.reason != game_pb2.REASON_FLEET_SUNK:
                 self._tally.errors[game_pb2.Reason.Name(last.ended.reason).removeprefix("REASON_")] += 1
             if self._plan.keep:
                 self._plan.keep(replay(self._logs[seat.match_id]))
@@ -195,6 +235,8 @@ class Player:
     def _leave(self, seat: Seat) -> None:
         del self._seats[seat.match_id]
         self._logs.pop(seat.match_id, None)
+        self._resigning.discard(seat)
+        seat.duty = ""
         if self._opponent:
             self._tally.live -= 1
-            self._to_start += self._replacing
+            self._challenges.replace(began=seat.shots_counted > 0)

@@ -1,20 +1,25 @@
-"""One seat of a generated match: the least that a bot must know to play it legally.
+"""One seat of a generated match: the least that a bot must know to play it legally and to check it.
 
 A seat's fleet and its order of squares are fixed when it sits down, and a square closes only when its
 shot's event arrives. So whatever it sends again after a reconnect is what it sent the first time.
+It checks shots at its own fleet as they land, and its own shots once the other fleet is shown.
+It counts only the first thing that the server gets wrong, since the rest may follow from that.
 """
 
 import random
-from functools import cache
+from functools import cache, lru_cache
 
 from salvo._wire.game import encode_fleet
+from salvo.load.tally import Tally
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.sea import Sea
 from salvo.server.engine.ship import Ship
 from salvo.v1 import events_pb2, matches_pb2
+from salvo.v1.game_pb2 import REASON_FLEET_SUNK, REASON_RESIGNED, RESULT_HIT, RESULT_MISS, RESULT_SUNK, Fleet
 
 _RANDOM = random.Random()
+_NO_ONE = -1
 
 
 @cache
@@ -22,15 +27,24 @@ def _bits_by_name(sea: Sea) -> dict[str, int]:
     return {str(cell): bit for cell, bit in sea.bits.items()}
 
 
+@lru_cache(maxsize=4096)
+def _mask(sea: Sea, at: str) -> int:
+    return sea.mask(Ship.parse(at).cells)
+
+
 class Seat:
-    def __init__(self, match_id: str, index: int, rules: Rules) -> None:
+    def __init__(self, match_id: str, index: int, rules: Rules, tally: Tally) -> None:
         self.match_id = match_id
         self.index = index
         self.caught_up = False
+        self.held = False
+        self._tally = tally
+        self._wronged = False
         self._rules = rules
         self._bits = _bits_by_name(rules.sea)
         self._fleet = random_fleet(rules, _RANDOM)
-        self._order = _RANDOM.sample(list(self._bits), len(self._bits))
+        # The garbage collector stops looking into a tuple of strings, which shortens its pauses.
+        self._order = tuple(_RANDOM.sample(list(self._bits), len(self._bits)))
         self.forget()
 
     def forget(self) -> None:
@@ -39,57 +53,121 @@ class Seat:
         self.event_time = 0
         self.shots_counted = 0
         self.fired_at = 0.0
-        self._duty = ""
+        self.duty = ""
         self._shot_number = 0
         self._closed = 0
         self._next = 0
+        self._aim = ""
+        self._turn = _NO_ONE
+        self._ships: tuple[int, ...] = ()
+        self._afloat = 0
+        self._hits = 0
 
-    def close(self, shot: events_pb2.Shot) -> None:
-        """Take in the result of this seat's own shot."""
-        self._closed |= self._bits[shot.at]
+    def read_shot(self, event: events_pb2.Event) -> bool:
+        """Take in and check a shot, and say whether it was this seat's."""
+        shot = event.shot
+        shooter, at, result = shot.seat, shot.at, shot.result
+        bit = self._bits.get(at, 0)
+        if shooter != self._turn:
+            self._blame("WRONG_TURN")
+        if mine := shooter == self.index:
+            self._closed |= bit
+            if at != self._aim and self._aim:
+                self._blame("WRONG_SQUARE")
+            self._aim = ""
+        if result == RESULT_MISS and (mine or not bit & self._afloat):
+            turn = 1 - shooter
+        elif self._score(shot, bit) if mine else self._suffer(shot, bit):
+            turn = shooter if self._rules.fire_again_on_hit else 1 - shooter
+        else:
+            turn = _NO_ONE
+        self._read_clock(event.clock, turn)
+        return mine
+
+    def _score(self, shot: events_pb2.Shot, bit: int) -> bool:
+        """Take in a hit by this seat, and say whether the battle goes on."""
+        self._hits |= bit
         if self._rules.mark_water and shot.sunk_at:
-            sea = self._rules.sea
-            self._closed |= sea.halo(sea.mask(Ship.parse(shot.sunk_at).cells))
+            self._closed |= self._rules.sea.halo(_mask(self._rules.sea, shot.sunk_at))
+        return self._hits.bit_count() != sum(self._ships).bit_count()
 
-    def read_clock(self, clock: events_pb2.Clock) -> bool:
-        """Take in the clock of an event in battle, and say whether this seat is to fire."""
-        if clock.turn == self.index and clock.HasField("turn"):
-            self._duty = "fire"
+    def _suffer(self, shot: events_pb2.Shot, bit: int) -> bool:
+        """Check a shot that hit this seat's fleet, or is said to have, and say whether the battle goes on."""
+        struck = next((ship for ship in self._ships if ship & bit & self._afloat), 0)
+        self._afloat &= ~bit
+        truth = (RESULT_HIT, 0) if struck & self._afloat else (RESULT_SUNK, struck)
+        if not struck or (shot.result, _mask(self._rules.sea, shot.sunk_at) if shot.sunk_at else 0) != truth:
+            self._blame("WRONG_RESULT")
+        return bool(self._afloat)
+
+    def _read_clock(self, clock: events_pb2.Clock, expected: int) -> None:
+        # An absent turn reads as 0, so only then is the slower question asked.
+        turn = self._turn = clock.turn or (0 if clock.HasField("turn") else _NO_ONE)
+        if turn != expected:
+            self._blame("WRONG_TURN")
+        if turn == self.index:
+            self.duty = "fire"
             self._shot_number = clock.shot_number
-            return True
-        self._duty = ""
-        return False
+        else:
+            self.duty = ""
 
     def prepare(self, kind: str | None, event: events_pb2.Event) -> bool:
         """Take in an event that is neither a shot nor the last, and say whether it calls for a move."""
         if kind == "battle_started":
-            return self.read_clock(event.clock)
+            self._read_clock(event.clock, event.battle_started.first)
+            return bool(self.duty)
         if kind == "created" and event.created.challenger != self.index:
-            self._duty = "accept"
+            self.duty = "accept"
             return True
         if kind == "accepted":
-            self._duty = "place"
+            self.duty = "place"
             return True
         if kind == "fleet_confirmed" and event.fleet_confirmed.seat == self.index:
-            self._duty = ""
+            self.duty = ""
+            self._ships = self._masks(event.fleet_confirmed.fleet)
+            self._afloat = sum(self._ships)
         return False
+
+    def read_ending(self, ended: events_pb2.Ended, resigner: int | None) -> None:
+        """Check the result, and this seat's shots against the fleet that it shows."""
+        enemy = sum(self._masks(ended.fleets[1 - self.index])) if len(ended.fleets) == 2 else 0
+        winner = ended.winner if ended.HasField("winner") else _NO_ONE
+        if enemy & self._closed != self._hits:
+            self._blame("WRONG_RESULT")
+        if ended.reason == REASON_FLEET_SUNK:
+            won = bool(enemy) and enemy == self._hits
+            if winner != (self.index if won else 1 - self.index) or won != bool(self._afloat):
+                self._blame("WRONG_WINNER")
+        elif ended.reason == REASON_RESIGNED and resigner is not None and winner != 1 - resigner:
+            self._blame("WRONG_WINNER")
 
     def move(self, commands: list[matches_pb2.Command], now: float) -> None:
         """Add the command that the match waits for from this seat, if there is one."""
-        if self._duty == "fire":
+        if self.duty == "fire":
             while self._closed & self._bits[self._order[self._next]]:
+                if self._next == len(self._order) - 1:
+                    return self._blame("WRONG_RESULT")  # The whole sea is closed, and a fleet is afloat.
                 self._next += 1
             # Setting the fields in place takes half as long as passing a nested message.
             command = matches_pb2.Command()
             fire = command.fire
             fire.match_id = self.match_id
-            fire.at = self._order[self._next]
+            fire.at = self._aim = self._order[self._next]
             fire.shot_number = self._shot_number
             commands.append(command)
             # A shot that is sent again keeps its first time: the wait for a reconnect is latency too.
             self.fired_at = self.fired_at or now
-        elif self._duty == "place":
+        elif self.duty == "place":
             fleet = matches_pb2.ConfirmFleetRequest(match_id=self.match_id, fleet=encode_fleet(self._fleet))
             commands.append(matches_pb2.Command(confirm_fleet=fleet))
-        elif self._duty == "accept":
+        elif self.duty == "accept":
             commands.append(matches_pb2.Command(accept=matches_pb2.AcceptRequest(match_id=self.match_id)))
+        return None
+
+    def _masks(self, fleet: Fleet) -> tuple[int, ...]:
+        return tuple(_mask(self._rules.sea, ship.at) for ship in fleet.ships)
+
+    def _blame(self, fault: str) -> None:
+        if not self._wronged:
+            self._wronged = True
+            self._tally.errors[fault] += 1

@@ -53,7 +53,7 @@ async def stay_connected(
             except (grpc.aio.AioRpcError, TimeoutError, Refusal) as error:
                 refusal = breakage(error)
                 if refusal.code is not Code.UNAVAILABLE:
-                    tally.errors[refusal.code] += 1
+                    tally.count_refusal(refusal)
                 tally.reconnects += 1
                 await attempts.failed(refusal)
     finally:

@@ -1,43 +1,149 @@
-"""What a load run has seen. A shot counts once, when the seat that fired it receives its event."""
+"""What a load run has seen, in memory that does not grow with its length.
 
+A shot counts once, when the seat that fired it receives its event. Its latency is measured if it left
+within the window, however late it lands, so a stall at the end cannot hide.
+"""
+
+import math
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 from hdrh.histogram import HdrHistogram
 
+from salvo.load.timeline import Timeline
+from salvo.server.engine.refusal import Refusal
+
 _LONGEST_MICROSECONDS = 3_600_000_000
+_SUMS = (
+    *("shots", "measured_shots", "shots_owed", "matches_begun", "matches_finished", "matches_resigned"),
+    *("live", "reconnects", "events_watched", "cpu_seconds"),
+)
+_BUSY = 0.85
+_NOTICEABLE_LAG_MS = 10
+
+
+class News(NamedTuple):
+    """What a worker's tally has gained since it last told."""
+
+    sums: dict[str, float]
+    errors: Counter[str]
+    refusals: dict[str, str]
+    histograms: dict[str, bytes]
+    abandoned: bool
 
 
 class Tally:
-    def __init__(self) -> None:
-        self.shots = 0
-        self.matches_finished = 0
-        self.live = 0
-        self.most_live = 0
-        self.reconnects = 0
-        self.errors: Counter[str] = Counter()
-        self.seconds = 0.0
-        self.last_event_at = 0.0
-        self.abandoned = False
-        self._latency = HdrHistogram(1, _LONGEST_MICROSECONDS, 3)
+    """`shots` is over the whole run. `measured_shots`, `seconds` and latency are over the window."""
 
-    def count_shots(self, count: int, latency: float) -> None:
-        """Count shots that each took `latency` seconds."""
+    def __init__(self) -> None:
+        self.shots = self.measured_shots = self.shots_owed = 0
+        self.matches_begun = self.matches_finished = self.matches_resigned = 0
+        self.live = self.most_live = self.reconnects = self.events_watched = 0
+        self.errors: Counter[str] = Counter()
+        self.refusals: dict[str, str] = {}
+        self.opens, self.closes = 0.0, math.inf
+        self.seconds = self.cpu_seconds = self.last_event_at = 0.0
+        self.stage = "preparing"
+        self.workers = 1
+        self.limited = self.abandoned = False
+        self.timeline = Timeline()
+        self._histograms = {name: _histogram() for name in ("window", "recent", "lag")}
+        self._told: dict[str, float] = dict.fromkeys(_SUMS, 0)
+
+    def count_shots(self, count: int, fired_at: float, now: float) -> None:
         self.shots += count
-        self._latency.record_value(min(round(latency * 1e6), _LONGEST_MICROSECONDS), count)
+        if self.opens <= now < self.closes:
+            self.measured_shots += count
+        self.count_waits(count, fired_at, now)
+
+    def count_waits(self, count: int, since: float, now: float) -> None:
+        microseconds = _microseconds(now - since)
+        self._histograms["recent"].record_value(microseconds, count)
+        if self.opens <= since < self.closes:
+            self._histograms["window"].record_value(microseconds, count)
+
+    def count_refusal(self, refusal: Refusal) -> None:
+        self.errors[refusal.code] += 1
+        self.refusals.setdefault(refusal.code, refusal.message)
+
+    def count_effort(self, cpu_seconds: float, lag: float, now: float) -> None:
+        """Note the generator's own work, and how late one of its timers ran."""
+        if self.opens <= now < self.closes:
+            self.cpu_seconds += cpu_seconds
+            self._histograms["lag"].record_value(_microseconds(lag))
+
+    def sample(self, at: float) -> None:
+        """Add what has happened since the last sample to the timeline."""
+        recent, self._histograms["recent"] = self._histograms["recent"], _histogram()
+        p50, p99 = _milliseconds(recent, 50), _milliseconds(recent, 99)
+        self.timeline.add(at, self.shots, self.errors.total(), self.live, p50, p99)
+
+    def tell(self) -> News:
+        sums = {name: getattr(self, name) - told for name, told in self._told.items()}
+        self._told = {name: getattr(self, name) for name in _SUMS}
+        filled = {name: each for name, each in self._histograms.items() if each.get_total_count()}
+        self._histograms.update({name: _histogram() for name in filled})
+        errors, self.errors = self.errors, Counter()
+        encoded = {name: each.encode() for name, each in filled.items()}
+        return News(sums, errors, self.refusals, encoded, self.abandoned)
+
+    def hear(self, news: News) -> None:
+        for name, gain in news.sums.items():
+            setattr(self, name, getattr(self, name) + gain)
+        for name, encoded in news.histograms.items():
+            self._histograms[name].decode_and_add(encoded)
+        self.errors += news.errors
+        self.refusals |= news.refusals
+        self.abandoned |= news.abandoned
+        self.most_live = max(self.most_live, self.live)
+
+    @property
+    def shots_per_second(self) -> float:
+        return self.measured_shots / self.seconds if self.seconds else 0.0
 
     def latency_ms(self, percentile: float) -> float:
-        return float(self._latency.get_value_at_percentile(percentile)) / 1000
+        return _milliseconds(self._histograms["window"], percentile)
+
+    def bottleneck(self) -> str:
+        """Why the figures describe the generator rather than the server; empty if they do not."""
+        if (busy := self._busy()) > _BUSY:
+            return f"each of its processes was busy {min(busy, 1):.0%} of the time"
+        lag = _milliseconds(self._histograms["lag"], 99)
+        if lag > max(_NOTICEABLE_LAG_MS, self.latency_ms(99) / 2):
+            return f"its own timers ran {lag:,.0f} ms late at p99"
+        return ""
 
     def summary(self) -> dict[str, Any]:
         """The object that `salvo load --json` prints."""
+        percentiles = {"p50": 50, "p90": 90, "p99": 99, "p999": 99.9, "max": 100}
         return {
             "shots": self.shots,
-            "shots_per_second": round(self.shots / self.seconds, 1),
+            "shots_per_second": round(self.shots_per_second, 1),
             "matches_finished": self.matches_finished,
             "errors": self.errors.total(),
-            "latency_ms": {"p50": self.latency_ms(50), "p99": self.latency_ms(99)},
+            "latency_ms": {name: self.latency_ms(each) for name, each in percentiles.items()},
+            "seconds": round(self.seconds, 3),
+            "matches_resigned": self.matches_resigned,
+            "shots_owed": self.shots_owed,
+            "reconnects": self.reconnects,
+            "errors_by_kind": dict(self.errors.most_common()),
+            "generator": {"busy": round(self._busy(), 2), "bottleneck": bool(self.bottleneck())},
         }
 
     def error_list(self) -> str:
         return ", ".join(f"{count:,} {kind}" for kind, count in self.errors.most_common())
+
+    def _busy(self) -> float:
+        return self.cpu_seconds / self.seconds / self.workers if self.seconds else 0.0
+
+
+def _histogram() -> HdrHistogram:
+    return HdrHistogram(1, _LONGEST_MICROSECONDS, 3)
+
+
+def _microseconds(seconds: float) -> int:
+    return min(max(round(seconds * 1e6), 1), _LONGEST_MICROSECONDS)
+
+
+def _milliseconds(histogram: HdrHistogram, percentile: float) -> float:
+    return float(histogram.get_value_at_percentile(percentile)) / 1000 if histogram.get_total_count() else 0.0

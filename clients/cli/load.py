@@ -32,6 +32,7 @@ _LONGEST_SHOT = 3_600
 
 class Profile(StrEnum):
     LADDER = "ladder"
+    CROWD = "crowd"
 
 
 def load(
@@ -42,6 +43,10 @@ def load(
     ] = 100,
     seconds: Annotated[float, duration_option("--seconds", "How long to replace matches that end.")] = 10,
     rules: RulesOption = DEFAULT_RULES,
+    think_time: Annotated[float, duration_option("--think-time", "Mean pause before each shot.")] = 0,
+    ramp_up: Annotated[float, duration_option("--ramp-up", "Start the matches over this time.")] = 0,
+    workers: Annotated[int, typer.Option(min=1, max=64, metavar="N", help="Generator processes.")] = 1,
+    resign: Annotated[bool, typer.Option("--resign", help="Resign what is left when time is up.")] = False,
     shot_time: Annotated[
         float | None, duration_option("--shot-time", "Time for each shot, with no reserve.")
     ] = None,
@@ -63,8 +68,9 @@ def load(
     import uvloop
 
     from salvo.cli.sign_in import signed_in
-    from salvo.load.ladder import PATIENCE_SECONDS, run_ladder
     from salvo.load.plan import Plan
+    from salvo.load.run import run_load
+    from salvo.load.squad import PATIENCE_SECONDS
     from salvo.load.tally import Tally
     from salvo.server.engine.match import Match
     from salvo.server.engine.record import match_record
@@ -86,8 +92,19 @@ def load(
             def keep(match: Match) -> None:
                 print(json.dumps(match_record(match)), file=file)
 
-            plan = Plan(rule_set, matches, seconds, shot_time, keep if file else None)
-            await run_ladder(server.split(","), client.token, plan, tally, tls=tls, ca_file=tls_ca)
+            plan = Plan(
+                rule_set,
+                matches,
+                seconds,
+                shot_time,
+                keep if file else None,
+                profile.value,
+                think_time,
+                ramp_up=ramp_up,
+                workers=workers,
+                resign=resign,
+            )
+            await run_load(server.split(","), client.token, plan, tally, tls=tls, ca_file=tls_ca)
 
     uvloop.run(run())
     print(json.dumps(tally.summary()) if as_json else _in_words(tally))
@@ -104,7 +121,7 @@ def load(
 def _in_words(tally: "Tally") -> str:
     return (
         f"{tally.matches_finished:,} matches finished in {tally.seconds:.1f} s\n"
-        f"{tally.shots:,} shots, {tally.shots / tally.seconds:,.0f} a second\n"
+        f"{tally.shots:,} shots, {tally.shots_per_second:,.0f} a second\n"
         f"from firing to the result: p50 {tally.latency_ms(50):.2f} ms, p99 {tally.latency_ms(99):.2f} ms\n"
         f"reconnects: {tally.reconnects:,}\n"
         f"errors: {tally.error_list() or 'none'}"

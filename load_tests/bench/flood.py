@@ -20,8 +20,8 @@ import psutil
 import uvloop
 
 from salvo.load.bench.service import sign_up
-from salvo.load.ladder import run_ladder
 from salvo.load.plan import Plan
+from salvo.load.run import run_load
 from salvo.load.tally import Tally
 from salvo.sdk import Client
 from salvo.sdk._channel import open_channel
@@ -93,7 +93,7 @@ def _flood(kind: str, address: str, started: Event) -> None:
 
 async def _p99(address: str, token: str) -> float:
     tally = Tally()
-    await run_ladder([address], token, Plan(CLASSIC, 1, _SECONDS), tally)
+    await run_load([address], token, Plan(CLASSIC, 1, _SECONDS), tally)
     if tally.errors:
         raise RuntimeError(f"The well-behaved client met errors: {tally.error_list()}.")
     return tally.latency_ms(99)

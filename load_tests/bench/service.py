@@ -14,8 +14,8 @@ import psutil
 import redis
 
 from salvo.load.bench.machine import cpu_seconds
-from salvo.load.ladder import run_ladder
 from salvo.load.plan import Plan
+from salvo.load.run import run_load
 from salvo.load.tally import Tally
 from salvo.sdk import Client
 from salvo.server.engine.rules import CLASSIC
@@ -54,7 +54,7 @@ async def measure_service(folder: Path, matches: int, seconds: float) -> Cost:
     ):
         replica, store = psutil.Process(server.pid), psutil.Process(client.info("server")["process_id"])
         token = await sign_up(server.address)
-        await run_ladder([server.address], token, _WARM_UP, Tally())
+        await run_load([server.address], token, _WARM_UP, Tally())
 
         def memory() -> tuple[int, int]:
             return replica.memory_info().rss, client.info("memory")["used_memory"]
@@ -63,7 +63,7 @@ async def measure_service(folder: Path, matches: int, seconds: float) -> Cost:
             return cpu_seconds(replica), cpu_seconds(store), time.process_time()
 
         tally, samples, cpu_before = Tally(), [memory()], cpu()
-        run = asyncio.create_task(run_ladder([server.address], token, Plan(CLASSIC, matches, seconds), tally))
+        run = asyncio.create_task(run_load([server.address], token, Plan(CLASSIC, matches, seconds), tally))
         while not run.done():
             await asyncio.wait([run], timeout=_SAMPLE_SECONDS)
             samples.append(await asyncio.to_thread(memory))

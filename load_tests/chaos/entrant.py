@@ -4,6 +4,7 @@ from random import Random
 
 from salvo.load.player import Player
 from salvo.load.seat import Seat
+from salvo.load.tally import Tally
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.rules import Rules
 from salvo.v1.matches_pb2 import PlayResponse
@@ -14,11 +15,11 @@ _MOST_MISSES = 5
 class _KnowingSeat(Seat):
     """Both seats draw one fleet from the match's id, and sink it after a few shots at random."""
 
-    def __init__(self, match_id: str, index: int, rules: Rules) -> None:
-        super().__init__(match_id, index, rules)
+    def __init__(self, match_id: str, index: int, rules: Rules, tally: Tally) -> None:
+        super().__init__(match_id, index, rules, tally)
         self._fleet = random_fleet(rules, Random(match_id))
         ships = [str(cell) for ship in self._fleet for cell in ship.cells]
-        self._order = self._order[: Random().randint(0, _MOST_MISSES)] + ships
+        self._order = (*self._order[: Random().randint(0, _MOST_MISSES)], *ships)
 
 
 class Entrant(Player):
@@ -31,5 +32,5 @@ class Entrant(Player):
         super().receive(frame, now)
 
     def _sit(self, match_id: str, index: int) -> None:
-        self._seats[match_id] = _KnowingSeat(match_id, index, self._plan.rules)
+        self._seats[match_id] = _KnowingSeat(match_id, index, self._plan.rules, self._tally)
         self._follow(self._seats[match_id])

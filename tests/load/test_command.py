@@ -24,7 +24,7 @@ def test_the_records_agree_with_the_counts(server, tmp_path, rules, ships):
     summary = json.loads(run.stdout)
     records = [json.loads(line) for line in file.read_text().splitlines()]
 
-    assert set(summary) == {"shots", "shots_per_second", "matches_finished", "errors", "latency_ms"}
+    assert set(summary) >= {"shots", "shots_per_second", "matches_finished", "errors", "latency_ms"}
     assert summary["errors"] == 0
     assert summary["matches_finished"] == len({record["id"] for record in records}) == len(records) >= 7
     assert summary["shots"] == sum(len(record["shots"]) for record in records)
