@@ -19,8 +19,25 @@ test-stores: .venv/has-test tools
 		echo "$$program-$$shape"; $(BIN)/pytest -q -n auto --maxprocesses 4 --store $$program-$$shape tests/server; \
 	done; done
 
+# The tests that need heavy outside programs.
+.PHONY: test-ops
+test-ops: .venv/has-test
+	@$(BIN)/pytest -q ops_tests
+
 bench: .venv/has-salvo store
 	@$(BIN)/python -m salvo.load.bench
+
+# Each is the module of that name in load_tests/bench. Give options like this: ARGS="--rounds 1".
+BENCHES := bench-peers bench-capacity bench-soak bench-scaling bench-failover bench-flood
+.PHONY: $(BENCHES)
+$(BENCHES): bench-%: .venv/has-salvo store
+	@$(BIN)/python -m salvo.load.bench.$* $(ARGS)
+
+bench-peers test-ops: load_tests/peers/node_modules/.package-lock.json
+bench-peers test-ops: export PATH := $(CURDIR)/.tools/nodejs/bin:$(PATH)
+
+load_tests/peers/node_modules/.package-lock.json: load_tests/peers/package-lock.json
+	@load_tests/peers/install
 
 chaos: .venv/has-salvo store
 	@$(BIN)/python -m salvo.load.chaos $(ARGS)

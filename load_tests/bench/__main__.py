@@ -14,7 +14,7 @@ import uvloop
 
 from salvo.load.bench import machine
 from salvo.load.bench.echo import measure_echo
-from salvo.load.bench.figures import figures
+from salvo.load.bench.figures import figures, judge
 from salvo.load.bench.service import Cost, measure_service
 from salvo.server.store.private import StoreMissing
 
@@ -35,11 +35,7 @@ async def _bench(sizes: Sequence[int], folder: Path) -> bool:
         print(_describe(size, costs[size]), flush=True)
 
     results = list(figures(echo, sync_us, costs))
-    print(f"\n{'figure':<46}{'measured':>9}{'at most':>9}")
-    for figure in results:
-        verdict = "met" if figure.met else "MISSED"
-        print(f"{figure.label:<46}{figure.value:>9.3f}{figure.target:>9.3f}  {verdict}")
-    passed = all(figure.met for figure in results) and not any(cost.errors for cost in costs.values())
+    passed = judge(results, sum(sum(cost.errors.values()) for cost in costs.values()))
     report = {
         "passed": passed,
         "figures": {each.key: {"value": each.value, "target": each.target} for each in results},

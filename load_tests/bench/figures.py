@@ -1,6 +1,6 @@
-"""The five figures and their targets. A figure appears only if the runs that it needs were made."""
+"""Figures beside their targets, and the five of `make bench`, each only if its runs were made."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from salvo.load.bench.echo import Echo
@@ -11,11 +11,25 @@ class Figure(NamedTuple):
     key: str
     label: str
     value: float
-    target: float
+    target: float | None
 
     @property
     def met(self) -> bool:
-        return self.value <= self.target
+        return self.target is None or self.value <= self.target
+
+
+def judge(results: Sequence[Figure], errors: int) -> bool:
+    """Print the figures, and say whether all are met by runs without errors."""
+    if results:
+        print(f"\n{'figure':<46}{'measured':>10}{'at most':>10}")
+    for figure in results:
+        verdict = (
+            "" if figure.target is None else f"{figure.target:>10.3f}  {'met' if figure.met else 'MISSED'}"
+        )
+        print(f"{figure.label:<46}{figure.value:>10.3f}{verdict}")
+    if errors:
+        print(f"The runs had {errors:,} errors.")
+    return not errors and all(figure.met for figure in results)
 
 
 def figures(echo: Echo, sync_us: float, costs: Mapping[int, Cost]) -> Iterator[Figure]:

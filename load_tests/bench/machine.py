@@ -45,3 +45,8 @@ def describe(folder: Path) -> str:
         f"{processor}, {psutil.cpu_count()} cores, {psutil.virtual_memory().total / 2**30:.0f} GiB, "
         f"{platform.system()}, Python {platform.python_version()}, store on {disk}"
     )
+
+
+def describe_temporary() -> str:
+    """The same, for a store that is thrown away. TMPDIR chooses its disk."""
+    return describe(Path(tempfile.gettempdir()).resolve())

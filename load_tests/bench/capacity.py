@@ -1,0 +1,56 @@
+"""`make bench-capacity`: many slow matches on one replica, and then many connections on a fresh one.
+
+Matches start over the first half of a run and are all live for the second. They are resigned at its end,
+so the memory is that of young matches; `make bench` measures it for matches near their last shot.
+"""
+
+import argparse
+
+from salvo.load.bench.command import Report, between, conclude
+from salvo.load.bench.figures import Figure, judge
+from salvo.load.bench.machine import describe_temporary
+from salvo.load.bench.testbed import Load, Testbed
+
+_THINK_SECONDS = 10
+
+
+def _bench(matches: int, connections: int, seconds: int) -> Report:
+    print(hardware := describe_temporary(), flush=True)
+    loads = [
+        Load(matches, seconds, "ladder", _THINK_SECONDS, ramp_up=seconds / 2),
+        Load(connections // 2, seconds / 2, "crowd", _THINK_SECONDS, ramp_up=seconds / 4),
+    ]
+    figures, errors = [], 0
+    for load in loads:
+        if not load.matches:
+            continue
+        with Testbed() as testbed:
+            run = testbed.play(load)
+        name, errors = load.profile, errors + run.errors
+        print(f"{name}, {load.matches:,} matches: {run}", flush=True)
+        peak_mb = max(sample.replica_mb for sample in run.samples)
+        figures += [
+            Figure(f"{name}_p99_ms", f"{name}: p99 in ms", run.p99_ms, 50),
+            Figure(f"{name}_peak_mb", f"{name}: the replica's peak RSS in MB", peak_mb, 1000),
+        ]
+        # A run that never reached its size proves nothing.
+        if name == "crowd":
+            short = 2 * load.matches - max(sample.sockets for sample in run.samples)
+            figures.append(Figure("crowd_short", "crowd: connections short at the peak", max(short, 0), 0))
+        else:
+            short = load.matches - max(sample.live for sample in run.samples)
+            figures.append(Figure("ladder_short", "ladder: matches short at the peak", max(short, 0), 0))
+    sizes = {"matches": matches, "connections": connections, "seconds": seconds}
+    values = {figure.key: figure.value for figure in figures}
+    return {"passed": judge(figures, errors), **values, "errors": errors, **sizes, "hardware": hardware}
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m salvo.load.bench.capacity", description=__doc__)
+    parser.add_argument("--matches", type=between(0, 100_000), default=50_000, help="in ladder; 0 skips it")
+    parser.add_argument("--connections", type=between(0, 20_000), default=5_000, help="in crowd; 0 skips it")
+    parser.add_argument("--seconds", type=between(30, 3600), default=100, help="of ladder; crowd takes half")
+    options = parser.parse_args()
+    if not options.matches and options.connections < 2:
+        parser.error("there is nothing to measure")
+    conclude(lambda: _bench(options.matches, options.connections, options.seconds))

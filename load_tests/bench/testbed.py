@@ -1,0 +1,161 @@
+"""Fresh replicas and a store on loopback, measured from outside while `salvo load` plays on them.
+
+Nothing is switched off for a benchmark: the store syncs every write, and tokens, clocks and metrics are on.
+"""
+
+import asyncio
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, closing, suppress
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import psutil
+import redis
+
+from salvo._child import child_process
+from salvo.load.bench.machine import cpu_seconds
+from salvo.load.bench.service import sign_up
+from salvo.load.stores import StoreGroup
+from salvo.server.local import LocalReplica
+from salvo.server.store.private import private_store
+
+_SAMPLE_SECONDS = 2
+_PLAY_OUT_SECONDS = 600
+
+
+class Load(NamedTuple):
+    """Seats that answer at once play their matches out. Times are seconds."""
+
+    matches: int
+    seconds: float = 0
+    profile: str = "ladder"
+    think: float = 0
+    ramp_up: float = 0
+
+    def flags(self) -> list[str]:
+        flags = [f"--profile={self.profile}", f"--matches={self.matches}", f"--seconds={self.seconds:g}"]
+        if self.think:
+            flags += [f"--think={self.think:g}", f"--ramp-up={self.ramp_up:g}"]
+        return flags
+
+
+class Sample(NamedTuple):
+    """The first replica at one moment. Its few files count among its `sockets`."""
+
+    seconds: float
+    replica_mb: float
+    sockets: int
+    live: int
+
+
+class Run(NamedTuple):
+    """CPU is for one shot, summed over the replicas and over the shards."""
+
+    shots: int
+    shots_per_second: float
+    matches_finished: int
+    errors: int
+    p99_ms: float
+    replica_cpu_us: float
+    store_cpu_us: float
+    samples: list[Sample]
+
+    @property
+    def cpu_us(self) -> float:
+        return self.replica_cpu_us + self.store_cpu_us
+
+    def __str__(self) -> str:
+        return (
+            f"{self.shots:,} shots at {self.shots_per_second:,.0f} a second, p99 {self.p99_ms:.1f} ms, "
+            f"CPU for a shot: replica {self.replica_cpu_us:.0f} µs + store {self.store_cpu_us:.0f} µs"
+        )
+
+
+class Testbed:
+    """Without a `store`, it has the private one that `salvo serve` would start."""
+
+    def __init__(self, replicas: int = 1, store: StoreGroup | None = None) -> None:
+        self._count = replicas
+        self._store = store
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            if self._store:
+                url, shards = self._store.url, self._store.primaries()
+            else:
+                folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="salvo-bench-"))
+                url = stack.enter_context(private_store(Path(folder)))
+                shards = [stack.enter_context(redis.Redis.from_url(url))]
+            self._shards = [psutil.Process(shard.info("server")["process_id"]) for shard in shards]
+            self._servers = [
+                stack.enter_context(LocalReplica(redis=url, house=False)) for _ in range(self._count)
+            ]
+            self._replicas = [psutil.Process(server.pid) for server in self._servers]
+            self._token = asyncio.run(sign_up(self._servers[0].address))
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def play(self, load: Load) -> Run:
+        addresses = ",".join(server.address for server in self._servers)
+        command = [
+            sys.executable,
+            "-m",
+            "salvo.cli",
+            "load",
+            f"--server={addresses}",
+            "--json",
+            *load.flags(),
+        ]
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("SALVO_")}
+        samples, start, before = [], time.monotonic(), self._cpu()
+        with (
+            tempfile.TemporaryFile() as output,
+            child_process(
+                command, env=environment | {"SALVO_TOKEN": self._token}, stdout=output
+            ) as generator,
+        ):
+            while generator.poll() is None:
+                if (seconds := time.monotonic() - start) > load.seconds + _PLAY_OUT_SECONDS:
+                    raise RuntimeError("The load did not end.")
+                samples.append(self._sample(seconds))
+                with suppress(subprocess.TimeoutExpired):
+                    generator.wait(_SAMPLE_SECONDS)
+            after = self._cpu()
+            output.seek(0)
+            summary = json.loads(output.read() or "{}")
+        if not (shots := summary.get("shots")):
+            raise RuntimeError("No shot landed.")
+        return Run(
+            shots=shots,
+            shots_per_second=summary["shots_per_second"],
+            matches_finished=summary["matches_finished"],
+            errors=summary["errors"],
+            p99_ms=summary["latency_ms"]["p99"],
+            replica_cpu_us=(after[0] - before[0]) / shots * 1e6,
+            store_cpu_us=(after[1] - before[1]) / shots * 1e6,
+            samples=samples,
+        )
+
+    def _cpu(self) -> tuple[float, float]:
+        return sum(map(cpu_seconds, self._replicas)), sum(map(cpu_seconds, self._shards))
+
+    def _sample(self, seconds: float) -> Sample:
+        try:
+            with closing(HTTPConnection(self._servers[0].metrics_address, timeout=60)) as connection:
+                connection.request("GET", "/metrics")
+                live = re.search(rb"^salvo_live_matches (\S+)", connection.getresponse().read(), re.MULTILINE)
+        except OSError as error:
+            raise RuntimeError(f"The replica stopped answering: {error}.") from error
+        assert live is not None
+        replica = self._replicas[0]
+        return Sample(seconds, replica.memory_info().rss / 1e6, replica.num_fds(), round(float(live[1])))
