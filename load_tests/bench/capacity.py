@@ -17,8 +17,8 @@ _THINK_SECONDS = 10
 def _bench(matches: int, connections: int, seconds: int) -> Report:
     print(hardware := describe_temporary(), flush=True)
     loads = [
-        Load(matches, seconds, "ladder", _THINK_SECONDS, ramp_up=seconds / 2),
-        Load(connections // 2, seconds / 2, "crowd", _THINK_SECONDS, ramp_up=seconds / 4),
+        Load(matches, seconds / 2, "ladder", _THINK_SECONDS, ramp_up=seconds / 2),
+        Load(connections // 2, seconds / 4, "crowd", _THINK_SECONDS, ramp_up=seconds / 4),
     ]
     figures, errors = [], 0
     for load in loads:
@@ -35,7 +35,8 @@ def _bench(matches: int, connections: int, seconds: int) -> Report:
         ]
         # A run that never reached its size proves nothing.
         if name == "crowd":
-            short = 2 * load.matches - max(sample.sockets for sample in run.samples)
+            opened = [sample.descriptors for sample in run.samples]
+            short = 2 * load.matches - (max(opened) - min(opened))
             figures.append(Figure("crowd_short", "crowd: connections short at the peak", max(short, 0), 0))
         else:
             short = load.matches - max(sample.live for sample in run.samples)

@@ -31,7 +31,7 @@ _PLAY_OUT_SECONDS = 600
 
 
 class Load(NamedTuple):
-    """Seats that answer at once play their matches out. Times are seconds."""
+    """`seconds` follow the ramp-up. Then seats that think resign, and the others play their matches out."""
 
     matches: int
     seconds: float = 0
@@ -42,16 +42,16 @@ class Load(NamedTuple):
     def flags(self) -> list[str]:
         flags = [f"--profile={self.profile}", f"--matches={self.matches}", f"--seconds={self.seconds:g}"]
         if self.think:
-            flags += [f"--think={self.think:g}", f"--ramp-up={self.ramp_up:g}"]
+            flags += [f"--think-time={self.think:g}", f"--ramp-up={self.ramp_up:g}", "--resign"]
         return flags
 
 
 class Sample(NamedTuple):
-    """The first replica at one moment. Its few files count among its `sockets`."""
+    """The first replica at one moment. `descriptors` are its open sockets and files."""
 
     seconds: float
     replica_mb: float
-    sockets: int
+    descriptors: int
     live: int
 
 
@@ -63,6 +63,7 @@ class Run(NamedTuple):
     matches_finished: int
     errors: int
     p99_ms: float
+    generator_bound: bool
     replica_cpu_us: float
     store_cpu_us: float
     samples: list[Sample]
@@ -75,6 +76,7 @@ class Run(NamedTuple):
         return (
             f"{self.shots:,} shots at {self.shots_per_second:,.0f} a second, p99 {self.p99_ms:.1f} ms, "
             f"CPU for a shot: replica {self.replica_cpu_us:.0f} µs + store {self.store_cpu_us:.0f} µs"
+            f"{'; the generator was the bottleneck' if self.generator_bound else ''}"
         )
 
 
@@ -125,7 +127,7 @@ class Testbed:
             ) as generator,
         ):
             while generator.poll() is None:
-                if (seconds := time.monotonic() - start) > load.seconds + _PLAY_OUT_SECONDS:
+                if (seconds := time.monotonic() - start) > load.ramp_up + load.seconds + _PLAY_OUT_SECONDS:
                     raise RuntimeError("The load did not end.")
                 samples.append(self._sample(seconds))
                 with suppress(subprocess.TimeoutExpired):
@@ -141,6 +143,7 @@ class Testbed:
             matches_finished=summary["matches_finished"],
             errors=summary["errors"],
             p99_ms=summary["latency_ms"]["p99"],
+            generator_bound=summary["generator"]["bottleneck"],
             replica_cpu_us=(after[0] - before[0]) / shots * 1e6,
             store_cpu_us=(after[1] - before[1]) / shots * 1e6,
             samples=samples,
