@@ -23,6 +23,7 @@ from salvo.server.settings import Settings
 from salvo.server.store.checks import check_store
 from salvo.server.store.connection import Store
 from salvo.server.store.private import private_store
+from salvo.server.vitals import Vitals
 
 _log = structlog.get_logger()
 _CONNECT_SECONDS = 5
@@ -64,6 +65,9 @@ async def _serve(settings: Settings, store: Store, house_bots: Sequence[str]) ->
             listener = Listener(replica)
             address, house_address = await listener.start()
             running.append(tasks.create_task(listener.streams.send_heartbeats()))
+            vitals = Vitals(replica, listener.streams)
+            await vitals.look()
+            running.append(tasks.create_task(vitals.run()))
             readiness = tasks.create_task(_report_readiness(replica, listener, probes))
             house = tasks.create_task(run_house(house_address, house_token)) if house_token else None
             _tune_collector()

@@ -27,6 +27,7 @@ from salvo.cli.admin_ladder import (
     resume,
     void,
 )
+from salvo.cli.admin_status import draw_status, status
 from salvo.cli.connected import Row, Rows, connected
 from salvo.cli.failure import Failure
 from salvo.cli.options import duration_option
@@ -130,6 +131,7 @@ def _invitation_row(it: "Invitation") -> Row:
 admin = typer.Typer(
     name="admin", no_args_is_help=True, help="Operate a service.\n\nExample: salvo admin accounts"
 )
+admin.command()(connected(status, ["admin"], draw=draw_status))
 for _command in (accounts, create, tokens, issue, revoke, invite, invitations, uninvite):
     admin.command()(connected(_command, ["admin"]))
 for _act in (pause, resume, clock, bench, ban, readmit, void, log):

@@ -1,11 +1,14 @@
 """AdminService."""
 
+import asyncio
+
 from salvo.server.accounts.tokens import USUAL_SCOPES
 from salvo.server.api.accounts import encode_grant, encode_player, scopes_of
 from salvo.server.api.gate import allow
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.replica import Replica
+from salvo.server.store.census import Census
 from salvo.server.store.invitations import Invitation
 from salvo.v1 import accounts_pb2
 from salvo.v1 import admin_pb2 as pb
@@ -21,6 +24,27 @@ def _encode_invitation(it: Invitation) -> pb.Invitation:
 class AdminService:
     def __init__(self, replica: Replica) -> None:
         self._replica = replica
+
+    @allow(Scope.ADMIN)
+    async def GetStatus(self, caller: Caller, request: pb.GetStatusRequest) -> pb.GetStatusResponse:
+        census, clock = Census(self._replica.store), self._replica.clock
+        replicas, work, shards = await asyncio.gather(
+            census.replicas(), census.work(clock.settled), census.memory()
+        )
+        now = clock.now()
+        return pb.GetStatusResponse(
+            time_ms=now,
+            replicas=[pb.ReplicaStatus(**it._asdict(), last_beat_ms=beat) for it, beat in replicas],
+            live_matches=work.live_matches,
+            clocks_stopped=any(end > now for _, end in clock.outages),
+            outbox_backlog=work.outbox,
+            deadline_backlog=work.deadlines,
+            store_address=self._replica.store.topology.shown,
+            shards=[
+                pb.ShardStatus(memory_bytes=it.used, memory_limit_bytes=it.limit) if it else pb.ShardStatus()
+                for it in shards
+            ],
+        )
 
     @allow(Scope.ADMIN)
     async def ListAccounts(self, caller: Caller, request: pb.ListAccountsRequest) -> pb.ListAccountsResponse:

@@ -5,7 +5,7 @@ The gate authenticates, checks the rule, and turns a Refusal into its status.
 
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any, NoReturn, TypeVar
 
 import grpc
@@ -21,6 +21,7 @@ from salvo.server.accounts.tokens import Tokens
 from salvo.server.api.quotas import CALL_COST, Quotas
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.matches.ids import checked_id
 
 _log = structlog.get_logger()
 _LARGEST_REQUEST = 16_384
@@ -56,11 +57,17 @@ def parse(message_class: Any, data: bytes) -> Any:
         raise Refusal(Code.BAD_REQUEST, f"The message is not a valid {message_class.__name__}.") from None
 
 
-def as_refusal(error: Exception, rpc: str) -> Refusal:
-    """Count a failure, and log it if it is the server's own."""
+def as_refusal(error: Exception, rpc: str, caller: Caller | str, match_id: str) -> Refusal:
+    """Count and log a failure. A refusal's message stays out of the log, since it can describe a fleet."""
+    about = {"rpc": rpc}
+    if isinstance(caller, Caller):
+        about["player"] = caller.player.name
+    with suppress(Refusal):  # What is not an id could be anything, such as a token in the wrong field.
+        about["match"] = checked_id(match_id)
     if not isinstance(error, Refusal):
-        _log.error("call failed", rpc=rpc, exc_info=error)
+        _log.error("call failed", **about, exc_info=error)
         error = Refusal(Code.INTERNAL, "The server failed on this call. Its log has the cause.")
+    _log.debug("refused", **about, code=error.code)
     metrics.REFUSALS.labels(error.code).inc()
     return error
 
@@ -82,34 +89,37 @@ class Gate:
 
         async def unary(data: bytes, context: Context) -> bytes:
             started = time.perf_counter()
+            caller: Caller | str = context.peer()
+            request = None
             try:
                 _check_size(data)
-                caller: Caller | str = context.peer()
                 if scope is None:
                     await self._quotas.pace(_address(context), cost)
                 else:
                     caller = await self._admit(context, scope, cost)
-                return bytes((await method(caller, parse(request_class, data))).SerializeToString())
+                request = parse(request_class, data)
+                return bytes((await method(caller, request)).SerializeToString())
             except Exception as error:
-                refusal = as_refusal(error, name)
+                refusal = as_refusal(error, name, caller, getattr(request, "match_id", ""))
             finally:
                 seconds.observe(time.perf_counter() - started)
             await _abort(context, refusal)
 
         async def streaming(data: Any, context: Context) -> None:
             assert scope is not None
+            caller: Caller | str = ""
+            request = None
             # A stream counts until its status is sent: one that is not read holds memory until then.
             with ExitStack() as counted:
                 try:
                     _check_size(b"" if described.client_streaming else data)
                     caller = await self._admit(context, scope, cost)
                     counted.enter_context(self._quotas.stream(caller))
-                    await method(
-                        caller, None if described.client_streaming else parse(request_class, data), context
-                    )
+                    request = None if described.client_streaming else parse(request_class, data)
+                    await method(caller, request, context)
                     return
                 except Exception as error:
-                    refusal = as_refusal(error, name)
+                    refusal = as_refusal(error, name, caller, getattr(request, "match_id", ""))
                 await _abort(context, refusal)
 
         if described.client_streaming:

@@ -197,4 +197,5 @@ class PlayStream:
             self._feed.push(pb.PlayResponse(replies=[reply]).SerializeToString())
 
     def _refuse(self, tag: int, match_id: str, error: Exception) -> None:
-        self._reply(pb.Reply(id=tag, match_id=match_id[:64], error=encode_refusal(as_refusal(error, "Play"))))
+        refusal = as_refusal(error, "Play", self._caller, match_id)
+        self._reply(pb.Reply(id=tag, match_id=match_id[:64], error=encode_refusal(refusal)))

@@ -33,6 +33,9 @@ class Streams:
         self._scan: asyncio.Task[None] | None = None
         metrics.STREAMS.set_function(lambda: len(self._open))
 
+    def __len__(self) -> int:
+        return len(self._open)
+
     @contextmanager
     def feed(self, caller: Caller) -> Iterator[Feed]:
         if self._draining:

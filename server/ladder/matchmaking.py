@@ -165,6 +165,9 @@ class Matchmaking:
             ladder, game, [(each, _most_live(each)) for each in (first, second)]
         ):
             return 0
+        for ticket in (first, second):
+            if ticket.stored:
+                metrics.LADDER_WAIT_SECONDS.observe(max(0, now - ticket.since_ms) / 1000)
         await self._games.start(game)
         return bool(first.stored) + bool(second.stored)
 

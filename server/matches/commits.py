@@ -98,6 +98,7 @@ class Commits:
             while not self._ready:
                 self._work.clear()
                 await self._work.wait()
+            metrics.COMMIT_WAIT_SECONDS.observe(self.lag())
             batch = [self._ready.popleft() for _ in range(min(len(self._ready), _MOST_IN_BATCH))]
             now = self._clock.now()
             if not self._clock.beating.is_set():

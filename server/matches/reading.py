@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from salvo._wire.events import PHASE_NUMBER
+from salvo.server import metrics
 from salvo.server.caller import Caller
 from salvo.server.engine.events import Event
 from salvo.server.engine.match import Match, Phase, apply, begin
@@ -43,6 +44,8 @@ class Reading:
 
     def follow(self, caller: Caller, request: matches_pb2.FollowRequest, feed: Feed, tell: Followed) -> None:
         match_id, after, after_time = request.match_id, request.after, request.after_time_ms
+        if after:
+            metrics.RESUMES.inc()
 
         def answer(cached: CachedMatch, failure: Refusal | None) -> None:
             try:

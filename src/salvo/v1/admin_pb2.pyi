@@ -405,3 +405,137 @@ class RevokeInvitationResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RevokeInvitationResponse: _TypeAlias = RevokeInvitationResponse  # noqa: Y015
+
+@_typing.final
+class GetStatusRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetStatusRequest: _TypeAlias = GetStatusRequest  # noqa: Y015
+
+@_typing.final
+class GetStatusResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIME_MS_FIELD_NUMBER: _builtins.int
+    REPLICAS_FIELD_NUMBER: _builtins.int
+    LIVE_MATCHES_FIELD_NUMBER: _builtins.int
+    CLOCKS_STOPPED_FIELD_NUMBER: _builtins.int
+    OUTBOX_BACKLOG_FIELD_NUMBER: _builtins.int
+    DEADLINE_BACKLOG_FIELD_NUMBER: _builtins.int
+    STORE_ADDRESS_FIELD_NUMBER: _builtins.int
+    SHARDS_FIELD_NUMBER: _builtins.int
+    time_ms: _builtins.int
+    """The store's time."""
+    live_matches: _builtins.int
+    """Running matches and open challenges."""
+    clocks_stopped: _builtins.bool
+    """Whether an outage is being credited to every match's clock."""
+    outbox_backlog: _builtins.int
+    """Changes of phase that have yet to reach lists, ratings and tournaments."""
+    deadline_backlog: _builtins.int
+    """Deadlines that are due and that no replica has taken."""
+    store_address: _builtins.str
+    """The store's URL, without its password."""
+    @_builtins.property
+    def replicas(self) -> _containers.RepeatedCompositeFieldContainer[Global___ReplicaStatus]:
+        """In the order of their addresses. One that is silent for 4 s is dropped."""
+
+    @_builtins.property
+    def shards(self) -> _containers.RepeatedCompositeFieldContainer[Global___ShardStatus]:
+        """In the order of their slots. A store that is not a cluster has one."""
+
+    def __init__(
+        self,
+        *,
+        time_ms: _builtins.int = ...,
+        replicas: _abc.Iterable[Global___ReplicaStatus] | None = ...,
+        live_matches: _builtins.int = ...,
+        clocks_stopped: _builtins.bool = ...,
+        outbox_backlog: _builtins.int = ...,
+        deadline_backlog: _builtins.int = ...,
+        store_address: _builtins.str = ...,
+        shards: _abc.Iterable[Global___ShardStatus] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clocks_stopped", b"clocks_stopped", "deadline_backlog", b"deadline_backlog", "live_matches", b"live_matches", "outbox_backlog", b"outbox_backlog", "replicas", b"replicas", "shards", b"shards", "store_address", b"store_address", "time_ms", b"time_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetStatusResponse: _TypeAlias = GetStatusResponse  # noqa: Y015
+
+@_typing.final
+class ReplicaStatus(_message.Message):
+    """What a replica last said of itself, which it does every 2 s."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ADDRESS_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    LAST_BEAT_MS_FIELD_NUMBER: _builtins.int
+    STREAMS_FIELD_NUMBER: _builtins.int
+    MATCHES_FIELD_NUMBER: _builtins.int
+    LAG_MS_FIELD_NUMBER: _builtins.int
+    address: _builtins.str
+    """Where it listens, with its host's name in place of 0.0.0.0 or [::]."""
+    version: _builtins.str
+    last_beat_ms: _builtins.int
+    """The time up to which it has shown that it was serving."""
+    streams: _builtins.int
+    """Open Play and Follow streams."""
+    matches: _builtins.int
+    """Matches that are followed or have work there. A match can count on several."""
+    lag_ms: _builtins.int
+    """How far its event loop or its commit queue was behind, whichever was more."""
+    def __init__(
+        self,
+        *,
+        address: _builtins.str = ...,
+        version: _builtins.str = ...,
+        last_beat_ms: _builtins.int = ...,
+        streams: _builtins.int = ...,
+        matches: _builtins.int = ...,
+        lag_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "lag_ms", b"lag_ms", "last_beat_ms", b"last_beat_ms", "matches", b"matches", "streams", b"streams", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReplicaStatus: _TypeAlias = ReplicaStatus  # noqa: Y015
+
+@_typing.final
+class ShardStatus(_message.Message):
+    """One primary of the store."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MEMORY_BYTES_FIELD_NUMBER: _builtins.int
+    MEMORY_LIMIT_BYTES_FIELD_NUMBER: _builtins.int
+    memory_bytes: _builtins.int
+    """Zero if the store does not show it."""
+    memory_limit_bytes: _builtins.int
+    """Its maxmemory. Zero if it has none, or does not show it."""
+    def __init__(
+        self,
+        *,
+        memory_bytes: _builtins.int = ...,
+        memory_limit_bytes: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["memory_bytes", b"memory_bytes", "memory_limit_bytes", b"memory_limit_bytes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ShardStatus: _TypeAlias = ShardStatus  # noqa: Y015

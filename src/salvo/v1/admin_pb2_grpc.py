@@ -26,7 +26,8 @@ if _version_not_supported:
 
 
 class AdminServiceStub:
-    """Any account's access. A request_id is a random string of 16 to 64 characters.
+    """The service's health, and any account's access. A request_id is a random
+    string of 16 to 64 characters.
     """
 
     def __init__(self, channel):
@@ -35,6 +36,11 @@ class AdminServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.GetStatus = channel.unary_unary(
+                '/salvo.v1.AdminService/GetStatus',
+                request_serializer=salvo_dot_v1_dot_admin__pb2.GetStatusRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_admin__pb2.GetStatusResponse.FromString,
+                _registered_method=True)
         self.ListAccounts = channel.unary_unary(
                 '/salvo.v1.AdminService/ListAccounts',
                 request_serializer=salvo_dot_v1_dot_admin__pb2.ListAccountsRequest.SerializeToString,
@@ -78,8 +84,16 @@ class AdminServiceStub:
 
 
 class AdminServiceServicer:
-    """Any account's access. A request_id is a random string of 16 to 64 characters.
+    """The service's health, and any account's access. A request_id is a random
+    string of 16 to 64 characters.
     """
+
+    def GetStatus(self, request, context):
+        """The replicas, the store and the backlog. Safe to retry.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
 
     def ListAccounts(self, request, context):
         """Accounts in the order of their names. Safe to retry.
@@ -142,6 +156,11 @@ class AdminServiceServicer:
 
 def add_AdminServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'GetStatus': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetStatus,
+                    request_deserializer=salvo_dot_v1_dot_admin__pb2.GetStatusRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_admin__pb2.GetStatusResponse.SerializeToString,
+            ),
             'ListAccounts': grpc.unary_unary_rpc_method_handler(
                     servicer.ListAccounts,
                     request_deserializer=salvo_dot_v1_dot_admin__pb2.ListAccountsRequest.FromString,
@@ -191,8 +210,36 @@ def add_AdminServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class AdminService:
-    """Any account's access. A request_id is a random string of 16 to 64 characters.
+    """The service's health, and any account's access. A request_id is a random
+    string of 16 to 64 characters.
     """
+
+    @staticmethod
+    def GetStatus(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.AdminService/GetStatus',
+            salvo_dot_v1_dot_admin__pb2.GetStatusRequest.SerializeToString,
+            salvo_dot_v1_dot_admin__pb2.GetStatusResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
 
     @staticmethod
     def ListAccounts(request,

@@ -27,12 +27,16 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class AdminServiceStub:
-    """Any account's access. A request_id is a random string of 16 to 64 characters."""
+    """The service's health, and any account's access. A request_id is a random
+    string of 16 to 64 characters.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> AdminServiceAsyncStub: ...
+    GetStatus: _grpc.UnaryUnaryMultiCallable[_admin_pb2.GetStatusRequest, _admin_pb2.GetStatusResponse]
+    """The replicas, the store and the backlog. Safe to retry."""
     ListAccounts: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListAccountsRequest, _admin_pb2.ListAccountsResponse]
     """Accounts in the order of their names. Safe to retry."""
     AddAccount: _grpc.UnaryUnaryMultiCallable[_admin_pb2.AddAccountRequest, _admin_pb2.AddAccountResponse]
@@ -56,9 +60,13 @@ class AdminServiceStub:
 
 @_typing.type_check_only
 class AdminServiceAsyncStub(AdminServiceStub):
-    """Any account's access. A request_id is a random string of 16 to 64 characters."""
+    """The service's health, and any account's access. A request_id is a random
+    string of 16 to 64 characters.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
+    GetStatus: _aio.UnaryUnaryMultiCallable[_admin_pb2.GetStatusRequest, _admin_pb2.GetStatusResponse]  # type: ignore[assignment]
+    """The replicas, the store and the backlog. Safe to retry."""
     ListAccounts: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListAccountsRequest, _admin_pb2.ListAccountsResponse]  # type: ignore[assignment]
     """Accounts in the order of their names. Safe to retry."""
     AddAccount: _aio.UnaryUnaryMultiCallable[_admin_pb2.AddAccountRequest, _admin_pb2.AddAccountResponse]  # type: ignore[assignment]
@@ -81,7 +89,17 @@ class AdminServiceAsyncStub(AdminServiceStub):
     """Ends an invitation. A retry is answered NOT_FOUND."""
 
 class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Any account's access. A request_id is a random string of 16 to 64 characters."""
+    """The service's health, and any account's access. A request_id is a random
+    string of 16 to 64 characters.
+    """
+
+    @_abc_1.abstractmethod
+    def GetStatus(
+        self,
+        request: _admin_pb2.GetStatusRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.GetStatusResponse, _abc.Awaitable[_admin_pb2.GetStatusResponse]]:
+        """The replicas, the store and the backlog. Safe to retry."""
 
     @_abc_1.abstractmethod
     def ListAccounts(

@@ -1,0 +1,13 @@
+#!lua flags=no-writes
+-- Counts the work that some partitions hold.
+--
+-- KEYS  for each partition: its deadlines and its outbox
+-- ARGV  the time by which a deadline is due
+-- Returns {live matches, outbox entries, due deadlines}.
+local live, unfiled, due = 0, 0, 0
+for k = 1, #KEYS, 2 do
+  live = live + redis.call('ZCARD', KEYS[k])
+  due = due + redis.call('ZCOUNT', KEYS[k], '-inf', ARGV[1])
+  unfiled = unfiled + redis.call('ZCARD', KEYS[k + 1])
+end
+return {live, unfiled, due}
