@@ -37,6 +37,7 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     keep_matches: float = Field(7 * 86400, ge=1, le=3650 * 86400)
     wait_replicas: int = Field(0, ge=0, le=16)
+    connection_age: float | None = Field(None, ge=1, le=7 * 86400)
     tls_cert: FilePath | None = None
     tls_key: FilePath | None = None
     plaintext: bool = False

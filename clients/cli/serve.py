@@ -25,6 +25,9 @@ def serve(
         float | None, duration_option("--keep-matches", "Keep ended matches (7d).")
     ] = None,
     wait_replicas: Annotated[int | None, _option("N", "Store replicas that must have a move (0).")] = None,
+    connection_age: Annotated[
+        float | None, duration_option("--connection-age", "Make clients reconnect this often (never).")
+    ] = None,
     tls_cert: Annotated[Path | None, _option("FILE", "The server's certificate chain, in PEM.")] = None,
     tls_key: Annotated[Path | None, _option("FILE", "Its private key, in PEM.")] = None,
     plaintext: Annotated[

@@ -22,6 +22,7 @@ from salvo.v1 import accounts_pb2, admin_pb2, ladder_pb2, matches_pb2, tournamen
 LARGEST_MESSAGE = 1 << 20
 _MOST_CALLS = 30_000  # Streams count too, and have a lower limit of their own.
 _STOP_SECONDS = 2
+_AGED_GRACE_SECONDS = 5
 _OPTIONS = {
     "grpc.so_reuseport": 0,  # Or a second server would share the port without a word.
     "grpc.max_receive_message_length": LARGEST_MESSAGE,
@@ -36,6 +37,16 @@ _OPTIONS = {
     "grpc.server.max_pending_requests": 20_000,
     "grpc.server.max_pending_requests_hard_limit": 30_000,
 }
+
+
+def _ageing(seconds: float | None) -> dict[str, int]:
+    """Plain calls finish within the grace. A stream never would, so it is cut, and its client resumes."""
+    if seconds is None:
+        return {}
+    return {
+        "grpc.max_connection_age_ms": round(seconds * 1000),
+        "grpc.max_connection_age_grace_ms": round(min(seconds, _AGED_GRACE_SECONDS) * 1000),
+    }
 
 
 class _ForwardedSignUps(grpc.GenericRpcHandler):
@@ -56,7 +67,8 @@ class Listener:
     def __init__(self, replica: Replica) -> None:
         self.streams = Streams(replica)
         self._replica = replica
-        self._server = grpc.aio.server(options=list(_OPTIONS.items()), maximum_concurrent_rpcs=_MOST_CALLS)
+        options = _OPTIONS | _ageing(replica.settings.connection_age)
+        self._server = grpc.aio.server(options=list(options.items()), maximum_concurrent_rpcs=_MOST_CALLS)
         self._health = health.aio.HealthServicer()
         quotas = Quotas(replica.settings)
         gate = Gate(replica.tokens, quotas)
