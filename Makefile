@@ -22,7 +22,8 @@ test-stores: .venv/has-test tools
 # The tests that need heavy outside programs.
 .PHONY: test-ops
 test-ops: .venv/has-test
-	@$(BIN)/pytest -q ops_tests
+	@scripts/ensure-tools ops
+	@PATH="$$PATH:$(CURDIR)/.tools/bin" $(BIN)/pytest -q ops_tests
 
 bench: .venv/has-salvo store
 	@$(BIN)/python -m salvo.load.bench

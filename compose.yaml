@@ -1,0 +1,61 @@
+# One replica and its store, reachable from this machine only. See docs/operators.md.
+name: salvo
+
+x-confined: &confined
+  restart: unless-stopped
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+services:
+  salvo:
+    <<: *confined
+    build: .
+    image: salvo:0.1.0
+    pull_policy: build
+    init: true
+    environment:
+      SALVO_REDIS: redis://:${STORE_PASSWORD:?put the output of openssl rand -hex 32 in .env}@store:6379
+      SALVO_OPERATOR_TOKEN: ${SALVO_OPERATOR_TOKEN:?put the output of openssl rand -hex 32 in .env}
+      SALVO_REGISTRATION: ${SALVO_REGISTRATION:-invitation}
+      SALVO_PLAINTEXT: "true"
+    ports:
+      - 127.0.0.1:50051:50051
+      - 127.0.0.1:9464:9464
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:9464/readyz')"]
+      interval: 10s
+      timeout: 5s
+      start_period: 30s
+    depends_on:
+      store: { condition: service_healthy }
+
+  store:
+    <<: *confined
+    image: redis:7.4-alpine
+    user: redis
+    command:
+      - redis-server
+      - --dir
+      - /data
+      - --requirepass
+      - ${STORE_PASSWORD:?put the output of openssl rand -hex 32 in .env}
+      - --appendonly
+      - "yes"
+      - --appendfsync
+      - always
+      - --maxmemory
+      - 1gb
+      - --maxmemory-policy
+      - noeviction
+    environment:
+      REDISCLI_AUTH: ${STORE_PASSWORD}
+    volumes:
+      - store:/data
+    healthcheck:
+      test: [CMD, redis-cli, -e, ping]
+      interval: 2s
+      start_period: 5m
+
+volumes:
+  store:

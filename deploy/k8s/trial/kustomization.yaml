@@ -1,0 +1,18 @@
+# Two small replicas and one Redis with a volume, in plain text, reachable only within the namespace.
+# Needs the Secret `salvo`, with operator-token and store-password.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: salvo
+resources:
+  - ../base
+  - store.yaml
+  - network-policy.yaml
+images:
+  - { name: salvo, newName: salvo, newTag: 0.1.0 }
+configMapGenerator:
+  - name: salvo-settings
+    behavior: merge
+    literals:
+      - SALVO_PLAINTEXT=true
+patches:
+  - path: replicas.yaml
