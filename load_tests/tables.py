@@ -73,7 +73,7 @@ def allow_connections(connections: int) -> None:
         except (ValueError, OSError):
             limit = soft if hard == resource.RLIM_INFINITY else hard
             raise Refusal(
-                Code.BAD_REQUEST,
+                Code.LIMIT_REACHED,
                 f"{connections:,} connections need {needed:,} open files, and this system allows a process "
                 f"{limit:,}. Raise the hard limit (ulimit -Hn), or share them among more --workers.",
             ) from None

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 MOST_SPANS = 600
 
+_SHORTEST_SECONDS = 0.5
+
 
 class Span(NamedTuple):
     """`end` is in seconds from the run's start. Latency is that of the worst sample in the span."""
@@ -35,7 +37,8 @@ class Timeline:
         gains = at - self.latest.end, shots - self._shots, errors - self._errors
         self.latest = Span(at, *gains, live, p50_ms, p99_ms)
         self._shots, self._errors = shots, errors
-        if self._samples % self._samples_in_span:
+        # A run's last sample can be so short that its rates would be noise.
+        if self._samples % self._samples_in_span or (self.spans and self.latest.seconds < _SHORTEST_SECONDS):
             self.spans[-1] = self.spans[-1].joined(self.latest)
         else:
             if len(self.spans) == MOST_SPANS:

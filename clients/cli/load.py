@@ -1,14 +1,13 @@
-"""`salvo load`: read the plan, run it, and report. What was counted is printed even if the server dies."""
+"""`salvo load`: its options, and the refusal of a plan that could not work, before any server is called."""
 
-import json
-from contextlib import AsyncExitStack
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from salvo.cli.failure import Failure, Status
+from salvo.cli.failure import Failure
+from salvo.cli.offline import check_writable
 from salvo.cli.options import (
     DEFAULT_RULES,
     DEFAULT_SERVER,
@@ -23,11 +22,13 @@ from salvo.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from salvo.load.tally import Tally
+    from salvo.load.plan import Plan
 
 _MOST_MATCHES = 200_000
+_MOST_WATCHING = 2_000_000
 _LONGEST_RUN = 86_400
 _LONGEST_SHOT = 3_600
+_LONGEST_PAUSE = 1_800
 
 
 class Profile(StrEnum):
@@ -35,23 +36,46 @@ class Profile(StrEnum):
     CROWD = "crowd"
 
 
+def _number(least: int, most: int, help: str) -> Any:
+    return typer.Option(min=least, max=most, metavar="N", help=help)
+
+
 def load(
     server: ServerOption = DEFAULT_SERVER,
-    profile: Annotated[Profile, typer.Option(help="ladder: many matches on a few streams.")] = Profile.LADDER,
-    matches: Annotated[
-        int, typer.Option(min=1, max=_MOST_MATCHES, metavar="N", help="How many to keep going.")
-    ] = 100,
-    seconds: Annotated[float, duration_option("--seconds", "How long to replace matches that end.")] = 10,
+    profile: Annotated[
+        Profile,
+        typer.Option(help="ladder: many matches on a few streams. crowd: a connection for each seat."),
+    ] = Profile.LADDER,
+    matches: Annotated[int, _number(1, _MOST_MATCHES, "How many to keep going.")] = 100,
+    seconds: Annotated[
+        float, duration_option("--seconds", "How long to keep them going, after ramp-up.")
+    ] = 10,
     rules: RulesOption = DEFAULT_RULES,
     think_time: Annotated[float, duration_option("--think-time", "Mean pause before each shot.")] = 0,
-    ramp_up: Annotated[float, duration_option("--ramp-up", "Start the matches over this time.")] = 0,
-    workers: Annotated[int, typer.Option(min=1, max=64, metavar="N", help="Generator processes.")] = 1,
-    resign: Annotated[bool, typer.Option("--resign", help="Resign what is left when time is up.")] = False,
+    rate: Annotated[float, _number(0, 1_000_000, "Fire N shots a second, timed from when each was due.")] = 0,
+    ramp_up: Annotated[
+        float, duration_option("--ramp-up", "Start the matches over this time, unmeasured.")
+    ] = 0,
+    resign: Annotated[
+        bool, typer.Option("--resign", help="Resign what is left when the time is up.")
+    ] = False,
+    spectators: Annotated[int, _number(0, 1000, "Spectators for each match.")] = 0,
+    churn: Annotated[float, _number(0, 10_000, "Drop and reopen N connections a second.")] = 0,
+    workers: Annotated[int, _number(1, 64, "Processes that share the load.")] = 1,
     shot_time: Annotated[
         float | None, duration_option("--shot-time", "Time for each shot, with no reserve.")
     ] = None,
+    max_p99: Annotated[float | None, duration_option("--max-p99", "Exit 1 if p99 latency is higher.")] = None,
+    max_errors: Annotated[int, _number(0, 10**9, "Exit 1 if there are more errors.")] = 0,
+    min_rate: Annotated[int, _number(0, 10**9, "Exit 1 if fewer shots a second land.")] = 0,
+    capacity: Annotated[
+        bool, typer.Option("--capacity", help="Search from --matches for the most that keep --max-p99.")
+    ] = False,
     records: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write each match's record here, one to a line.")
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write an HTML page with charts.")
     ] = None,
     token: TokenOption = None,
     tls: TlsOption = False,
@@ -60,69 +84,58 @@ def load(
 ) -> None:
     """Keep many matches going for a time, play them out, and report speed and errors.
 
-    The bots answer at once. An error is a refusal, an event out of order, or a match that ends with both
-    fleets afloat; any error makes the exit status 1. The token needs the load scope.
+    An error is a refusal, a wrong or missing event, or a match that ends with both fleets afloat. A token
+    without the load scope is held to its account's limits.
 
-    Example: salvo load --matches 1000 --seconds 30
+    Example: salvo load --matches 1000 --think-time 1s --seconds 30 --resign --max-p99 50ms
     """
-    import uvloop
-
-    from salvo.cli.sign_in import signed_in
+    from salvo.cli.load_run import Session
     from salvo.load.plan import Plan
-    from salvo.load.run import run_load
-    from salvo.load.squad import PATIENCE_SECONDS
-    from salvo.load.tally import Tally
-    from salvo.server.engine.match import Match
-    from salvo.server.engine.record import match_record
+    from salvo.load.thresholds import Thresholds
 
-    if seconds > _LONGEST_RUN:
-        raise Failure("--seconds is at most 24h.")
-    if shot_time is not None and not 0.001 <= shot_time <= _LONGEST_SHOT:
-        raise Failure("--shot-time is from 1ms to 1h.")
-    rule_set, tally = preset(rules), Tally()
-
-    async def run() -> None:
-        async with AsyncExitStack() as stack:
-            client = await stack.enter_async_context(
-                signed_in(server, token, scopes=["load"], tls=tls, ca_file=tls_ca)
-            )
-            # Opened only now, so that a server that cannot be reached costs no earlier records.
-            file = stack.enter_context(records.open("w", encoding="utf-8")) if records else None
-
-            def keep(match: Match) -> None:
-                print(json.dumps(match_record(match)), file=file)
-
-            plan = Plan(
-                rule_set,
-                matches,
-                seconds,
-                shot_time,
-                keep if file else None,
-                profile.value,
-                think_time,
-                ramp_up=ramp_up,
-                workers=workers,
-                resign=resign,
-            )
-            await run_load(server.split(","), client.token, plan, tally, tls=tls, ca_file=tls_ca)
-
-    uvloop.run(run())
-    print(json.dumps(tally.summary()) if as_json else _in_words(tally))
-    if tally.abandoned:
-        raise Failure(
-            f"No event came from {server} for {PATIENCE_SECONDS:g} s, so the run stopped. "
-            f"Errors: {tally.error_list()}.",
-            Status.UNREACHABLE,
-        )
-    if tally.errors:
-        raise Failure(f"The run had errors: {tally.error_list()}.", Status.NO)
-
-
-def _in_words(tally: "Tally") -> str:
-    return (
-        f"{tally.matches_finished:,} matches finished in {tally.seconds:.1f} s\n"
-        f"{tally.shots:,} shots, {tally.shots_per_second:,.0f} a second\n"
-        f"from firing to the result: p50 {tally.latency_ms(50):.2f} ms, p99 {tally.latency_ms(99):.2f} ms\n"
-        f"reconnects: {tally.reconnects:,}\n"
-        f"errors: {tally.error_list() or 'none'}"
+    plan = Plan(
+        preset(rules),
+        matches,
+        seconds,
+        shot_time,
+        profile=profile.value,
+        think_time=think_time,
+        rate=rate,
+        ramp_up=ramp_up,
+        spectators=spectators,
+        churn=churn,
+        workers=workers,
+        resign=resign or capacity,
     )
+    if capacity and max_p99 is None:
+        raise Failure("--capacity needs a limit to search under, such as --max-p99 50ms.")
+    if capacity and (rate or min_rate or records):
+        raise Failure("--capacity cannot be combined with --rate, --min-rate or --records.")
+    _check(plan)
+    check_writable(records, report)
+    session = Session(server, token, tls, tls_ca, Thresholds(max_p99, max_errors, min_rate), report, as_json)
+    if capacity:
+        session.search(plan, min(_MOST_MATCHES, _MOST_WATCHING // max(spectators, 1)))
+    else:
+        session.run(plan, records)
+
+
+def _check(plan: "Plan") -> None:
+    if max(plan.seconds, plan.ramp_up) > _LONGEST_RUN:
+        raise Failure("--seconds and --ramp-up are at most 24h each.")
+    if not plan.rate >= 0 or not plan.churn >= 0:
+        raise Failure("--rate and --churn must be numbers.")
+    if plan.rate and plan.think_time:
+        raise Failure("--rate and --think-time each set the pace. Give one of them.")
+    if not plan.seconds and (plan.rate or plan.resign):
+        raise Failure("--rate, --resign and --capacity need --seconds above 0.")
+    if plan.longest_pause > _LONGEST_PAUSE:
+        raise Failure("A match must fire at least every 20m. Lower --think-time, or raise --rate.")
+    if plan.matches * plan.spectators > _MOST_WATCHING:
+        raise Failure(f"--matches times --spectators is at most {_MOST_WATCHING:,}.")
+    if plan.shot_time is not None and not 0.001 <= plan.shot_time <= _LONGEST_SHOT:
+        raise Failure("--shot-time is from 1ms to 1h.")
+    if plan.shot_time is not None and plan.shot_time <= plan.longest_pause:
+        raise Failure(
+            f"At this pace a seat may wait {plan.longest_pause:g} s. Give a longer --shot-time, or none."
+        )
