@@ -13,11 +13,12 @@ from support.image import PROJECT
 from support.waiting import wait_until
 
 MANIFESTS = PROJECT / "deploy/k8s"
+_KUBECTL = PROJECT / ".tools/kubectl/bin/kubectl"  # From `scripts/ensure-tools ops`.
 
 
 def _offline(*arguments, input=None):
     environment = {**os.environ, "KUBECONFIG": os.devnull}
-    return subprocess.check_output(["kubectl", *arguments], input=input, text=True, env=environment)
+    return subprocess.check_output([_KUBECTL, *arguments], input=input, text=True, env=environment)
 
 
 def objects_in(yaml):
@@ -74,7 +75,7 @@ def api_server(folder):
 
     def kubectl(*arguments, given=None):
         return subprocess.run(
-            ["kubectl", *way, f"--token={token}", *arguments],
+            [_KUBECTL, *way, f"--token={token}", *arguments],
             input=given and json.dumps(given),
             env={"PATH": os.environ["PATH"], "HOME": str(folder)},
             capture_output=True,

@@ -55,7 +55,7 @@ spec:
             httpGet: { path: /healthz, port: metrics }
             periodSeconds: 10
             timeoutSeconds: 5
-          # A failover of the store is over before this gives up, so DNS does not go empty for one.
+          # Slow to give up, so that a short loss of the store does not take every replica out of DNS.
           readinessProbe:
             httpGet: { path: /readyz, port: metrics }
             periodSeconds: 5
