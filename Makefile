@@ -23,6 +23,7 @@ test-stores: .venv/has-test tools
 .PHONY: test-ops
 test-ops: .venv/has-test
 	@scripts/ensure-tools ops
+	@scripts/ensure-prometheus
 	@PATH="$$PATH:$(CURDIR)/.tools/bin" $(BIN)/pytest -q ops_tests
 
 bench: .venv/has-salvo store

@@ -1,3 +1,4 @@
+from http.client import HTTPConnection
 from urllib.request import ProxyHandler, build_opener
 
 
@@ -8,3 +9,14 @@ def metrics_of(replica):
             line.rpartition(" ") for line in page.read().decode().splitlines() if not line.startswith("#")
         ]
     return {sample: float(value) for sample, _, value in lines}
+
+
+def probe(address, path):
+    """The status and the text with which a replica's metrics port answers."""
+    connection = HTTPConnection(address, timeout=30)
+    try:
+        connection.request("GET", path)
+        answer = connection.getresponse()
+        return answer.status, answer.read().decode().strip()
+    finally:
+        connection.close()
