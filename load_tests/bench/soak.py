@@ -26,7 +26,7 @@ def _bench(minutes: int) -> Report:
         run = testbed.play(Load(_MATCHES, seconds, think=_THINK_SECONDS, ramp_up=_MATCH_SECONDS))
     print(f"{run}\n\n{'minute':>6}{'live':>7}{'RSS in MB':>11}")
     loaded = [sample for sample in run.samples if sample.seconds <= _MATCH_SECONDS + seconds]
-    rows = loaded[:: max(1, len(loaded) // _ROWS)]
+    rows = loaded[:: len(loaded) // _ROWS + 1]
     for row in rows:
         print(f"{row.seconds / 60:>6.1f}{row.live:>7,}{row.replica_mb:>11.1f}")
     warm = [sample for sample in loaded if sample.seconds >= _MATCH_SECONDS + seconds / 4]
