@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from salvo.load.plan import Plan
 from salvo.load.tally import Tally
 from salvo.server.engine.clock import FOR_BOTS
-from salvo.server.engine.refusal import Refusal
 from salvo.v1.matches_pb2 import ChallengeRequest, Command
 
 _MOST_OPEN = 250
@@ -16,7 +15,7 @@ _PAUSE_AFTER_REFUSAL = 1.0
 class Challenges:
     def __init__(self, opponent: str, plan: Plan, tally: Tally, ids: Iterator[int]) -> None:
         self.unanswered: dict[int, Command] = {}
-        self.replacing = plan.seconds > 0
+        self._replacing = plan.seconds > 0
         self._opponent = opponent
         self._plan = plan
         self._tally = tally
@@ -40,13 +39,17 @@ class Challenges:
             self._tally.matches_begun += 1
 
     def replace(self, *, began: bool) -> None:
-        self._to_send += self.replacing
+        self._to_send += self._replacing
         if not began:
             self.settle()
 
-    def refused(self, refusal: Refusal, now: float) -> None:
-        self._paused_until = now + (refusal.retry_after or _PAUSE_AFTER_REFUSAL)
-        self.replace(began=False)
+    def pause(self, now: float, seconds: float | None = None) -> None:
+        self._paused_until = now + (seconds or _PAUSE_AFTER_REFUSAL)
+
+    def wind_down(self, now: float) -> None:
+        self._replacing = False
+        if now < self._paused_until:
+            self._to_send = 0  # The server has just refused one, and time is up.
 
     def send(self, outbox: list[Command], now: float) -> None:
         while self._to_send and len(self.unanswered) < _MOST_OPEN and now >= self._paused_until:

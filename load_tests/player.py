@@ -22,7 +22,15 @@ from salvo.server.engine.events import Event
 from salvo.server.engine.match import replay
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.v1 import events_pb2, game_pb2
-from salvo.v1.matches_pb2 import AttendRequest, Command, FollowRequest, PlayResponse, Reply, ResignRequest
+from salvo.v1.matches_pb2 import (
+    AttendRequest,
+    Command,
+    DeclineRequest,
+    FollowRequest,
+    PlayResponse,
+    Reply,
+    ResignRequest,
+)
 
 _OPEN_RESIGNATIONS = 100
 _HOPELESS = {Code.BAD_REQUEST, Code.UNKNOWN_RULES, Code.FORBIDDEN, Code.UNAUTHENTICATED}
@@ -70,7 +78,7 @@ class Player:
 
     def wind_down(self, now: float) -> None:
         """Replace no more matches, and resign the rest if the plan says so."""
-        self._challenges.replacing = False
+        self._challenges.wind_down(now)
         self._quitting = self._plan.resign
         self._top_up(now)
         self.ready.set()
@@ -114,15 +122,14 @@ class Player:
                 seat.event_time = event.time_ms
                 if keeping and (decoded := decode_event(event, seat.match_id)):
                     self._logs[seat.match_id].append(decoded)
-                kind = event.WhichOneof("fact")
-                if kind == "shot":
+                if event.HasField("shot"):
                     if seat.read_shot(event) and seat.fired_at:
                         landed[seat.fired_at] += 1
                         seat.shots_counted += 1
                         seat.fired_at = 0.0
                     to_move = seat.duty != ""
-                elif kind in ("ended", "withdrawn"):
-                    self._finish(seat, event)
+                elif (kind := event.WhichOneof("fact")) in ("ended", "withdrawn"):
+                    self._finish(seat, event, now)
                     movers.discard(seat)
                     continue
                 else:
@@ -175,11 +182,17 @@ class Player:
                 raise refusal
             if not (self._quitting and refusal.code is Code.MATCH_OVER):  # It crossed a resignation.
                 self._tally.count_refusal(refusal)
+            if (guest := self._seats.get(reply.match_id)) and guest.duty == "accept" and not reply.id:
+                # Left open, the challenge would hold a place in the account's limit until it expires.
+                self.outbox.append(
+                    Command(id=next(self._ids), decline=DeclineRequest(match_id=reply.match_id))
+                )
         if self._challenges.unanswered.pop(reply.id, None) is not None:
             if refusal is None:
                 self._sit(reply.challenge.match.id, 0)
             else:
-                self._challenges.refused(refusal, now)
+                self._challenges.pause(now, refusal.retry_after)
+                self._challenges.replace(began=False)
         elif (seat := self._follows.pop(reply.id, None)) and seat.match_id in self._seats:
             if refusal is None:
                 seat.caught_up = True
@@ -216,7 +229,7 @@ class Player:
         follow = FollowRequest(match_id=seat.match_id, after=seat.event_number, after_time_ms=seat.event_time)
         self.outbox.append(Command(id=number, follow=follow))
 
-    def _finish(self, seat: Seat, last: events_pb2.Event) -> None:
+    def _finish(self, seat: Seat, last: events_pb2.Event, now: float) -> None:
         if last.HasField("ended"):
             seat.read_ending(last.ended, resigner=0 if self._quitting else None)
         if self._opponent and last.HasField("ended"):
@@ -229,7 +242,11 @@ class Player:
             if self._plan.keep:
                 self._plan.keep(replay(self._logs[seat.match_id]))
         elif self._opponent:
-            self._tally.errors["WITHDRAWN"] += 1
+            self._challenges.pause(now)
+            if (
+                last.withdrawn.reason != game_pb2.WITHDRAWAL_DECLINED
+            ):  # The opponent has counted that refusal.
+                self._tally.errors["WITHDRAWN"] += 1
         self._leave(seat)
 
     def _leave(self, seat: Seat) -> None:

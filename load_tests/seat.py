@@ -81,7 +81,11 @@ class Seat:
             turn = shooter if self._rules.fire_again_on_hit else 1 - shooter
         else:
             turn = _NO_ONE
-        self._read_clock(event.clock, turn)
+        if turn == 1 - self.index:
+            # The other seat checks this clock. Not reading it twice pays for most of the checks.
+            self._turn, self.duty = turn, ""
+        else:
+            self._read_clock(event.clock, turn)
         return mine
 
     def _score(self, shot: events_pb2.Shot, bit: int) -> bool:
@@ -93,7 +97,10 @@ class Seat:
 
     def _suffer(self, shot: events_pb2.Shot, bit: int) -> bool:
         """Check a shot that hit this seat's fleet, or is said to have, and say whether the battle goes on."""
-        struck = next((ship for ship in self._ships if ship & bit & self._afloat), 0)
+        struck = 0
+        for ship in self._ships:
+            if ship & bit & self._afloat:
+                struck = ship
         self._afloat &= ~bit
         truth = (RESULT_HIT, 0) if struck & self._afloat else (RESULT_SUNK, struck)
         if not struck or (shot.result, _mask(self._rules.sea, shot.sunk_at) if shot.sunk_at else 0) != truth:

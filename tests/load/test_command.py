@@ -6,6 +6,9 @@ import subprocess
 import sys
 
 import pytest
+from typer.testing import CliRunner
+
+from salvo.cli.main import app
 
 
 def salvo_load(*arguments):
@@ -53,10 +56,24 @@ def test_an_unreachable_server_exits_3_and_leaves_the_records_file_alone(tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("option", "value"),
-    [("--matches", 0), ("--seconds", "2d"), ("--shot-time", 0), ("--shot-time", "99d"), ("--rules", "chess")],
+    "arguments",
+    [
+        "--matches 0",
+        "--seconds 2d",
+        "--shot-time 0",
+        "--shot-time 99d",
+        "--rules chess",
+        "--rate nan",
+        "--rate 5 --think-time 1",
+        "--think-time 1h",
+        "--shot-time 1 --think-time 1",
+        "--resign --seconds 0",
+        "--capacity",
+        "--capacity --max-p99 1 --rate 5",
+        "--spectators 1000 --matches 5000",
+    ],
 )
-def test_a_value_out_of_range_exits_2(server, option, value):
-    run = salvo_load("--server", server.address, option, value)
-    assert run.returncode == 2
-    assert option.strip("-") in run.stderr.lower()
+def test_a_plan_that_cannot_work_exits_2(server, arguments):
+    run = CliRunner().invoke(app, ["load", "--server", server.address, *arguments.split()])
+    assert run.exit_code == 2
+    assert arguments.split()[0].strip("-") in run.stderr.lower()

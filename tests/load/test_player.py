@@ -36,9 +36,10 @@ def test_a_shot_is_sent_again_unchanged_and_timed_from_its_first_sending():
     player.receive(PlayResponse(replies=[{"id": follow.id, "follow": {}}]), 3)
     assert player.outbox[-1] == shot
 
-    landed = {"match_id": "m", "number": 6, "shot": {"seat": 1, "at": shot.fire.at}, "clock": {"turn": 0}}
+    miss = {"seat": 1, "at": shot.fire.at, "result": "RESULT_MISS"}
+    landed = {"match_id": "m", "number": 6, "shot": miss, "clock": {"turn": 0}}
     player.receive(PlayResponse(events=[landed]), 4)
-    assert tally.shots == 1
+    assert (tally.shots, tally.errors) == (1, {})
     assert tally.latency_ms(50) == pytest.approx(3000, rel=0.01)
 
 
@@ -54,3 +55,13 @@ def test_a_refused_shot_is_an_error():
     player, tally = firing_player()
     player.receive(PlayResponse(replies=[{"match_id": "m", "error": {"code": "ERROR_CODE_TOO_LATE"}}]), 2)
     assert tally.errors == {"TOO_LATE": 1}
+
+
+def test_a_shot_that_lands_on_another_square_is_an_error():
+    player, tally = firing_player()
+    elsewhere = "A1" if player.outbox[0].fire.at != "A1" else "A2"
+    miss = {"seat": 1, "at": elsewhere, "result": "RESULT_MISS"}
+    player.receive(
+        PlayResponse(events=[{"match_id": "m", "number": 6, "shot": miss, "clock": {"turn": 0}}]), 2
+    )
+    assert tally.errors == {"WRONG_SQUARE": 1}
