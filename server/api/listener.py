@@ -27,6 +27,10 @@ _OPTIONS = {
     "grpc.so_reuseport": 0,  # Or a second server would share the port without a word.
     "grpc.max_receive_message_length": LARGEST_MESSAGE,
     "grpc.max_concurrent_streams": 256,
+    # Probing for the best window costs a ping and its answer for nearly every small message.
+    "grpc.http2.bdp_probe": 0,
+    "grpc.http2.lookahead_bytes": LARGEST_MESSAGE // 4,
+    "grpc.enable_channelz": 0,
     # Clients ping every second to notice a frozen replica, and the replica pings to notice vanished clients.
     "grpc.http2.min_ping_interval_without_data_ms": 500,
     "grpc.http2.max_ping_strikes": 0,
