@@ -197,15 +197,19 @@ def _policy(
     if "" in names or (len(names) > 1 and names & {"anyone", "nobody"}):
         raise Failure("--accept takes anyone, nobody, or players' names with commas between them.")
 
+    from salvo.server.engine.clock import FOR_PEOPLE
+
     def accepts(view: "View") -> bool:
-        opponent = view.opponent.lower()
+        opponent, clock = view.opponent.lower(), view.time_control
+        # A stranger could otherwise hold one of the bot's places for a day by walking away.
+        brisk = all(asked <= most for asked, most in zip(clock[:3], FOR_PEOPLE[:3], strict=True))
         return (
             names != {"nobody"}
-            and (names == {"anyone"} or opponent in names)
+            and (brisk if names == {"anyone"} else opponent in names)
             # Two bots that challenge each other could each wait for the other to have room.
             and opponent != (against or "").lower()
             and rules in (None, view.rules.name)
-            and view.time_control.shot_ms >= round(least_seconds * 1000)
+            and clock.shot_ms >= round(least_seconds * 1000)
         )
 
     return accepts

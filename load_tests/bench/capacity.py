@@ -1,6 +1,6 @@
 """`make bench-capacity`: many slow matches on one replica, and then many connections on a fresh one.
 
-Matches start over the first half of a run and are all live for the second. They are resigned at its end,
+Matches start over the first half of a run and are measured in the second. They are resigned at its end,
 so the memory is that of young matches; `make bench` measures it for matches near their last shot.
 """
 

@@ -137,6 +137,12 @@ def test_the_policy_judges_bobs_challenge(accept, against, least, accepted):
     assert _policy(accept, against, None, least)(view) is accepted
 
 
+def test_only_a_named_player_may_ask_for_a_clock_that_lasts_all_day():
+    all_day = FOR_BOTS._replace(reserve_ms=86_400_000)
+    view = View(begin(Event(0, Created("m", CLASSIC, all_day, ("Bob", "ada")))), 1)
+    assert [_policy(accept, None, None, 0)(view) for accept in ("anyone", "bob")] == [False, True]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [("exec:no-such-program", "Cannot start"), ("house:random --accept anyone,bob", "--accept takes")],
