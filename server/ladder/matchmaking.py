@@ -34,6 +34,8 @@ MOST_LIVE = 8
 _MOST_LIVE_FOR_THE_HOUSE = 64
 _UNRATED_DEVIATION = 500.0
 _FIRM_GAMES, _FIRM_DEVIATION = 200, 30.0
+_ENOUGH_GAMES, _REST_MS = 1000, 60_000
+_PEOPLE_WAIT_MS = 5000
 _STARTED_AT_ONCE = 50
 _BEHIND_SECONDS = 0.25
 _LEASE_SECONDS = 2
@@ -114,9 +116,13 @@ class Matchmaking:
         for (name, ticket), own, ruling in zip(tickets.items(), habits, rulings, strict=True):
             if own.live < _most_live(ticket) and not (ruling and ruling.holds(now, ticket.player.version)):
                 seeker = _seeker(ticket, own, rows.get(name), now)
+                if ticket.stored and _rests(ticket, rows.get(name), seeker.waited_ms):
+                    continue
                 (seekers if ticket.stored else house).append(seeker)
                 if not ticket.stored and own.live <= 1:
                     spare.append(seeker)
+        if waiting[0].player.person and all(now - each.since_ms < _PEOPLE_WAIT_MS for each in waiting):
+            house = []  # People would rather meet each other, and never queue in the same instant.
         pairs = pair(seekers, house, self._rng)
         pairs += self._house_game(spare, rows) if pairs else ()
         left = len(waiting)
@@ -170,6 +176,12 @@ class Matchmaking:
                 metrics.LADDER_WAIT_SECONDS.observe(max(0, now - ticket.since_ms) / 1000)
         await self._games.start(game)
         return bool(first.stored) + bool(second.stored)
+
+
+def _rests(ticket: Ticket, row: Row | None, waited_ms: int) -> bool:
+    """More games tell little about a version that has many, and each takes room in the store."""
+    known = row is not None and row.version == ticket.player.version and row.games >= _ENOUGH_GAMES
+    return known and waited_ms < _REST_MS
 
 
 def _most_live(ticket: Ticket) -> int:

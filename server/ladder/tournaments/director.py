@@ -127,16 +127,19 @@ class Director:
         # Time counts only as far as every replica has vouched for it, and never within an outage.
         clock, since = self._clock, series.since
         waited = clock.settled - since - credit(clock.outages, since, clock.settled)
-        present = [seed for seed in series.players if await self._can_play(tournament.entrants[seed])]
+        answers = [await self._can_play(tournament.entrants[seed]) for seed in series.players]
+        present = [seed for seed, can in zip(series.players, answers, strict=True) if can]
+        series = series._replace(seen=tuple(seat for seat in series.seen if answers[seat] is not None))
         late = waited >= tournament.terms.no_show_ms
         return progress.called(series, present, tournament.left, clock.now(), late)
 
-    async def _can_play(self, name: str) -> bool:
+    async def _can_play(self, name: str) -> bool | None:
+        """Whether the entrant is attending; None if it may not play even so."""
         player, (ruling,) = await asyncio.gather(
             self._directory.current_player(name), self._rulings.of([name])
         )
         if player is None or (ruling and ruling.holds(self._clock.now(), player.version)):
-            return False
+            return None
         return await self._attendance.is_present(player)
 
     def _playing(self, entry: Entry) -> list[tuple[str, Series]]:
