@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ def pytest_addoption(parser):
 @pytest.fixture(autouse=True)
 def own_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
+    monkeypatch.setattr(sys, "path", list(sys.path))  # Loading a bot adds its folder.
     for name in [name for name in os.environ if name.startswith("SALVO_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))

@@ -42,7 +42,8 @@ async def test_a_client_that_cannot_trust_the_server_is_told_why(secure, pairs):
         ({"tls": True}, "(?i)verif.*--tls-ca"),
         ({"ca_file": pairs[1][0]}, "(?i)verif"),
     ):
-        async with Client(secure, patience=0, **options) as client:
+        # gRPC tells only of the last address that it tried, and localhost has two.
+        async with Client(secure.replace("localhost", "127.0.0.1"), patience=0, **options) as client:
             with pytest.raises(Refusal, match=cause):
                 await client.list_rules()
     with pytest.raises(Refusal, match="no certificate in PEM"):

@@ -54,12 +54,12 @@ async def test_challenges_are_declined_and_cancelled(sign_up):
         assert (await ada.get_match(match.id))[-1].state.outcome.reason == reason
 
 
-async def test_a_feed_resumes_with_what_it_missed(sign_up, cable):
-    ada, bob = await sign_up(cable.address), await sign_up()
+async def test_a_feed_resumes_with_what_it_missed(sign_up, relay):
+    ada, bob = await sign_up(relay.address), await sign_up()
     match = await ada.challenge(bob.player)
     feed = ada.follow(match.id)
     assert (await anext(feed)).seat == 0
-    cable.cut()
+    relay.cut()
     await bob.accept(match.id)
     await bob.resign(match.id)
     assert [update.number async for update in feed] == [2, 3]

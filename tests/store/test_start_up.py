@@ -54,7 +54,8 @@ async def test_replicas_call_for_waiting_and_only_a_primary_is_used(tmp_path, co
     with back_end("valkey-sentinel", tmp_path) as store:
         ((_, cause),) = await warnings(await connect(store.url))
         assert "--wait-replicas" in cause
-        assert await warnings(await connect(store.url, 1)) == []
+        assert len(await warnings(await connect(store.url, 1))) == 1
+        assert await warnings(await connect(store.url, 2)) == []
         replica = await connect(f"redis://127.0.0.1:{store.nodes[1].port}")
         sentinel = await connect(f"redis://127.0.0.1:{store.sentinels[0].port}")
         await until(lambda: "is a replica" in replica.trouble and "is a sentinel" in sentinel.trouble)
