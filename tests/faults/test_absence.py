@@ -121,7 +121,7 @@ async def test_a_bot_process_that_is_started_again_picks_up_its_matches(server, 
             f"import time\nfrom salvo.sdk import Bot\nclass B(Bot):\n def fire(self, view):\n  {body}"
         )
         identity = "--server", server.address, "--token", ada.client.token, "--name", ada.name
-        return running("bot", "run", path, *identity)
+        return running("bot", "run", path, *identity, "--accept", bob.name)
 
     async def fired():
         return all([len(await ada.shots(match_id)) >= 4 for match_id in matches])
