@@ -5,6 +5,7 @@ from salvo.server.api.requests import rules_of
 from salvo.server.engine.events import Reason
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store.ladders import Ladder, LadderId, Season
+from salvo.server.store.paging import bad_page_token
 from salvo.server.store.results import RatedResult
 from salvo.server.store.rulings import Ruling
 from salvo.server.store.tables import Row
@@ -37,7 +38,7 @@ def client_of(request: pb.JoinQueueRequest) -> str:
 
 def position_of(token: str) -> int | None:
     if token and not (token.isascii() and token.isdigit() and len(token) < 16):
-        raise Refusal(Code.BAD_REQUEST, "That is not a page token. Pass the one from the last page.")
+        raise bad_page_token()
     return int(token) if token else None
 
 

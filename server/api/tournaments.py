@@ -18,6 +18,7 @@ from salvo.server.matches.lobby import time_control
 from salvo.server.matches.reading import page_size
 from salvo.server.replica import Replica
 from salvo.server.store.directory import Player
+from salvo.server.store.paging import bad_page_token
 from salvo.v1 import tournaments_pb2 as pb
 
 _FORMAT_NUMBER, _FORMAT_OF = enum_tables(Format, pb.TournamentFormat)
@@ -60,7 +61,7 @@ def _encode(it: Tournament) -> pb.Tournament:
 
 def _position(token: str) -> int | None:
     if token and not (token.isascii() and token.isdigit() and len(token) < 16):
-        raise Refusal(Code.BAD_REQUEST, "That is not a page token. Pass the one from the last page.")
+        raise bad_page_token()
     return int(token) if token else None
 
 

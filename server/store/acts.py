@@ -6,6 +6,7 @@ from typing import NamedTuple
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
 from salvo.server.store.connection import Store
+from salvo.server.store.paging import bad_page_token
 
 ACTS = keys.directory("acts")  # list of JSON, oldest first
 LONGEST_REASON = 200
@@ -36,7 +37,7 @@ class Acts:
     async def page(self, size: int, token: str) -> tuple[list[Act], str]:
         """Acts, newest first, and the token of the next page."""
         if token and not (token.isascii() and token.isdigit() and len(token) < 16):
-            raise Refusal(Code.BAD_REQUEST, "That is not a page token. Pass the one from the last page.")
+            raise bad_page_token()
         end = int(token) if token else await self._store.call(keys.DIRECTORY, "LLEN", ACTS)
         start = max(0, end - size)
         stored = await self._store.call(keys.DIRECTORY, "LRANGE", ACTS, start, end - 1) if end else []

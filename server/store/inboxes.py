@@ -10,11 +10,11 @@ import re
 from collections.abc import Collection
 from typing import Any, Literal, NamedTuple
 
-from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
 from salvo.server.store.connection import Store
 from salvo.server.store.directory import Player
 from salvo.server.store.link import Argument, script
+from salvo.server.store.paging import bad_page_token
 
 _LIST, _ASSIGN, _SEATS_TAKEN = script("list_match"), script("assign"), script("seats_taken")
 _ATTEND, _LEAVE = script("attend"), script("leave")
@@ -54,7 +54,7 @@ class Inboxes:
     ) -> tuple[list[str], str]:
         """Match ids, newest first, and the token of the next page."""
         if token and not _PAGE_TOKEN.fullmatch(token):
-            raise Refusal(Code.BAD_REQUEST, "That is not a page token. Pass the one from the last page.")
+            raise bad_page_token()
         partition, lists = _lists(player)
         start = f"({token}" if token else "+"
         found = await self._store.call(
