@@ -4,12 +4,12 @@ It always ends: it replaces no match once told that the time is up, and gives up
 """
 
 import asyncio
-import gc
 import math
 import random
 import time
 from typing import Literal
 
+from salvo._tuning import collect_seldom, defer_other_threads
 from salvo.load.pace import Schedule, Thinking
 from salvo.load.plan import Plan
 from salvo.load.stream import Talker, stay_connected
@@ -39,7 +39,7 @@ class Squad:
         self._tables = lay_tables(target, plan, tally, self._pace)
         self._started = 0
         self._connected: list[Talker] = []
-        self._tasks: dict[Talker | None, asyncio.Task[None]] = {}
+        self._tasks: dict[Talker | str, asyncio.Task[None]] = {}
         self._failure: BaseException | None = None
         self._churning = True
         tally.opens = math.inf
@@ -66,7 +66,7 @@ class Squad:
         now = time.perf_counter()
         if order == "measure":
             self._tally.opens = now
-            gc.freeze()  # A full collection over thousands of connections would pass for server latency.
+            defer_other_threads()
             return
         if self._plan.steady:
             self._tally.closes = now
@@ -77,15 +77,15 @@ class Squad:
 
     async def play(self) -> None:
         """Raises Refusal if the server will not have the run."""
+        self._watch("collector", asyncio.create_task(collect_seldom()))  # A pause would pass for latency.
         if self._pace:
-            self._watch(None, asyncio.create_task(self._keep_pace(self._pace)))
+            self._watch("pace", asyncio.create_task(self._keep_pace(self._pace)))
         try:
             await self._see_out()
         finally:
             for task in self._tasks.values():
                 task.cancel()
             await asyncio.gather(*self._tasks.values(), return_exceptions=True)
-            gc.unfreeze()
 
     async def _see_out(self) -> None:
         plan, tally = self._plan, self._tally
@@ -135,12 +135,12 @@ class Squad:
         connection = stay_connected(client, route, self._target.token, self._tally, self._tls)
         self._watch(client, asyncio.create_task(connection))
 
-    def _watch(self, client: Talker | None, task: asyncio.Task[None]) -> None:
+    def _watch(self, owner: Talker | str, task: asyncio.Task[None]) -> None:
         def note_failure(done: asyncio.Task[None]) -> None:
             if not done.cancelled():
                 self._failure = done.exception()
 
-        self._tasks[client] = task
+        self._tasks[owner] = task
         task.add_done_callback(note_failure)
 
     async def _keep_pace(self, pace: Thinking | Schedule) -> None:

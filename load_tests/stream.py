@@ -20,6 +20,7 @@ from salvo.v1.matches_pb2_grpc import MatchServiceStub
 
 _Call: TypeAlias = "grpc.aio.StreamStreamCall[PlayRequest, PlayResponse]"
 _FRAME_COMMANDS = 1000
+_SLACK_SECONDS = 0.5
 
 
 class Talker(Protocol):
@@ -65,14 +66,19 @@ async def _carry(call: _Call, player: Talker) -> NoReturn:
     writer = asyncio.create_task(_write(call, player.outbox, ready))
     try:
         player.resume(time.perf_counter())
-        while True:
-            if player.outbox:
-                ready.set()
-            async with asyncio.timeout(SILENCE_SECONDS):
+        async with asyncio.timeout(SILENCE_SECONDS) as silence:
+            put_off_at = time.perf_counter()
+            while True:
+                if player.outbox:
+                    ready.set()
                 frame = await call.read()
-            if not isinstance(frame, PlayResponse):
-                raise Refusal(Code.UNAVAILABLE, "The server ended the stream.")
-            player.receive(frame, time.perf_counter())
+                if not isinstance(frame, PlayResponse):
+                    raise Refusal(Code.UNAVAILABLE, "The server ended the stream.")
+                now = time.perf_counter()
+                if now > put_off_at + _SLACK_SECONDS:  # A new timer for each frame costs as much as its shot.
+                    put_off_at = now
+                    silence.reschedule(asyncio.get_running_loop().time() + SILENCE_SECONDS + _SLACK_SECONDS)
+                player.receive(frame, now)
     finally:
         writer.cancel()
         call.cancel()

@@ -5,7 +5,6 @@ Readiness fails before any of them ends.
 """
 
 import asyncio
-import gc
 import signal
 from collections.abc import AsyncIterator, Sequence
 from contextlib import ExitStack, asynccontextmanager
@@ -13,6 +12,7 @@ from contextlib import ExitStack, asynccontextmanager
 import structlog
 import uvloop
 
+from salvo._tuning import collect_seldom, defer_other_threads
 from salvo.server.api.listener import Listener
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.house import run_house
@@ -64,13 +64,13 @@ async def _serve(settings: Settings, store: Store, house_bots: Sequence[str]) ->
             house_token = None if settings.no_house else replica.registration.house_token()
             listener = Listener(replica)
             address, house_address = await listener.start()
-            running.append(tasks.create_task(listener.streams.send_heartbeats()))
             vitals = Vitals(replica, listener.streams)
             await vitals.look()
             running.append(tasks.create_task(vitals.run()))
             readiness = tasks.create_task(_report_readiness(replica, listener, probes))
             house = tasks.create_task(run_house(house_address, house_token)) if house_token else None
-            _tune_collector()
+            running.append(tasks.create_task(collect_seldom()))
+            defer_other_threads()
             if settings.local_mode:
                 _log.info("local mode: every local caller is trusted; behind a proxy, choose --registration")
             _log.info("serving", listen=address, metrics=metrics_address, store=store.topology.shown)
@@ -111,9 +111,3 @@ async def _report_readiness(replica: Replica, listener: Listener, probes: Probes
         await lost.wait()
         probes.unready = "the store is unreachable"
         await listener.set_ready(False)
-
-
-def _tune_collector() -> None:
-    """Match states hold no cycles, so frequent collection only walks live matches and stalls the loop."""
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 100)

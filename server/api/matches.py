@@ -104,7 +104,8 @@ class MatchService:
             elif not done.done() and refusal is not None:
                 done.set_exception(refusal)
 
-        ask = self._seats.fire(caller, request.match_id, request.at, request.shot_number)
+        arrived = self._replica.clock.now()
+        ask = self._seats.fire(caller, request.match_id, request.at, request.shot_number, arrived)
         self._commits.submit(request.match_id, ask, answer)
         return await done
 

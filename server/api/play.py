@@ -63,17 +63,25 @@ class PlayStream:
         return not (self._reading or self._work or self._feed.following or self._client)
 
     async def read(self, context: Context) -> None:
+        now = self._replica.clock.now
         while (data := await context.read()) is not grpc.aio.EOF:
             commands = parse(pb.PlayRequest, data).commands
             if len(commands) > MOST_COMMANDS_IN_FRAME:
                 raise Refusal(Code.BAD_REQUEST, f"A frame holds at most {MOST_COMMANDS_IN_FRAME} commands.")
+            arrived = now()
             for command in commands:
                 while self._work >= _MOST_WORK or self._feed.unsent > _BEHIND_BYTES:
                     self._room.clear()
                     await self._room.wait()
-                self._take(command)
+                    arrived = now()
+                kind = command.WhichOneof("request")
+                if kind == "fire" and self._may_play:
+                    self._take_shot(command.id, command.fire, arrived)
+                else:
+                    self._take(command.id, kind, getattr(command, kind) if kind else None)
                 if self._rate is not None:
-                    await self._pace(_COSTS.get(command.WhichOneof("request"), 1))
+                    await self._pace(_COSTS.get(kind, 1))
+                    arrived = now()
             if not commands:
                 await self._pace(CALL_COST)
         self._reading = False
@@ -90,25 +98,24 @@ class PlayStream:
         if self._client:
             self._replica.attendance.leave(self._caller.player, self._client, self._feed)
 
-    def _take(self, command: pb.Command) -> None:
-        kind, tag, caller, seats = (
-            command.WhichOneof("request"),
-            command.id,
-            self._caller,
-            self._replica.seats,
-        )
-        request = getattr(command, kind) if kind else None
+    def _take_shot(self, tag: int, request: pb.FireRequest, arrived: int) -> None:
+        match_id, number, replica = request.match_id, request.shot_number, self._replica
+        try:
+            ask = replica.seats.fire(self._caller, match_id, request.at, number, arrived)
+            replica.commits.submit(match_id, ask, partial(self._fired, tag, number) if tag else self._landed)
+            self._work += 1
+        except Refusal as refusal:
+            self._refuse(tag, match_id, refusal)
+
+    def _take(self, tag: int, kind: str | None, request: Any) -> None:
+        caller, seats = self._caller, self._replica.seats
         match_id: str = getattr(request, "match_id", "")
         try:
             if request is None:
                 raise Refusal(Code.BAD_REQUEST, "The command holds no request that this server knows.")
             if not self._may_play and kind not in ("follow", "unfollow"):
                 check_scope(caller, Scope.PLAY)
-            if kind == "fire":
-                number = request.shot_number
-                ask = seats.fire(caller, match_id, request.at, number)
-                answer = partial(self._fired, tag, number) if tag else self._landed
-            elif kind == "confirm_fleet":
+            if kind == "confirm_fleet":
                 ask = seats.confirm_fleet(caller, match_id, fleet_of(request.fleet))
                 answer = partial(self._done, pb.Reply(id=tag, confirm_fleet=pb.ConfirmFleetResponse()))
             elif kind == "resign":
@@ -189,8 +196,9 @@ class PlayStream:
             in_background(self._replica.attendance.disown(self._caller.player, match_id))
 
     def _release(self, work: int) -> None:
+        if self._work >= _MOST_WORK:
+            self._room.set()
         self._work -= work
-        self._room.set()
 
     def _reply(self, reply: pb.Reply) -> None:
         if reply.id or reply.HasField("error"):

@@ -1,6 +1,7 @@
 """The replica's open streams: writing to them, keeping them alive, and ending them."""
 
 import asyncio
+import random
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,9 +18,10 @@ from salvo.server.replica import Replica
 from salvo.server.store.beats import Beat
 from salvo.server.store.link import unavailable
 
-_ROUND_SECONDS = 0.45
-_IDLE_ROUNDS = 4  # Heartbeats are promised every 2 s.
-_STALLED_ROUNDS = 22  # A write has been blocked for 10 s.
+_ROUND_SECONDS = 0.9
+_IDLE_ROUNDS = 2  # Heartbeats are promised every 2 s.
+_STALLED_ROUNDS = 11  # A write has been blocked for 10 s.
+_PAUSE_SECONDS = 0.3
 
 
 class Streams:
@@ -44,6 +46,8 @@ class Streams:
             raise unavailable()
         feed = Feed()
         self._open[feed] = caller
+        # Each stream keeps its own time, so that thousands of heartbeats do not leave in one burst.
+        asyncio.get_running_loop().call_later(random.uniform(0, _ROUND_SECONDS), self._keep_alive, feed)
         try:
             yield feed
         finally:
@@ -52,18 +56,20 @@ class Streams:
             for match_id in list(feed.following):
                 self._replica.commits.unfollow(match_id, feed)
 
-    async def send_heartbeats(self) -> None:
-        clock = self._replica.clock
-        while True:
-            await asyncio.sleep(_ROUND_SECONDS)
-            if clock.may_have_missed_an_outage(clock.now()):
-                continue  # A replica that cannot take a shot must not look alive, or its clients would stay.
-            for feed in self._open:
-                feed.idle_rounds += 1
-                if feed.idle_rounds == _IDLE_ROUNDS:
-                    feed.push(b"")
-                elif feed.idle_rounds == _STALLED_ROUNDS:
-                    feed.close(too_slow())
+    def _keep_alive(self, feed: Feed) -> None:
+        if feed.closed.done():
+            return
+        clock, later = self._replica.clock, asyncio.get_running_loop().call_later
+        if clock.may_have_missed_an_outage(clock.now()):
+            # A replica that cannot take a shot must not look alive, or its clients would stay.
+            later(_PAUSE_SECONDS, self._keep_alive, feed)
+            return
+        later(_ROUND_SECONDS, self._keep_alive, feed)
+        feed.idle_rounds += 1
+        if feed.idle_rounds == _IDLE_ROUNDS:
+            feed.push(b"")
+        elif feed.idle_rounds == _STALLED_ROUNDS:
+            feed.close(too_slow())
 
     def _notice_revocations(self, beat: Beat) -> None:
         if beat.revocations != self._revocations and (self._scan is None or self._scan.done()):
@@ -72,7 +78,7 @@ class Streams:
             self._scan = in_background(self._close_revoked())
 
     async def _close_revoked(self) -> None:
-        await asyncio.sleep(_ROUND_SECONDS)  # A stream that was being admitted just now is open by then.
+        await asyncio.sleep(_PAUSE_SECONDS)  # A stream that was being admitted just now is open by then.
         for feed, caller in list(self._open.items()):
             try:
                 await self._replica.tokens.grant(caller.token_hash)

@@ -1,6 +1,8 @@
 """Time controls, and the outages that are not charged to a seat. Times are milliseconds."""
 
+from bisect import bisect_right
 from enum import StrEnum
+from operator import itemgetter
 from typing import NamedTuple
 
 AUTOMATIC_SHOTS_TO_LOSE = 3
@@ -29,14 +31,18 @@ def credit(outages: Outages, since: int, now: int) -> int:
     """How much of the time from `since` to `now` lies in an outage."""
     if not outages or outages[-1][1] <= since:
         return 0
-    return sum(max(0, min(end, now) - max(start, since)) for start, end in outages)
+    return sum(max(0, min(end, now) - max(start, since)) for start, end in _after(outages, since))
 
 
 def runs_out(outages: Outages, since: int, allowed: int) -> int:
     """When a clock that started at `since` with `allowed` on it runs out, standing still in outages."""
     due = since + allowed
     if outages and outages[-1][1] > since:
-        for start, end in outages:
-            if start < due and end > since:
+        for start, end in _after(outages, since):
+            if start < due:
                 due += end - max(start, since)
     return due
+
+
+def _after(outages: Outages, since: int) -> Outages:
+    return outages[bisect_right(outages, since, key=itemgetter(1)) :]

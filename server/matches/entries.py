@@ -13,7 +13,6 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.v1 import events_pb2, matches_pb2
 
 _EVENTS_FIELD = b"\x0a"  # Field 1, in both PlayResponse and FollowResponse.
-_SHORT_HEADS = [_EVENTS_FIELD + bytes([length]) for length in range(128)]
 _BATTLE = Phase.BATTLE
 _MOST_VALUES = 1 << 14
 
@@ -33,6 +32,15 @@ class _Field(dict[int, bytes]):
         return part
 
 
+class _Heads(dict[int, bytes]):
+    """What goes before an entry, by its length: its field, and the length as any number field holds it."""
+
+    def __missing__(self, length: int) -> bytes:
+        head = self[length] = _EVENTS_FIELD + _NUMBER[length][1:]
+        return head
+
+
+_HEADS = _Heads()
 _NUMBER, _TIME, _CHARGED, _CREDITED = map(_Field, ("number", "time_ms", "charged_ms", "credited_ms"))
 
 
@@ -72,9 +80,7 @@ def clock_part(after: Match, event: Event) -> bytes:
 
 def to_entry(message: bytes) -> bytes:
     """The frame entry of a serialised event: its `id_part` and its body."""
-    if len(message) < len(_SHORT_HEADS):
-        return _SHORT_HEADS[len(message)] + message
-    return matches_pb2.PlayResponse(events=[events_pb2.Event.FromString(message)]).SerializeToString()
+    return _HEADS[len(message)] + message
 
 
 def from_entries(entries: bytes) -> list[events_pb2.Event]:

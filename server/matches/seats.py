@@ -45,12 +45,11 @@ class Seats:
     def __init__(self, clock: ServiceClock) -> None:
         self._clock = clock
 
-    def fire(self, caller: Caller, match_id: str, square: str, number: int) -> Ask:
+    def fire(self, caller: Caller, match_id: str, square: str, number: int, arrived: int) -> Ask:
         try:
             cell = Cell.parse(square)
         except ValueError as error:
             raise Refusal(Code.BAD_SQUARE, str(error)) from None
-        arrived = self._clock.now()
 
         def ask(state: Match | None, now: int) -> Events:
             match, seat = seated(state, match_id, caller)
