@@ -25,6 +25,9 @@ _HUNG_UP = re.compile("closed|reset by peer|end of", re.IGNORECASE)
 _OPTIONS = (
     ("grpc.lb_policy_name", "round_robin"),  # A retry then reaches the next address that DNS returned.
     ("grpc.use_local_subchannel_pool", 1),
+    ("grpc.http2.bdp_probe", 0),  # It costs a ping for most small messages. A fixed window serves instead.
+    ("grpc.http2.lookahead_bytes", 1 << 20),
+    ("grpc.enable_channelz", 0),
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 500),
     ("grpc.dns_min_time_between_resolutions_ms", 500),

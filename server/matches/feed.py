@@ -43,7 +43,7 @@ class Feed:
     async def next_frame(self) -> bytes:
         # Once a part has been dropped, sending any later one would leave a gap.
         while not self._parts or self.unsent > MOST_UNSENT_BYTES:
-            self._waiter = asyncio.get_running_loop().create_future()
+            self._waiter = self.closed.get_loop().create_future()  # Asking asyncio costs a system call.
             await self._waiter
         frame = b"".join(self._parts)
         self._parts.clear()
