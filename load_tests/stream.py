@@ -1,25 +1,20 @@
-"""A player's Play stream, opened again on the next address whenever it breaks or falls silent.
-
-A frame holds whatever commands piled up while the last was being written. Nothing waits for a timer.
-"""
+"""A player's Play stream, opened again on the next address whenever it breaks or falls silent."""
 
 import asyncio
 import math
 import time
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import NoReturn, Protocol, TypeAlias
+from typing import NoReturn, Protocol
 
 import grpc
 
 from salvo.load.tally import Tally
 from salvo.sdk._channel import SILENCE_SECONDS, Attempts, Replicas, breakage
+from salvo.sdk._frames import PlayCall, write_frames
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.v1.matches_pb2 import Command, PlayRequest, PlayResponse
+from salvo.v1.matches_pb2 import Command, PlayResponse
 from salvo.v1.matches_pb2_grpc import MatchServiceStub
 
-_Call: TypeAlias = "grpc.aio.StreamStreamCall[PlayRequest, PlayResponse]"
-_FRAME_COMMANDS = 1000
 _SLACK_SECONDS = 0.5
 
 
@@ -61,9 +56,9 @@ async def stay_connected(
         await replicas.close()
 
 
-async def _carry(call: _Call, player: Talker) -> NoReturn:
-    ready = player.ready
-    writer = asyncio.create_task(_write(call, player.outbox, ready))
+async def _carry(call: PlayCall, player: Talker) -> NoReturn:
+    ready, heard = player.ready, asyncio.Event()
+    writer = asyncio.create_task(write_frames(call, player.outbox, ready, heard))
     try:
         player.resume(time.perf_counter())
         async with asyncio.timeout(SILENCE_SECONDS) as silence:
@@ -74,6 +69,7 @@ async def _carry(call: _Call, player: Talker) -> NoReturn:
                 frame = await call.read()
                 if not isinstance(frame, PlayResponse):
                     raise Refusal(Code.UNAVAILABLE, "The server ended the stream.")
+                heard.set()
                 now = time.perf_counter()
                 if now > put_off_at + _SLACK_SECONDS:  # A new timer for each frame costs as much as its shot.
                     put_off_at = now
@@ -82,14 +78,3 @@ async def _carry(call: _Call, player: Talker) -> NoReturn:
     finally:
         writer.cancel()
         call.cancel()
-
-
-async def _write(call: _Call, outbox: list[Command], ready: asyncio.Event) -> None:
-    # The reader learns why the stream broke, and reports it.
-    with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):
-        while await ready.wait():
-            ready.clear()
-            while outbox:
-                frame = PlayRequest(commands=outbox[:_FRAME_COMMANDS])
-                del outbox[:_FRAME_COMMANDS]
-                await call.write(frame)

@@ -19,7 +19,7 @@ from salvo.load.tally import Tally
 from salvo.server.engine.refusal import Code, Refusal
 
 _FEWEST_TABLES = 2
-_MOST_MATCHES_AT_A_TABLE = 5000  # Half of what a stream may follow.
+_MOST_MATCHES_AT_A_TABLE = 25_000  # The ids of all of them must fit one frame.
 _SPARE_FILES = 100
 
 

@@ -1,8 +1,7 @@
 """One player's Play stream, reopened whenever it breaks.
 
-A frame holds whatever piled up while the last one was written. Nothing queued
-outlives its connection: after a break, calls are sent again and each match is
-followed again from its last event. Only then is it `caught_up`, and moved in.
+Nothing queued outlives its connection: after a break, calls are sent again and each
+match is followed again from its last event. Only then is it `caught_up`, and moved in.
 """
 
 import asyncio
@@ -10,7 +9,6 @@ import itertools
 import secrets
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NoReturn
 
 import grpc
@@ -19,13 +17,13 @@ from salvo._wire.errors import decode_refusal
 from salvo.sdk._channel import SILENCE_SECONDS, Attempts, breakage, pause_before
 from salvo.sdk._client import Client
 from salvo.sdk._feed import Feed
+from salvo.sdk._frames import write_frames
 from salvo.server.engine.events import Ended, Event, FleetConfirmed, Shot
 from salvo.server.engine.match import Phase
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.v1 import matches_pb2 as pb
 from salvo.v1.matches_pb2_grpc import MatchServiceStub
 
-MAX_FRAME_COMMANDS = 1000
 _ATTEND_ID = 1
 
 
@@ -130,28 +128,20 @@ class Stream:
     async def _converse(self, attempts: Attempts) -> NoReturn:
         call = MatchServiceStub(attempts.channel()).Play(metadata=self._client._metadata())
         self.send(pb.Command(id=_ATTEND_ID, attend=pb.AttendRequest(client_id=self.client_id)))
-        writing = asyncio.create_task(self._write(call))
+        heard = asyncio.Event()
+        writing = asyncio.create_task(write_frames(call, self._outbox, self._ready, heard))
         try:
             while True:
                 async with asyncio.timeout(SILENCE_SECONDS):
                     frame = await call.read()
                 if not isinstance(frame, pb.PlayResponse):
                     raise Refusal(Code.UNAVAILABLE, "the server closed the stream")
+                heard.set()
                 self._receive(frame)
                 attempts.answered()
         finally:
             writing.cancel()
             call.cancel()
-
-    async def _write(self, call: "grpc.aio.StreamStreamCall[pb.PlayRequest, pb.PlayResponse]") -> None:
-        with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):  # The reader learns why.
-            while True:
-                await self._ready.wait()
-                frame = pb.PlayRequest(commands=self._outbox[:MAX_FRAME_COMMANDS])
-                del self._outbox[:MAX_FRAME_COMMANDS]
-                if not self._outbox:
-                    self._ready.clear()
-                await call.write(frame)
 
     def _receive(self, frame: pb.PlayResponse) -> None:
         for event in frame.events:

@@ -1,0 +1,43 @@
+"""Putting a Play stream's commands into frames.
+
+A frame costs a replica as much as several shots do, and a write returns long before the replica has read it.
+So a frame holds what piled up until the replica next spoke: the busier the replica, the fuller the frames.
+A lone shot has no frame ahead of it, and leaves at once.
+"""
+
+import asyncio
+import time
+from contextlib import suppress
+from typing import TypeAlias
+
+import grpc
+
+from salvo.v1.matches_pb2 import Command, PlayRequest, PlayResponse
+
+PlayCall: TypeAlias = "grpc.aio.StreamStreamCall[PlayRequest, PlayResponse]"
+MAX_FRAME_COMMANDS = 1000
+# Not every frame is answered, so a hold ends by itself. It doubles while the replica stays silent.
+_HOLD_SECONDS = 0.01, 0.16
+
+
+async def write_frames(
+    call: PlayCall, outbox: list[Command], ready: asyncio.Event, heard: asyncio.Event
+) -> None:
+    """Set `ready` after adding to `outbox`, and `heard` for each frame from the replica."""
+    shortest, longest = _HOLD_SECONDS
+    hold, hold_until = shortest, 0.0
+    with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):  # The reader learns why.
+        while await ready.wait():
+            if not heard.is_set() and len(outbox) < MAX_FRAME_COMMANDS:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(hold_until - time.monotonic()):
+                        await heard.wait()
+            frame = PlayRequest(commands=outbox[:MAX_FRAME_COMMANDS])
+            del outbox[:MAX_FRAME_COMMANDS]
+            if not outbox:
+                ready.clear()
+            if frame.commands:
+                hold = shortest if heard.is_set() else min(2 * hold, longest)
+                hold_until = time.monotonic() + hold
+                heard.clear()
+                await call.write(frame)

@@ -1,0 +1,41 @@
+import asyncio
+
+from salvo.sdk import _frames
+from salvo.v1.matches_pb2 import Command
+
+
+class Writer:
+    """`write_frames` on a call that keeps the ids in each frame."""
+
+    def __init__(self):
+        self.frames, self.heard = asyncio.Queue(), asyncio.Event()
+        self._outbox, self._ready = [], asyncio.Event()
+        self.task = asyncio.create_task(_frames.write_frames(self, self._outbox, self._ready, self.heard))
+
+    async def write(self, frame):
+        self.frames.put_nowait([command.id for command in frame.commands])
+
+    async def send(self, *ids):
+        for number in ids:
+            self._outbox.append(Command(id=number))
+            self._ready.set()
+            await asyncio.sleep(0)
+
+
+async def test_commands_pile_up_until_the_replica_speaks(monkeypatch):
+    monkeypatch.setattr(_frames, "_HOLD_SECONDS", (3600, 3600))
+    writer = Writer()
+    await writer.send(1)
+    assert await writer.frames.get() == [1]
+    await writer.send(2, 3, 4)
+    writer.heard.set()
+    assert await writer.frames.get() == [2, 3, 4]
+    writer.task.cancel()
+
+
+async def test_a_frame_that_gets_no_answer_does_not_hold_the_next_for_ever():
+    writer = Writer()
+    for number in (1, 2):
+        await writer.send(number)
+        assert await writer.frames.get() == [number]
+    writer.task.cancel()
