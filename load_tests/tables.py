@@ -20,6 +20,7 @@ from salvo.server.engine.refusal import Code, Refusal
 
 _FEWEST_TABLES = 2
 _MOST_MATCHES_AT_A_TABLE = 25_000  # The ids of all of them must fit one frame.
+_MOST_FOR_AN_ORDINARY_ACCOUNT = 5000  # Half of what its stream may follow.
 _SPARE_FILES = 100
 
 
@@ -45,7 +46,8 @@ class Table(NamedTuple):
 
 def lay_tables(target: Target, plan: Plan, tally: Tally, pace: Thinking | Schedule | None) -> list[Table]:
     """Raises Refusal if this process may not open enough connections."""
-    few = max(_FEWEST_TABLES, len(target.addresses), math.ceil(plan.matches / _MOST_MATCHES_AT_A_TABLE))
+    most = _MOST_FOR_AN_ORDINARY_ACCOUNT if target.shared_name else _MOST_MATCHES_AT_A_TABLE
+    few = max(_FEWEST_TABLES, len(target.addresses), math.ceil(plan.matches / most))
     count = plan.matches if plan.profile == "crowd" else min(plan.matches, few)
     allow_connections(count * (2 + plan.spectators))
     # New names keep two runs on one account from being assigned each other's matches.

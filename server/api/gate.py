@@ -69,7 +69,8 @@ def as_refusal(error: Exception, rpc: str, caller: Caller | str, match_id: str) 
         error = Refusal(Code.INTERNAL, "The server failed on this call. Its log has the cause.")
     _log.debug("refused", **about, code=error.code)
     metrics.REFUSALS.labels(error.code).inc()
-    return error
+    error.__context__ = None
+    return error.with_traceback(None)
 
 
 class Gate:
@@ -103,6 +104,7 @@ class Gate:
                 refusal = as_refusal(error, name, caller, getattr(request, "match_id", ""))
             finally:
                 seconds.observe(time.perf_counter() - started)
+            del data, request  # gRPC keeps an aborted call's frames until the next collection.
             await _abort(context, refusal)
 
         async def streaming(data: Any, context: Context) -> None:
@@ -120,6 +122,7 @@ class Gate:
                     return
                 except Exception as error:
                     refusal = as_refusal(error, name, caller, getattr(request, "match_id", ""))
+                del data, request
                 await _abort(context, refusal)
 
         if described.client_streaming:

@@ -52,7 +52,7 @@ class Streams:
             yield feed
         finally:
             del self._open[feed]
-            feed.close()
+            feed.discard()
             for match_id in list(feed.following):
                 self._replica.commits.unfollow(match_id, feed)
 
@@ -98,7 +98,7 @@ async def write_frames(feed: Feed, context: Context, finished: Callable[[], bool
     """Write what the feed has, until it has nothing and `finished` says that nothing more will come."""
     while True:
         await context.write(await feed.next_frame())
-        if not feed.unsent and finished():
+        if finished() and not feed.unsent:
             feed.close()
             return
 

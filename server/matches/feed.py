@@ -31,8 +31,7 @@ class Feed:
         """Add serialised fields to the next frame. Empty bytes make a heartbeat."""
         self.unsent += len(part)
         if self.unsent > MOST_UNSENT_BYTES:
-            self._parts.clear()
-            self.close(too_slow())
+            self.discard(too_slow())
             return
         self._parts.append(part)
         if (waiter := self._waiter) is not None:
@@ -49,6 +48,10 @@ class Feed:
         self._parts.clear()
         self.unsent = self.idle_rounds = 0
         return frame
+
+    def discard(self, cause: Refusal | None = None) -> None:
+        self._parts.clear()
+        self.close(cause)
 
     def close(self, cause: Refusal | None = None) -> None:
         if not self.closed.done():

@@ -1,6 +1,7 @@
 import asyncio
 
 import grpc
+import psutil
 import pytest
 
 from salvo._wire.errors import refusal_of
@@ -112,3 +113,14 @@ async def test_a_client_that_stops_reading_is_cut_off_alone(store_url):
         await until(lambda: metrics_of(replica)["salvo_streams"] == 0)
         with refused("TOO_SLOW"):
             await stalled.read_until(lambda: False)
+
+
+async def test_refused_calls_leave_nothing_in_the_replicas_memory(server, ada):
+    async def refuse_megabytes(count):
+        for _ in range(count):
+            with refused("BAD_REQUEST"):
+                await ada.GetMatch(match_id="x" * 1_000_000)
+        return psutil.Process(server.pid).memory_info().rss / 1e6
+
+    warm = await refuse_megabytes(20)
+    assert await refuse_megabytes(150) < warm + 50
