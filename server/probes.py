@@ -17,8 +17,8 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from prometheus_client import make_wsgi_app
 from prometheus_client.exposition import ThreadingWSGIServer
 
+from salvo._wire.address import split_address
 from salvo.server import metrics
-from salvo.server.settings import split_address
 
 _TICK_SECONDS = 0.1
 _STUCK_SECONDS = 10

@@ -1,7 +1,5 @@
 """What an operator can set. Each setting is a flag of `salvo serve` and a SALVO_* variable."""
 
-import ipaddress
-import re
 from pathlib import Path
 from typing import Literal, Self
 
@@ -9,21 +7,7 @@ from platformdirs import user_data_path
 from pydantic import Field, FilePath, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-_ADDRESS = re.compile(r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+)):([0-9]{1,5})")
-
-
-def split_address(address: str) -> tuple[str, int]:
-    found = _ADDRESS.fullmatch(address)
-    if found is None or int(found[3]) > 65535:
-        raise ValueError(f"{address[:80]!r} is not HOST:PORT, like 127.0.0.1:50051")
-    return found[1] or found[2], int(found[3])
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+from salvo._wire.address import is_loopback, split_address
 
 
 class Settings(BaseSettings):
@@ -68,7 +52,7 @@ class Settings(BaseSettings):
         needs += (
             [] if self.tls_cert or self.plaintext else ["either --tls-cert and --tls-key, or --plaintext"]
         )
-        if needs and not is_loopback(split_address(self.listen)[0]):
+        if needs and not is_loopback(self.listen):
             raise ValueError(f"Listening beyond loopback needs {', and '.join(needs)}")
         return self
 

@@ -1,7 +1,6 @@
 """The way to a service's replicas: the only place where channels are made, and when to try again."""
 
 import asyncio
-import ipaddress
 import random
 import re
 import ssl
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import grpc
 
+from salvo._wire.address import is_loopback, split_address
 from salvo._wire.errors import refusal_of
 from salvo.server.engine.refusal import Code, Refusal
 
@@ -20,7 +20,6 @@ LONGEST_PAUSE_SECONDS = 0.5
 """Clocks run again 2 s after an outage. This and gRPC's own backoff must fit in that together."""
 PASSING = frozenset({Code.UNAVAILABLE, Code.TOO_SLOW, Code.OVERLOADED})
 
-_ADDRESS = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[A-Za-z0-9_.-]+):([0-9]{1,5})")
 _HUNG_UP = re.compile("closed|reset by peer|end of", re.IGNORECASE)
 _OPTIONS = (
     ("grpc.lb_policy_name", "round_robin"),  # A retry then reaches the next address that DNS returned.
@@ -57,19 +56,14 @@ def tls_credentials(tls: bool, ca_file: str | Path | None) -> grpc.ChannelCreden
         raise Refusal(Code.BAD_REQUEST, f"Cannot read {ca_file}: {error.strerror}.") from None
 
 
-def is_loopback(address: str) -> bool:
-    host = address.rpartition(":")[0].strip("[]").lower()
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def addresses_of(server: str) -> list[str]:
     addresses = [address.strip() for address in server.split(",")]
     for address in addresses:
-        found = _ADDRESS.fullmatch(address)
-        if not found or not 0 < int(found[2]) < 65536:
+        try:
+            _, port = split_address(address)
+        except ValueError:
+            port = 0
+        if not port:
             advice = "Write HOST:PORT, like 127.0.0.1:50051, or several with commas."
             raise Refusal(Code.BAD_REQUEST, f"{address[:80]!r} is not a server's address. {advice}")
     return addresses

@@ -16,7 +16,7 @@ from salvo.sdk._program import Program
 from salvo.sdk._view import View
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.events import Shot
-from salvo.server.engine.record import fleet_json
+from salvo.server.engine.record import fleet_json, rules_json
 from salvo.server.engine.ship import Ship
 
 PROTOCOL = 1
@@ -93,18 +93,8 @@ class _ExecBot(Bot):
 
 
 def _view_json(view: View) -> dict[str, Any]:
-    rules = view.rules
     return {
-        "rules": {
-            "name": rules.name,
-            "width": rules.width,
-            "height": rules.height,
-            "fleet": [ship._asdict() for ship in rules.fleet],
-            "ships_may_touch": rules.ships_may_touch,
-            "fire_again_on_hit": rules.fire_again_on_hit,
-            "hit_names_ship": rules.hit_names_ship,
-            "mark_water": rules.mark_water,
-        },
+        "rules": rules_json(view.rules),
         "opponent": view.opponent,
         "open_cells": list(map(_square, view.open_cells)),
         "hits": list(map(_square, view.hits)),

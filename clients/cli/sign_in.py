@@ -15,12 +15,12 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 
+from salvo._wire.address import is_loopback
 from salvo._wire.tokens import hash_of, id_of, service_proof
 from salvo.cli.credentials import Credential, credentials_path, editing_credentials, read_credentials
 from salvo.cli.failure import Failure
 from salvo.sdk import Client, Code, Refusal
 from salvo.sdk._answers import Kind
-from salvo.sdk._channel import is_loopback
 from salvo.v1.accounts_pb2 import ProveServiceRequest
 from salvo.v1.accounts_pb2_grpc import AccountServiceStub
 

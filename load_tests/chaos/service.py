@@ -8,12 +8,12 @@ import http.client
 import signal
 from contextlib import closing, suppress
 
+from salvo._wire.address import split_address
 from salvo.load.chaos.relay import Relay
 from salvo.load.chaos.schedule import REPLICAS, Fault, Kind
 from salvo.load.stores import StoreGroup
 from salvo.load.stores.node import wait_for
 from salvo.server.local import LocalReplica
-from salvo.server.settings import split_address
 
 _EVERY_REPLICA = range(REPLICAS)
 _SCRAPE_SECONDS = 10

@@ -91,7 +91,7 @@ def position_record(match: Match) -> dict[str, Any]:
         "reason": record.reason and record.reason.value,
         "ships_sunk": list(record.ships_sunk),
         "rated": record.rated,
-        "rule_set": _rules_json(record.rules),
+        "rule_set": rules_json(record.rules),
         "commitments": list(record.commitments),
         "salts": list(record.salts),
         "digest": digest_of(record),
@@ -113,7 +113,7 @@ def _shot_json(shot: Shot, unfinished: bool) -> dict[str, Any]:
     return entry
 
 
-def _rules_json(rules: Rules) -> dict[str, Any]:
+def rules_json(rules: Rules) -> dict[str, Any]:
     return {
         "name": rules.name,
         "width": rules.width,
