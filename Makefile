@@ -1,10 +1,11 @@
 # Every target does its own set-up. Choose the interpreter with `make PYTHON=python3.13 ...`.
 BIN := .venv/bin
+BASELINE := tests/release/api.binpb
 export PYTHON
 # The tests start Salvo hundreds of times, and each start would compile it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: tools test-stores demo test lint bench chaos stubs lock store
+.PHONY: tools test-stores demo test lint bench chaos stubs baseline lock store
 .NOTPARALLEL:
 
 demo: .venv/has-salvo store
@@ -50,10 +51,17 @@ lint: .venv/has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/buf lint
+	$(BIN)/buf breaking --against $(BASELINE)
 	scripts/stubs --check
 
 stubs: .venv/has-lint
 	scripts/stubs
+
+# Adds what is new to the record of the public surface. It refuses to drop or change what is there.
+baseline: .venv/has-lint .venv/has-test tools
+	$(BIN)/buf breaking --against $(BASELINE)
+	$(BIN)/buf build --exclude-source-info --output $(BASELINE)
+	$(BIN)/pytest -q --record tests/release
 
 # Keeps the versions in constraints.txt that still fit pyproject.toml. Delete the file first to upgrade all.
 lock: $(BIN)/pip

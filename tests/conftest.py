@@ -13,6 +13,9 @@ os.environ["PATH"] += f"{os.pathsep}{Path(__file__).parents[1] / '.tools/bin'}"
 
 def pytest_addoption(parser):
     parser.addoption("--store", choices=BACK_ENDS, help="what is behind store_url (default: a private store)")
+    parser.addoption(
+        "--record", action="store_true", help="add what is new to the snapshots in tests/release"
+    )
 
 
 @pytest.fixture(autouse=True)
