@@ -22,7 +22,7 @@ from salvo.server.replica import Replica
 from salvo.server.settings import Settings
 from salvo.server.store.checks import check_store
 from salvo.server.store.connection import Store
-from salvo.server.store.private import private_store
+from salvo.server.store.private import address_file, private_store
 from salvo.server.vitals import Vitals
 
 _log = structlog.get_logger()
@@ -64,6 +64,8 @@ async def _serve(settings: Settings, store: Store, house_bots: Sequence[str]) ->
             house_token = None if settings.no_house else replica.registration.house_token()
             listener = Listener(replica)
             address, house_address = await listener.start()
+            if not settings.redis:
+                address_file(settings.data_dir).write_text(address)
             vitals = Vitals(replica, listener.streams)
             await vitals.look()
             running.append(tasks.create_task(vitals.run()))

@@ -22,7 +22,7 @@ import redis
 from salvo._child import child_process
 from salvo.server.store.binary import StoreMissing, find_store_binary
 
-__all__ = ["StoreMissing", "find_store_binary", "private_store"]
+__all__ = ["StoreMissing", "address_file", "find_store_binary", "is_in_use", "private_store", "try_lock"]
 
 _SOCKET_PATH_BYTES = 103  # macOS's limit; Linux allows 107.
 _SILENCE_SECONDS = 30
@@ -36,7 +36,7 @@ def private_store(data_dir: Path) -> Iterator[str]:
     Raises StoreMissing if there is no program to run, the folder is unusable or in use, or the store fails.
     """
     binary = find_store_binary()
-    folder = data_dir.expanduser().absolute() / "store"
+    folder = _folder(data_dir)
     with ExitStack() as stack:
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -49,12 +49,29 @@ def private_store(data_dir: Path) -> Iterator[str]:
         yield url
 
 
+def is_in_use(data_dir: Path) -> bool:
+    try:
+        with (_folder(data_dir) / "owner.lock").open("rb") as lock:
+            return not try_lock(lock)
+    except FileNotFoundError:
+        return False
+
+
+def address_file(data_dir: Path) -> Path:
+    """Where the folder's latest owner notes the address that it serves on."""
+    return _folder(data_dir) / "address"
+
+
+def _folder(data_dir: Path) -> Path:
+    return data_dir.expanduser().absolute() / "store"
+
+
 def _start(binary: Path, folder: Path, stack: ExitStack) -> str:
     socket = _socket_path(folder)
     url = f"unix://{quote(bytes(socket))}"
-    if not _try_lock(stack.enter_context((folder / "owner.lock").open("ab"))):
+    if not try_lock(stack.enter_context((folder / "owner.lock").open("ab"))):
         raise StoreMissing(
-            f"Another salvo serve is using {folder.parent}. To join it as a second replica, "
+            f"Another salvo serve or salvo play is using {folder.parent}. To join it as a second replica, "
             f"pass --redis {url} and ports of your own. For a separate service, pass another --data-dir."
         )
     store_lock = stack.enter_context((folder / "store.lock").open("ab"))
@@ -108,7 +125,7 @@ def _remove_if_empty(folder: Path) -> None:
         folder.rmdir()
 
 
-def _try_lock(file: IO[bytes]) -> bool:
+def try_lock(file: IO[bytes]) -> bool:
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -119,7 +136,7 @@ def _try_lock(file: IO[bytes]) -> bool:
 def _retire_orphan(store_lock: IO[bytes], url: str, folder: Path) -> None:
     """Take the store's lock, shutting down any store that a crashed run left holding it."""
     deadline = time.monotonic() + _SILENCE_SECONDS
-    while not _try_lock(store_lock):
+    while not try_lock(store_lock):
         if time.monotonic() > deadline:
             raise StoreMissing(
                 f"A store from an earlier run still uses {folder} and does not answer. "
