@@ -48,9 +48,9 @@ class Following:
     def charge(self, event: Event) -> None:
         fact = event.fact
         if isinstance(fact, Shot | FleetConfirmed):
-            self.charged_ms[fact.seat] += event.charged
+            self.charged_ms[fact.seat] += event.charged_ms
         elif isinstance(fact, Ended) and fact.winner is not None:
-            self.charged_ms[1 - fact.winner] += event.charged
+            self.charged_ms[1 - fact.winner] += event.charged_ms
 
 
 class Stream:

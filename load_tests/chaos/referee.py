@@ -28,8 +28,8 @@ def illegal_step(match_id: str, log: Sequence[events_pb2.Event]) -> str | None:
                 match = begin(event)
                 continue
             # Where in a turn its credit lay makes no difference to the engine.
-            outages = ((match.since, match.since + event.credited),)
-            due = due or list(decide(match, _cause(match, event), event.time, _RNG, outages))
+            outages = ((match.since, match.since + event.credited_ms),)
+            due = due or list(decide(match, _cause(match, event), event.time_ms, _RNG, outages))
             if not due or not _agrees(match_id, event, due.pop(0)):
                 return f"event {number} is not what the engine decides"
             match = apply(match, event)

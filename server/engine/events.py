@@ -100,9 +100,9 @@ Fact = Created | Accepted | Withdrawn | FleetConfirmed | BattleStarted | Shot | 
 
 
 class Event(NamedTuple):
-    """A fact, when it happened, and how the running clock's time was split, in milliseconds."""
+    """A fact, when it happened, and how the running clock's time was split."""
 
-    time: int
+    time_ms: int
     fact: Fact
-    charged: int = 0
-    credited: int = 0
+    charged_ms: int = 0
+    credited_ms: int = 0

@@ -85,7 +85,7 @@ def begin(event: Event) -> Match:
     if not isinstance(terms, Created):
         raise ValueError("A match's first event must be its creation.")
     side = Side(None, 0, 0, 0, 0, 0, terms.time_control.reserve_ms, 0)
-    return Match(terms, Phase.CHALLENGE, (side, side), 0, event.time, (), (), None)
+    return Match(terms, Phase.CHALLENGE, (side, side), 0, event.time_ms, (), (), None)
 
 
 def apply(match: Match, event: Event) -> Match:
@@ -95,14 +95,14 @@ def apply(match: Match, event: Event) -> Match:
     match fact:
         case Accepted():
             terms = match.terms._replace(players=fact.players)
-            return match._replace(terms=terms, phase=Phase.PLACEMENT, since=event.time)
+            return match._replace(terms=terms, phase=Phase.PLACEMENT, since=event.time_ms)
         case FleetConfirmed():
             ships = match.terms.rules.sea.mask(cell for ship in fact.fleet for cell in ship.cells)
             side = match.sides[fact.seat]._replace(placed=fact, ships=ships)
             return match._replace(sides=(match.sides[0], side) if fact.seat else (side, match.sides[1]))
         case BattleStarted():
             terms = match.terms._replace(first=fact.first)
-            return match._replace(terms=terms, phase=Phase.BATTLE, turn=fact.first, since=event.time)
+            return match._replace(terms=terms, phase=Phase.BATTLE, turn=fact.first, since=event.time_ms)
         case Ended():
             return match._replace(phase=Phase.ENDED, outcome=fact)
         case Withdrawn():
@@ -140,7 +140,7 @@ def _apply_shot(match: Match, shot: Shot, event: Event) -> Match:
             sunk += 1
             if rules.mark_water:
                 closed |= rules.sea.halo(rules.sea.mask(wreck.cells))
-    overrun = event.charged - terms.time_control.shot_ms
+    overrun = event.charged_ms - terms.time_control.shot_ms
     if overrun > 0:
         reserve = max(0, reserve - overrun)
     automatic_run = automatic_run + 1 if automatic else 0
@@ -148,4 +148,4 @@ def _apply_shot(match: Match, shot: Shot, event: Event) -> Match:
     sides = (sides[0], side) if seat else (side, sides[1])
     if len(latest) == _MOST_LATEST:
         earlier, latest = earlier + latest, ()
-    return build(Match, (terms, phase, sides, turn, event.time, earlier, (*latest, shot), None))
+    return build(Match, (terms, phase, sides, turn, event.time_ms, earlier, (*latest, shot), None))

@@ -176,7 +176,7 @@ class Commits:
             for index, event in enumerate(events):
                 cached.take(event, stored[index], states[index])
                 shots += type(event.fact) is Shot
-                credited += event.credited
+                credited += event.credited_ms
             if flags & WAKE_ME:
                 cached.wakes_on = replica
             if deadline != KEEP_DEADLINE:

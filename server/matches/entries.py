@@ -68,7 +68,7 @@ def clock_part(after: Match, event: Event) -> bytes:
     """The clock as `event` leaves it. A stored event and this make the event's body."""
     if after.phase is not _BATTLE:
         # A confirmed fleet is the one event that leaves the clock running instead of starting another.
-        left = max(0, after.allowed() - event.charged)
+        left = max(0, after.allowed() - event.charged_ms)
         return events_pb2.Event(clock=clock_of(after, left)).SerializeToString()
     shot = event.fact
     if type(shot) is Shot and (shot.sunk or shot.automatic) and after.decided():

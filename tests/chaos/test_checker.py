@@ -34,7 +34,7 @@ class Played:
         self.withheld = {}
 
         def do(command, after=10):
-            events.extend(decide(replay(events), command, events[-1].time + after, rng))
+            events.extend(decide(replay(events), command, events[-1].time_ms + after, rng))
 
         do(Accept("bob"))
         for seat in (0, 1):

@@ -25,7 +25,7 @@ def test_only_an_overrun_draws_on_the_reserve():
     table.fire("A10")
     table.now += 2_500
     table.fire("A10")
-    assert [event.charged for event in table.log[-2:]] == [400, 2_500]
+    assert [event.charged_ms for event in table.log[-2:]] == [400, 2_500]
     assert reserves(table) == [5_000, 3_500]
     assert table.match.time_left(table.now + 100) == 5_900
 
@@ -98,7 +98,11 @@ def test_an_outage_is_not_charged():
     table.outages, table.now = ((500, 60_500),), 60_800
     assert table.do(Expire()) == []
     table.fire("A10")
-    assert (table.log[-1].charged, table.log[-1].credited, reserves(table)) == (800, 60_000, [5_000, 5_000])
+    assert (table.log[-1].charged_ms, table.log[-1].credited_ms, reserves(table)) == (
+        800,
+        60_000,
+        [5_000, 5_000],
+    )
     assert table.match.deadline(table.outages) == table.now + 6_000
 
 

@@ -92,9 +92,9 @@ def test_no_seat_is_charged_more_than_it_had_or_than_passed():
     for table in finished_tables():
         match = begin(table.log[0])
         for event in table.log[1:]:
-            assert 0 <= event.charged <= match.allowed()
+            assert 0 <= event.charged_ms <= match.allowed()
             if isinstance(event.fact, Shot) and not event.fact.automatic:
-                assert event.charged + event.credited == event.time - match.since
+                assert event.charged_ms + event.credited_ms == event.time_ms - match.since
             before, match = match, apply(match, event)
             assert all(
                 0 <= new.reserve <= old.reserve for old, new in zip(before.sides, match.sides, strict=True)
@@ -107,9 +107,9 @@ def test_a_log_survives_the_wire_and_replays_to_the_same_state():
         for event in table.log:
             message = encode_fact(event.fact)
             message.time_ms, message.charged_ms, message.credited_ms = (
-                event.time,
-                event.charged,
-                event.credited,
+                event.time_ms,
+                event.charged_ms,
+                event.credited_ms,
             )
             received.append(decode_event(type(message).FromString(message.SerializeToString()), "m1"))
         assert received == table.log

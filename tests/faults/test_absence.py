@@ -55,8 +55,8 @@ async def test_a_client_that_disconnects_gains_no_time(stack, relay, ada, bob):
         with unplugged(relay):
             ending = [update async for update in bob.client.follow(match_id)][-1].event
         [record] = await playing
-        assert (record["reason"], record["winner"], ending.charged) == ("timeout", 1, 1500)
-        return ending.credited == 0
+        assert (record["reason"], record["winner"], ending.charged_ms) == ("timeout", 1, 1500)
+        return ending.credited_ms == 0
 
     # A starved replica is a real outage and is credited, so one clean game is the proof.
     async with bob.runner():

@@ -37,8 +37,8 @@ async def in_mid_game(service, time_control):
 
 async def check_credit(ada):
     for match_id in dict(ada.held):
-        longest = max(await ada.events(match_id), key=lambda event: event.charged + event.credited)
-        assert longest.charged <= SHOT_MS < longest.charged + longest.credited
+        longest = max(await ada.events(match_id), key=lambda event: event.charged_ms + event.credited_ms)
+        assert longest.charged_ms <= SHOT_MS < longest.charged_ms + longest.credited_ms
 
 
 async def every_replica_is_down(stack, folder):
