@@ -3,6 +3,7 @@
 Whatever takes a seat passes admission first.
 """
 
+import asyncio
 import secrets
 from random import SystemRandom
 from typing import NamedTuple
@@ -115,10 +116,12 @@ class Lobby:
         return await self._take_seat(caller, match_id, ask, client, challenging=False)
 
     async def rematch(self, caller: Caller, last_id: str, client: str) -> CachedMatch:
-        last, seat = seated((await self._commits.do(last_id, no_events)).state, last_id, caller)
+        match_id = self._ids.match("rematch", last_id)
+        played, offer = await asyncio.gather(*(self._commits.do(it, no_events) for it in (last_id, match_id)))
+        last, seat = seated(played.state, last_id, caller)
         if last.phase is not Phase.ENDED:
             raise Refusal(Code.WRONG_PHASE, "Only a match that has ended can have a rematch.")
-        match_id, first = self._ids.match("rematch", last_id), last.terms.first
+        first = last.terms.first
         terms = Created(
             match_id,
             last.terms.rules,
@@ -137,7 +140,7 @@ class Lobby:
                 return ()
             return decide(state, Accept(caller.player.name), now, _RNG, self._clock.outages)
 
-        return await self._take_seat(caller, match_id, ask, client)
+        return await self._take_seat(caller, match_id, ask, client, challenging=offer.state is None)
 
     async def _take_seat(
         self, caller: Caller, match_id: str, ask: Ask, client: str, *, challenging: bool = True

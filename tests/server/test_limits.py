@@ -36,6 +36,19 @@ async def test_challenges_and_matches_are_limited_until_one_ends(tight, ada, bob
     await ada.Accept(match_id=offer)
 
 
+async def test_offering_a_rematch_is_a_challenge_and_accepting_one_is_not(tight, ada, bob):
+    last = await placing(ada, bob)
+    await ada.Resign(match_id=last)
+    ada = ada.at(tight)
+    for _ in range(2):
+        await ada.Challenge()
+    with refused("LIMIT_REACHED"):
+        await ada.Rematch(match_id=last)
+    offer = (await bob.Rematch(match_id=last)).match
+    accepted = (await ada.Rematch(match_id=last)).match
+    assert (accepted.id, accepted.event_count) == (offer.id, 2)
+
+
 async def test_challenges_sent_at_once_do_not_slip_past_the_limit(tight, ada):
     ada = ada.at(tight)
     answers = await asyncio.gather(*(ada.Challenge() for _ in range(8)), return_exceptions=True)
