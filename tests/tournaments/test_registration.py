@@ -43,10 +43,10 @@ async def test_only_an_organiser_acts_for_others_and_each_act_is_logged_once(ser
     assert await cup.Cancel(reason="A test.") == await cup.Cancel(reason="A test.")
     acts = (await call(cup.organiser, "ListActs")).acts
     assert [(it.act, it.reason) for it in acts if (it.subject, it.by) == (cup.name, cup.organiser.name)] == [
-        ("cancel tournament", "A test."),
-        ("start tournament", ""),
-        ("enter player", ada.name),
-        ("create tournament", ""),
+        ("cancel_tournament", "A test."),
+        ("start_tournament", ""),
+        ("enter_player", ada.name),
+        ("create_tournament", ""),
     ]
 
 

@@ -38,7 +38,7 @@ class Desk:
             now = self._clock.now()
             if terms.starts_ms and not now < terms.starts_ms < now + 366 * _DAY_MS:
                 raise Refusal(Code.BAD_REQUEST, "The start time must be in the future, and within a year.")
-            await self._acts.add(Act(now, by, "create tournament", terms.name, ""))
+            await self._acts.add(Act(now, by, "create_tournament", terms.name, ""))
             if not await self._book.add(Tournament(terms, now), _MOST_UNFINISHED):
                 raise Refusal(
                     Code.LIMIT_REACHED,
@@ -61,7 +61,7 @@ class Desk:
                 )
             return progress.started(it)
 
-        return await self._change(name, change, by, "start tournament")
+        return await self._change(name, change, by, "start_tournament")
 
     async def cancel(self, by: str, name: str, reason: str) -> Tournament:
         def change(it: Tournament) -> Tournament:
@@ -69,7 +69,7 @@ class Desk:
                 raise _too_late(it, "cancelled")
             return it._replace(stage=Stage.CANCELLED)
 
-        return await self._change(name, change, by, "cancel tournament", checked_reason(reason))
+        return await self._change(name, change, by, "cancel_tournament", checked_reason(reason))
 
     async def enter(self, name: str, player: Player, organiser: str) -> Tournament:
         """`organiser` is empty when a player acts for itself, here and in `leave`."""
@@ -87,7 +87,7 @@ class Desk:
                 raise Refusal(Code.LIMIT_REACHED, f"{it.terms.name} is full: its format takes {most}.")
             return it._replace(entrants=(*it.entrants, player.name))
 
-        return await self._change(name, change, organiser, "enter player", player.name)
+        return await self._change(name, change, organiser, "enter_player", player.name)
 
     async def leave(self, name: str, player: Player, organiser: str) -> Tournament:
         def change(it: Tournament) -> Tournament:
@@ -97,7 +97,7 @@ class Desk:
                 return it
             return it._replace(left=tuple(sorted({*it.left, it.entrants.index(player.name)})))
 
-        return await self._change(name, change, organiser, "remove player", player.name)
+        return await self._change(name, change, organiser, "remove_player", player.name)
 
     async def _change(
         self, name: str, change: Callable[[Tournament], Tournament], by: str, act: str, reason: str = ""

@@ -99,7 +99,7 @@ class Director:
             if len(tournament.entrants) >= progress.FEWEST_ENTRANTS:
                 return progress.moved_on(progress.started(tournament), schedule)
             reason = "It had fewer than two entrants at its start time."
-            await self._acts.add(Act(self._clock.now(), "salvo", "cancel tournament", terms.name, reason))
+            await self._acts.add(Act(self._clock.now(), "salvo", "cancel_tournament", terms.name, reason))
             return tournament._replace(stage=Stage.CANCELLED), schedule
         if not schedule:
             return tournament, schedule
