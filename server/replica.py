@@ -28,7 +28,7 @@ from salvo.server.settings import Settings
 from salvo.server.store.acts import Acts
 from salvo.server.store.connection import Store
 from salvo.server.store.directory import Directory
-from salvo.server.store.format import Secret, open_format
+from salvo.server.store.format import Secret, open_format, watch_format
 from salvo.server.store.grants import Grants
 from salvo.server.store.inboxes import Inboxes
 from salvo.server.store.invitations import Invitations
@@ -39,7 +39,7 @@ from salvo.server.store.rulings import Rulings
 class Replica:
     def __init__(self, settings: Settings, store: Store, house_bots: Sequence[str]) -> None:
         self._house_bots = house_bots
-        secret = self._secret = Secret()
+        secret = self.secret = Secret()
         keep_ms = int(settings.keep_matches * 1000)
         logs, inboxes = Logs(store), Inboxes(store, keep_ms)
         self.settings = settings
@@ -86,12 +86,16 @@ class Replica:
         metrics.CACHED_MATCHES.set_function(lambda: len(self.commits.cache))
 
     async def run(self) -> None:
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self.clock.run(self._rounds, self.commits.lag))
-            tasks.create_task(self.commits.run())
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self.clock.run(self._rounds, self.commits.lag))
+                tasks.create_task(self.commits.run())
+                tasks.create_task(watch_format(self.store))
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
 
     async def open_store(self) -> None:
-        await open_format(self.store, self._secret)
+        await open_format(self.store, self.secret)
         await self.registration.sign_up_reserved(self._house_bots)
 
     async def _rounds(self) -> None:

@@ -5,6 +5,7 @@ import asyncio
 from salvo.server.accounts.tokens import USUAL_SCOPES
 from salvo.server.api.accounts import encode_grant, encode_player, scopes_of
 from salvo.server.api.gate import allow
+from salvo.server.api.paging import LONG_PAGE, page_size
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.replica import Replica
@@ -12,9 +13,6 @@ from salvo.server.store.census import Census
 from salvo.server.store.invitations import Invitation
 from salvo.v1 import accounts_pb2
 from salvo.v1 import admin_pb2 as pb
-
-_USUAL_PAGE = 100
-_LARGEST_PAGE = 1000
 
 
 def _encode_invitation(it: Invitation) -> pb.Invitation:
@@ -48,10 +46,8 @@ class AdminService:
 
     @allow(Scope.ADMIN)
     async def ListAccounts(self, caller: Caller, request: pb.ListAccountsRequest) -> pb.ListAccountsResponse:
-        size = request.page_size or _USUAL_PAGE
-        if size > _LARGEST_PAGE:
-            raise Refusal(Code.BAD_REQUEST, f"page_size is at most {_LARGEST_PAGE}.")
-        found = await self._replica.directory.accounts(request.page_token[:64], size + 1)
+        size = page_size(request.page_size, LONG_PAGE)
+        found = await self._replica.directory.accounts(request.page_token, size + 1)
         return pb.ListAccountsResponse(
             accounts=map(encode_player, found[:size]),
             next_page_token=found[size - 1].name if len(found) > size else "",

@@ -1,6 +1,6 @@
 """The way in: every RPC is denied unless `allow` has given it a rule.
 
-The gate authenticates, checks the rule, and turns a Refusal into its status.
+The gate authenticates, checks the rule, seals page tokens, and turns a Refusal into its status.
 """
 
 import time
@@ -18,10 +18,12 @@ from salvo._wire.errors import DETAILS_KEY, status_details, status_of
 from salvo.server import metrics
 from salvo.server.accounts.origin import network_of
 from salvo.server.accounts.tokens import Tokens
+from salvo.server.api.paging import PageTokens
 from salvo.server.api.quotas import CALL_COST, Quotas
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.ids import checked_id
+from salvo.server.store.format import Secret
 
 _log = structlog.get_logger()
 _LARGEST_REQUEST = 16_384
@@ -74,7 +76,8 @@ def as_refusal(error: Exception, rpc: str, caller: Caller | str, match_id: str) 
 
 
 class Gate:
-    def __init__(self, tokens: Tokens, quotas: Quotas) -> None:
+    def __init__(self, tokens: Tokens, quotas: Quotas, secret: Secret) -> None:
+        self._secret = secret
         self._quotas = quotas
         self._tokens = tokens
 
@@ -87,6 +90,8 @@ class Gate:
     def _guarded(self, described: MethodDescriptor, method: Callable[..., Awaitable[Any]]) -> Any:
         (scope, cost), name = _RULES[getattr(method, "__func__", method)], described.name
         request_class, seconds = GetMessageClass(described.input_type), metrics.RPC_SECONDS.labels(name)
+        if "page_token" in described.input_type.fields_by_name:
+            method = _paged(method, PageTokens(self._secret, name))
 
         async def unary(data: bytes, context: Context) -> bytes:
             started = time.perf_counter()
@@ -146,6 +151,16 @@ class Gate:
             await self._quotas.pace(caller.account, cost)
         check_scope(caller, scope)
         return caller
+
+
+def _paged(method: Callable[..., Awaitable[Any]], tokens: PageTokens) -> Callable[..., Awaitable[Any]]:
+    async def page(caller: Caller, request: Any) -> Any:
+        request.page_token = tokens.unsealed(request.page_token)
+        response = await method(caller, request)
+        response.next_page_token = tokens.sealed(response.next_page_token)
+        return response
+
+    return page
 
 
 def _check_size(request: bytes) -> None:

@@ -10,10 +10,10 @@ from salvo.server.api.ladder_messages import (
     encode_season,
     encode_standing,
     ladder_of,
-    position_of,
     request_id_of,
     ruling_of,
 )
+from salvo.server.api.paging import LONG_PAGE, page_size, position_of
 from salvo.server.api.quotas import HEAVY_COST
 from salvo.server.api.requests import clock_parts, rules_of
 from salvo.server.caller import Caller, Scope
@@ -22,7 +22,6 @@ from salvo.server.engine.rules import PRESETS
 from salvo.server.ladder import seasons
 from salvo.server.matches.ids import checked_id
 from salvo.server.matches.lobby import time_control
-from salvo.server.matches.reading import page_size
 from salvo.server.replica import Replica
 from salvo.server.store.directory import Player
 from salvo.server.store.ladders import Ladder, LadderId, Ladders, Season, SeasonId
@@ -64,7 +63,7 @@ class LadderService:
         self, caller: Caller, request: pb.ListStandingsRequest
     ) -> pb.ListStandingsResponse:
         start, standings = position_of(request.page_token) or 0, self._replica.standings
-        end = start + page_size(request.page_size)
+        end = start + page_size(request.page_size, LONG_PAGE)
         season_id, season = await self._season(request.ladder, request.season)
         rows = await standings.ranked(await standings.table(season_id))
         return pb.ListStandingsResponse(

@@ -5,7 +5,6 @@ from salvo.server.api.requests import rules_of
 from salvo.server.engine.events import Reason
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store.ladders import Ladder, LadderId, Season
-from salvo.server.store.paging import bad_page_token
 from salvo.server.store.results import RatedResult
 from salvo.server.store.rulings import Ruling
 from salvo.server.store.tables import Row
@@ -34,12 +33,6 @@ def client_of(request: pb.JoinQueueRequest) -> str:
     if len(request.client_id) > _LONGEST_ID:
         raise Refusal(Code.BAD_REQUEST, f"client_id is at most {_LONGEST_ID} characters.")
     return request.client_id
-
-
-def position_of(token: str) -> int | None:
-    if token and not (token.isascii() and token.isdigit() and len(token) < 16):
-        raise bad_page_token()
-    return int(token) if token else None
 
 
 def ruling_of(request: pb.SetEligibilityRequest) -> Ruling | None:

@@ -75,7 +75,7 @@ class Listener:
         self._server = grpc.aio.server(options=list(options.items()), maximum_concurrent_rpcs=_MOST_CALLS)
         self._health = health.aio.HealthServicer()
         quotas = Quotas(replica.settings)
-        gate = Gate(replica.tokens, quotas)
+        gate = Gate(replica.tokens, quotas, replica.secret)
         accounts = accounts_pb2.DESCRIPTOR.services_by_name["AccountService"]
         forwarded = gate.handler(accounts, AccountService(replica, forwarded=True))
         self._server.add_generic_rpc_handlers([_ForwardedSignUps(forwarded)])

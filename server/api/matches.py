@@ -5,6 +5,7 @@ from random import SystemRandom
 
 from salvo._wire.game import encode_fleet, encode_rules
 from salvo.server.api.gate import Context, allow
+from salvo.server.api.paging import page_size
 from salvo.server.api.play import PlayStream, Unary
 from salvo.server.api.quotas import HEAVY_COST, Quotas
 from salvo.server.api.requests import clock_parts, fleet_of, rules_of, shot_event
@@ -129,7 +130,7 @@ class MatchService:
 
     @allow(Scope.READ, 4 * HEAVY_COST)
     async def ListMatches(self, caller: Caller, request: pb.ListMatchesRequest) -> pb.ListMatchesResponse:
-        return await self._replica.reading.page(caller, request)
+        return await self._replica.reading.page(caller, request, page_size(request.page_size))
 
     @allow(Scope.READ, HEAVY_COST)
     async def Follow(self, caller: Caller, request: pb.FollowRequest, context: Context) -> None:

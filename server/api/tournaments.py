@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from salvo._wire.game import encode_time_control, enum_tables
 from salvo.server.api.gate import allow, check_scope
+from salvo.server.api.paging import page_size, position_of
 from salvo.server.api.quotas import HEAVY_COST
 from salvo.server.api.requests import clock_parts, rules_of
 from salvo.server.caller import Caller, Scope
@@ -15,10 +16,8 @@ from salvo.server.ladder.tournaments.series import Series
 from salvo.server.ladder.tournaments.table import table
 from salvo.server.ladder.tournaments.tournament import Format, Stage, Terms, Tournament
 from salvo.server.matches.lobby import time_control
-from salvo.server.matches.reading import page_size
 from salvo.server.replica import Replica
 from salvo.server.store.directory import Player
-from salvo.server.store.paging import bad_page_token
 from salvo.v1 import tournaments_pb2 as pb
 
 _FORMAT_NUMBER, _FORMAT_OF = enum_tables(Format, pb.TournamentFormat)
@@ -59,14 +58,8 @@ def _encode(it: Tournament) -> pb.Tournament:
     )
 
 
-def _position(token: str) -> int | None:
-    if token and not (token.isascii() and token.isdigit() and len(token) < 16):
-        raise bad_page_token()
-    return int(token) if token else None
-
-
 def _page(items: Sequence[Item], size: int, token: str) -> tuple[Sequence[Item], str]:
-    start = _position(token) or 0
+    start = position_of(token) or 0
     end = start + page_size(size)
     return items[start:end], str(end) if end < len(items) else ""
 
@@ -123,7 +116,7 @@ class TournamentService:
     async def ListTournaments(
         self, caller: Caller, request: pb.ListTournamentsRequest
     ) -> pb.ListTournamentsResponse:
-        found, older = await self._book.page(_position(request.page_token), page_size(request.page_size))
+        found, older = await self._book.page(position_of(request.page_token), page_size(request.page_size))
         return pb.ListTournamentsResponse(tournaments=map(_encode, found), next_page_token=str(older or ""))
 
     @allow(Scope.READ, 4 * HEAVY_COST)

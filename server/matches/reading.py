@@ -20,16 +20,8 @@ from salvo.server.store.inboxes import Inboxes
 from salvo.server.store.logs import Logs
 from salvo.v1 import events_pb2, matches_pb2
 
-DEFAULT_PAGE, LARGEST_PAGE = 20, 100
-
 Followed = Callable[[bytes, matches_pb2.FollowResponse | Refusal], None]
 """Told the entries that the follower lacks and where it now stands, before any later event is pushed."""
-
-
-def page_size(asked: int) -> int:
-    if asked > LARGEST_PAGE:
-        raise Refusal(Code.BAD_REQUEST, f"A page holds at most {LARGEST_PAGE} entries, not {asked}.")
-    return asked or DEFAULT_PAGE
 
 
 class Reading:
@@ -72,13 +64,13 @@ class Reading:
         )
 
     async def page(
-        self, caller: Caller, request: matches_pb2.ListMatchesRequest
+        self, caller: Caller, request: matches_pb2.ListMatchesRequest, size: int
     ) -> matches_pb2.ListMatchesResponse:
         player = await self._directory.player(request.player) if request.player else None
         if request.player and player is None:
             raise Refusal(Code.NOT_FOUND, f"There is no player called {request.player[:40]!r}.")
-        size, ended = page_size(request.page_size), request.ended
-        ids, token = await self._inboxes.page(player, ended=ended, size=size, token=request.page_token)
+        ended = request.ended
+        ids, token = await self._inboxes.page(player, ended=ended, size=size, after=request.page_token)
         found = await asyncio.gather(*(self._glance(caller, match_id, ended) for match_id in ids))
         return matches_pb2.ListMatchesResponse(
             matches=[match for match in found if match], next_page_token=token

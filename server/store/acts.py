@@ -6,7 +6,6 @@ from typing import NamedTuple
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
 from salvo.server.store.connection import Store
-from salvo.server.store.paging import bad_page_token
 
 ACTS = keys.directory("acts")  # list of JSON, oldest first
 LONGEST_REASON = 200
@@ -34,11 +33,9 @@ class Acts:
         """Call this before the act itself, so that nothing is ever done without a trace."""
         await self._store.call(keys.DIRECTORY, "RPUSH", ACTS, json.dumps(act._asdict()))
 
-    async def page(self, size: int, token: str) -> tuple[list[Act], str]:
-        """Acts, newest first, and the token of the next page."""
-        if token and not (token.isascii() and token.isdigit() and len(token) < 16):
-            raise bad_page_token()
-        end = int(token) if token else await self._store.call(keys.DIRECTORY, "LLEN", ACTS)
+    async def page(self, size: int, position: str) -> tuple[list[Act], str]:
+        """Acts, newest first, and the position of the next page."""
+        end = int(position) if position else await self._store.call(keys.DIRECTORY, "LLEN", ACTS)
         start = max(0, end - size)
         stored = await self._store.call(keys.DIRECTORY, "LRANGE", ACTS, start, end - 1) if end else []
         return [Act(**json.loads(act)) for act in reversed(stored)], str(start) if start else ""

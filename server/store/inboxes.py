@@ -6,7 +6,6 @@ whose match has moved on.
 """
 
 import asyncio
-import re
 from collections.abc import Collection
 from typing import Any, Literal, NamedTuple
 
@@ -14,12 +13,10 @@ from salvo.server.store import keys
 from salvo.server.store.connection import Store
 from salvo.server.store.directory import Player
 from salvo.server.store.link import Argument, script
-from salvo.server.store.paging import bad_page_token
 
 _LIST, _ASSIGN, _SEATS_TAKEN = script("list_match"), script("assign"), script("seats_taken")
 _ATTEND, _LEAVE = script("attend"), script("leave")
 _TIME_DIGITS = 12
-_PAGE_TOKEN = re.compile(r"[0-9a-z]{13,40}")
 
 Standing = Literal["asking", "offered", "playing", "over"]
 
@@ -50,13 +47,11 @@ class Inboxes:
         return self._store.run(partition, _LIST, lists, arguments)
 
     async def page(
-        self, player: Player | None, *, ended: bool, size: int, token: str
+        self, player: Player | None, *, ended: bool, size: int, after: str
     ) -> tuple[list[str], str]:
-        """Match ids, newest first, and the token of the next page."""
-        if token and not _PAGE_TOKEN.fullmatch(token):
-            raise bad_page_token()
+        """Match ids, newest first, and the entry that the next page comes after."""
         partition, lists = _lists(player)
-        start = f"({token}" if token else "+"
+        start = f"({after}" if after else "+"
         found = await self._store.call(
             partition, "ZREVRANGEBYLEX", lists[ended], start, "-", "LIMIT", 0, size + 1
         )

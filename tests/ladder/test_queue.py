@@ -171,7 +171,7 @@ async def test_bad_requests_name_their_fault(enter, admin):
         (ada, "JoinQueue", {"request_id": "r", "rules": "chess"}, "UNKNOWN_RULES"),
         (ada, "ListStandings", {"ladder": {"kind": 9}}, "BAD_REQUEST"),
         (ada, "ListStandings", {"season": 5000}, "NOT_FOUND"),
-        (ada, "ListStandings", {"page_size": 101}, "BAD_REQUEST"),
+        (ada, "ListStandings", {"page_size": 1001}, "BAD_REQUEST"),
         (ada, "ListResults", {"page_token": "-1"}, "BAD_REQUEST"),
         (ada, "GetRating", {"player": "nobody"}, "NOT_FOUND"),
         (ada, "UpdateLadder", {"paused": True, "reason": "mine"}, "FORBIDDEN"),

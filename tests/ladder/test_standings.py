@@ -91,6 +91,7 @@ async def test_a_large_ladder_catches_up_and_every_list_pages(enter, record):
     await until(caught_up)
     rows = await everything("ListStandings", "standings")
     assert [row.rank for row in rows] == list(range(1, 212))
+    assert rows == list((await bob.ListStandings(page_size=1000)).standings)
     assert [row.low for row in rows] == sorted((row.low for row in rows), reverse=True)
     assert [each.opponent for each in await everything("ListHeadToHead", "records")] == names
     assert [each.players[1] for each in await everything("ListResults", "results")] == [

@@ -1,6 +1,7 @@
 import pytest
 
 from salvo.v1 import accounts_pb2, game_pb2
+from support.access import call
 from support.waiting import until
 from support.wire import Wire, battle, kinds, placing, play_out, refused
 
@@ -100,6 +101,22 @@ async def test_matches_are_listed_newest_first_in_pages(ada, bob):
         await ada.ListMatches(page_size=101)
     with refused("BAD_REQUEST"):
         await ada.ListMatches(page_token="?")
+
+
+async def test_a_page_token_hides_its_place_and_is_good_only_as_given(ada, bob, eve):
+    shown, hidden = await placing(ada, bob), await placing(ada, bob, private=True)
+    page = await eve.ListMatches(player=ada.name, page_size=1)
+    token, created = page.next_page_token, (await ada.GetMatch(match_id=hidden)).match.created_ms
+    assert not page.matches
+    for secret in (hidden, f"{created:x}"):
+        assert secret not in token and secret.encode() not in bytes.fromhex(token)
+    on_another_replica = await bob.ListMatches(player=ada.name, page_token=token)
+    assert [match.id for match in on_another_replica.matches] == [shown]
+    for wrong in (token[:-2], token[:32], f"{int(token, 16) ^ 1:0{len(token)}x}", f" {token}", "é", " "):
+        with refused("BAD_REQUEST"):
+            await eve.ListMatches(player=ada.name, page_token=wrong)
+    with refused("BAD_REQUEST"):
+        await call(eve, "ListTournaments", page_token=token)
 
 
 async def test_a_private_match_is_hidden_from_everyone_else(ada, bob, eve):

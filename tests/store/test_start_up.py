@@ -87,6 +87,15 @@ def test_a_newer_or_damaged_format_is_refused_and_left_alone(single, version, st
     assert (primary.keys(), primary.hkeys(keys.META)) == ([keys.META], [b"format"])
 
 
+def test_a_running_replica_stops_when_the_format_is_raised(single):
+    (primary,) = single.primaries()
+    with LocalReplica(redis=single.url) as replica:
+        primary.hset(keys.META, "format", STORE_FORMAT + 1)
+        assert replica.process.wait(30) == 2
+        log = replica.log.read_text()
+    assert f"format {STORE_FORMAT + 1}" in log and "Upgrade" in log and "Traceback" not in log, log
+
+
 @pytest.mark.parametrize(
     "url",
     [

@@ -132,7 +132,7 @@ class CreateAccountRequest(_message.Message):
     same request returns the same token.
     """
     invitation: _builtins.str
-    """Needed where registration is by invitation."""
+    """The code from AdminService.CreateInvitation, where registration is by invitation."""
     @_builtins.property
     def scopes(self) -> _containers.RepeatedScalarFieldContainer[Global___Scope.ValueType]:
         """Scopes beyond read, play and account. Only a server in local mode grants them,

@@ -56,7 +56,7 @@ class ListAccountsRequest(_message.Message):
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
-    """100 if zero, and at most 1,000."""
+    """20 if unset, and at most 1,000."""
     page_token: _builtins.str
     """The last page's next_page_token, or empty for the first page."""
     def __init__(

@@ -192,7 +192,7 @@ class Created(_message.Message):
 
     @_builtins.property
     def versions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """In a rated match, the version of each player that is rated; otherwise empty strings."""
+        """In a competition, the version of each player; otherwise empty strings."""
 
     def __init__(
         self,

@@ -6,6 +6,12 @@ The words of the game: rule sets, ships, time controls and results.
 A square is a string: a column letter and a row number, "A1" at the top left
 to "J10". The server also reads "e5", "e 5", "E-5", "5E" and "Д5", and always
 writes "E5". A seat is 0 or 1, and a list of two is indexed by seat.
+
+In every file, a field that ends in _ms is in milliseconds: Unix time if it is an
+int64, and a duration if it is unsigned. A list takes a page_size, which is 20 if
+unset and at most 100 unless it says otherwise. To read on, repeat the request
+with page_token set to the answer's next_page_token, until that is empty. A page
+token is opaque, and good on any replica. Allow for enum values that you do not know.
 """
 
 from collections import abc as _abc

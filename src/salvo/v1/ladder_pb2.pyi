@@ -412,7 +412,7 @@ class ListStandingsRequest(_message.Message):
     season: _builtins.int
     """0 for the latest season that has opened."""
     page_size: _builtins.int
-    """20 if unset, and at most 100."""
+    """20 if unset, and at most 1,000."""
     page_token: _builtins.str
     @_builtins.property
     def ladder(self) -> Global___LadderId: ...
@@ -995,7 +995,9 @@ class Act(_message.Message):
     """The operator's account, or "salvo" for an automatic act."""
     act: _builtins.str
     """For ladders: "pause", "resume", "set_clock", "open_season", "close_season",
-    "bench", "ban", "readmit" or "void". Tournaments add their own.
+    "bench", "ban", "readmit" or "void". For tournaments: "create_tournament",
+    "start_tournament", "cancel_tournament", and "enter_player" or "remove_player",
+    whose reason is the player's name. Later versions may add others.
     """
     subject: _builtins.str
     """The ladder, player, match or tournament."""

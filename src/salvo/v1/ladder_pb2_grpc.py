@@ -132,7 +132,9 @@ class LadderServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListStandings(self, request, context):
-        """A season's standings, best first, a page at a time. Safe to retry.
+        """A season's standings, best first, a page at a time. A page is cut from one fit.
+        A later page may be cut from a later fit, and then repeat or skip a player who
+        has moved across the cut. Safe to retry.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -48,7 +48,10 @@ class LadderServiceStub:
     ListLadders: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.ListLaddersRequest, _ladder_pb2.ListLaddersResponse]
     """Every ladder, with its seasons. Safe to retry."""
     ListStandings: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.ListStandingsRequest, _ladder_pb2.ListStandingsResponse]
-    """A season's standings, best first, a page at a time. Safe to retry."""
+    """A season's standings, best first, a page at a time. A page is cut from one fit.
+    A later page may be cut from a later fit, and then repeat or skip a player who
+    has moved across the cut. Safe to retry.
+    """
     GetRating: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.GetRatingRequest, _ladder_pb2.GetRatingResponse]
     """One player's ratings, by version and over time. Safe to retry."""
     ListHeadToHead: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.ListHeadToHeadRequest, _ladder_pb2.ListHeadToHeadResponse]
@@ -97,7 +100,10 @@ class LadderServiceAsyncStub(LadderServiceStub):
     ListLadders: _aio.UnaryUnaryMultiCallable[_ladder_pb2.ListLaddersRequest, _ladder_pb2.ListLaddersResponse]  # type: ignore[assignment]
     """Every ladder, with its seasons. Safe to retry."""
     ListStandings: _aio.UnaryUnaryMultiCallable[_ladder_pb2.ListStandingsRequest, _ladder_pb2.ListStandingsResponse]  # type: ignore[assignment]
-    """A season's standings, best first, a page at a time. Safe to retry."""
+    """A season's standings, best first, a page at a time. A page is cut from one fit.
+    A later page may be cut from a later fit, and then repeat or skip a player who
+    has moved across the cut. Safe to retry.
+    """
     GetRating: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetRatingRequest, _ladder_pb2.GetRatingResponse]  # type: ignore[assignment]
     """One player's ratings, by version and over time. Safe to retry."""
     ListHeadToHead: _aio.UnaryUnaryMultiCallable[_ladder_pb2.ListHeadToHeadRequest, _ladder_pb2.ListHeadToHeadResponse]  # type: ignore[assignment]
@@ -167,7 +173,10 @@ class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ladder_pb2.ListStandingsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_ladder_pb2.ListStandingsResponse, _abc.Awaitable[_ladder_pb2.ListStandingsResponse]]:
-        """A season's standings, best first, a page at a time. Safe to retry."""
+        """A season's standings, best first, a page at a time. A page is cut from one fit.
+        A later page may be cut from a later fit, and then repeat or skip a player who
+        has moved across the cut. Safe to retry.
+        """
 
     @_abc_1.abstractmethod
     def GetRating(
