@@ -107,7 +107,7 @@ def _shot_json(shot: Shot, unfinished: bool) -> dict[str, Any]:
     if shot.ship:
         entry["ship"] = shot.ship
     if shot.sunk and unfinished:  # The fleet that would say where this ship lay may be hidden.
-        entry["sunk"] = shot.sunk.at
+        entry["sunk_at"] = shot.sunk.at
     if shot.automatic:
         entry["automatic"] = True
     return entry

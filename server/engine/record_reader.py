@@ -94,7 +94,7 @@ def _ship(at: str, name: str, place: str) -> Ship:
 def _shot(entry: object, place: str) -> Shot:
     fields = _typed(entry, dict, place)
     name = _field(fields, "ship", str, place, default=None, nullable=True)
-    wreck = _field(fields, "sunk", str, place, default=None)
+    wreck = _field(fields, "sunk_at", str, place, default=None)
     return Shot(
         _seat(_field(fields, "seat", int, place), place),
         _parsed(Cell.parse, _field(fields, "at", str, place), place),
