@@ -41,7 +41,7 @@ async def create(
     invitation: Annotated[str, typer.Option(metavar="CODE", help="From the server's operator.")] = "",
     kind: KindOption = "person",
 ) -> Rows:
-    """Make an account, and use it on this server from now on.
+    """Make an account, and use it on this server from now on. Any earlier one stays saved.
 
     Example: salvo account create ada --invitation CODE
     """
@@ -76,6 +76,18 @@ async def login(client: "Client") -> Rows:
         yield row
 
 
+async def use(client: "Client", name: NameArgument) -> Rows:
+    """Switch to another account that is saved for this server.
+
+    Example: salvo account use ada
+    """
+    from salvo.cli.sign_in import use_saved
+
+    await use_saved(client, name)
+    async for row in show(client):
+        yield row
+
+
 async def _own_label(client: "Client") -> str | None:
     """The label of the token in use, or None if the store does not hold that token."""
     from salvo._wire.tokens import id_of
@@ -85,7 +97,7 @@ async def _own_label(client: "Client") -> str | None:
 
 
 async def players(client: "Client") -> Rows:
-    """List the account's players. `--name` makes one in the commands that play.
+    """List the account's players. --name makes one in the commands that play.
 
     Example: salvo account players
     """
@@ -117,7 +129,7 @@ async def rotate(
     client: "Client",
     id: Annotated[str, typer.Argument(metavar="[ID]", help="The token in use, if left out.")] = "",
 ) -> Rows:
-    """Replace a token with a new one, in the saved credentials too. The old one ends.
+    """Replace a token, in the saved credentials too. The old one ends.
 
     Example: salvo account rotate
     """
@@ -149,11 +161,31 @@ async def _end_if_alive(client: "Client", token_id: str) -> None:
             raise
 
 
-async def revoke(client: "Client", id: IdArgument) -> Rows:
+async def revoke(
+    client: "Client",
+    id: IdArgument,
+    force: Annotated[bool, typer.Option("--force", help="End it even if it is the token in use.")] = False,
+) -> Rows:
     """End a token, and its open streams.
 
     Example: salvo account revoke 3f2a9c01b7de
     """
+    from salvo._wire.tokens import id_of
+    from salvo.v1.accounts_pb2 import SCOPE_ACCOUNT
+
+    # The token in use can manage the account, so ending any other never locks its owner out.
+    if id == id_of(client.token) and not force:
+        grants = (await call(client, "ListTokens")).grants
+        is_last = not any(grant.id != id and SCOPE_ACCOUNT in grant.scopes for grant in grants)
+        cost = (
+            "the last that can manage the account: without it, only an operator can let you back in"
+            if is_last
+            else "ending it signs you out"
+        )
+        raise Failure(
+            f"This is the token in use, and {cost}. "
+            "Replace it with salvo account rotate, or add --force to end it."
+        )
     await call(client, "RevokeToken", id=id)
     yield {"revoked": id}
 
@@ -161,5 +193,5 @@ async def revoke(client: "Client", id: IdArgument) -> Rows:
 account = typer.Typer(
     name="account", no_args_is_help=True, help="Your account and its tokens.\n\nExample: salvo account show"
 )
-for _command in (show, create, login, players, tokens, issue, rotate, revoke):
-    account.command()(connected(_command, sign_in=_command not in (create, login)))
+for _command in (show, create, login, use, players, tokens, issue, rotate, revoke):
+    account.command()(connected(_command, sign_in=_command not in (create, login, use)))

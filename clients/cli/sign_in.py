@@ -10,7 +10,6 @@ import getpass
 import hmac
 import re
 import secrets
-import sys
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
@@ -19,6 +18,7 @@ from salvo._wire.address import is_loopback
 from salvo._wire.tokens import hash_of, id_of, service_proof
 from salvo.cli.credentials import Credential, credentials_path, editing_credentials, read_credentials
 from salvo.cli.failure import Failure
+from salvo.cli.text import tell
 from salvo.sdk import Client, Code, Refusal
 from salvo.sdk._answers import Kind
 from salvo.v1.accounts_pb2 import ProveServiceRequest
@@ -45,12 +45,28 @@ async def signed_in(
 
 
 def save_token(client: Client, account: str) -> None:
-    """Make the client's token the one that later commands use at its addresses."""
+    """Make the client's token the one that later commands use at its addresses. The one before is kept."""
     with editing_credentials() as credentials:
+        before = next(iter(_own_accounts(client, credentials)), None)
         same = [each for each in credentials if each.token == client.token]
         servers = {*_addresses(client), *(address for each in same for address in each.servers)}
         others = [each for each in credentials if each not in same]
         credentials[:] = [Credential(sorted(servers), account, client.token, []), *others]
+    if before and before.account.lower() != account.lower():
+        way_back = f"salvo account use {before.account}"
+        tell(f"Now using {account}. The account {before.account} is still saved: {way_back} goes back to it.")
+
+
+async def use_saved(client: Client, account: str) -> None:
+    """Sign in as an account that is saved for the client's addresses, and keep to it from now on."""
+    saved = _own_accounts(client, read_credentials())
+    named = [each for each in saved if each.account.lower() == account.lower()]
+    if not named:
+        names = ", ".join(dict.fromkeys(each.account for each in saved)) or "none"
+        raise Failure(f"No account {account[:40]!r} is saved for this server. Saved accounts: {names}.")
+    if not (known := await _first_known(client, named, [])):
+        raise Failure(f"This server no longer accepts the saved token of {named[0].account}.")
+    save_token(client, known.account)
 
 
 async def act_as(client: Client, name: str | None, kind: Kind, default: str = "") -> None:
@@ -75,6 +91,10 @@ async def act_as(client: Client, name: str | None, kind: Kind, default: str = ""
             if refusal.code not in (Code.NAME_TAKEN, Code.BAD_NAME):
                 raise
     raise Failure(f"The name {stem} is taken. Choose another with --name.")
+
+
+def _own_accounts(client: Client, credentials: list[Credential]) -> list[Credential]:
+    return [each for each in credentials if not each.extra_scopes and {*each.servers} & {*_addresses(client)}]
 
 
 def _addresses(client: Client) -> list[str]:
@@ -171,7 +191,7 @@ async def _register(client: Client, scopes: list[str]) -> Credential:
             if refusal.code not in (Code.NAME_TAKEN, Code.BAD_NAME):
                 raise
         else:
-            print(f"Made the account {name}. Its token is in {credentials_path()}.", file=sys.stderr)
+            tell(f"Made the account {name}. Its token is in {credentials_path()}.")
             return Credential([], name, token, scopes)
     raise Failure(f"No free account name like {stem} was found. Give a token with --token.")
 

@@ -50,6 +50,29 @@ def test_an_operator_invites_someone_who_then_manages_their_tokens(modes, monkey
     assert [each["name"] for each in run("account players")] == [name]
 
 
+def test_a_second_account_leaves_a_way_back_to_the_first(server, monkeypatch, name):
+    monkeypatch.setenv("SALVO_SERVER", server.address)
+    [first] = run("account show")
+    said = CliRunner().invoke(app, ["account", "create", f"{name}-2"]).stderr
+    assert f"salvo account use {name} goes back" in said
+    assert run("account show")[0]["name"] == f"{name}-2"
+    assert f"Saved accounts: {name}-2, {name}." in run("account use nobody", status=2)
+    assert run("account use", name.upper()) == run("account show") == [first]
+    assert run("account use", f"{name}-2")[0]["name"] == f"{name}-2"
+
+
+def test_the_token_in_use_is_revoked_only_by_force(server, monkeypatch, name):
+    monkeypatch.setenv("SALVO_SERVER", server.address)
+    [own] = run("account show")
+    run("account issue --scopes play")
+    assert "only an operator can let you back in" in run("account revoke", own["token_id"], status=2)
+    run("account issue --scopes play,account")
+    assert "signs you out" in run("account revoke", own["token_id"], status=2)
+    assert run("account show") == [own]
+    assert run("account revoke --force", own["token_id"]) == [{"revoked": own["token_id"]}]
+    assert "no longer accepts" in run("account use", name, status=2)
+
+
 def test_in_local_mode_admin_needs_no_prior_step(server, monkeypatch, name):
     monkeypatch.setenv("SALVO_SERVER", server.address)
     [made] = run("admin create", name)
