@@ -27,7 +27,7 @@ class Settings(BaseSettings):
     plaintext: bool = False
     registration: Literal["open", "invitation", "closed"] | None = None
     operator_token: SecretStr | None = Field(None, min_length=32, max_length=128)
-    registrations: int = Field(60, ge=1)
+    address_accounts: int = Field(60, ge=1)
     replica_matches: int = Field(100_000, ge=1)
     account_matches: int = Field(1000, ge=1)
     account_challenges: int = Field(500, ge=1)

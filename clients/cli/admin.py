@@ -30,6 +30,7 @@ from salvo.cli.admin_ladder import (
 from salvo.cli.admin_status import draw_status, status
 from salvo.cli.connected import Row, Rows, connected
 from salvo.cli.failure import Failure
+from salvo.cli.ladder_page import ladders_table
 from salvo.cli.options import duration_option
 
 if TYPE_CHECKING:
@@ -134,7 +135,9 @@ admin = typer.Typer(
 admin.command()(connected(status, ["admin"], draw=draw_status))
 for _command in (accounts, create, tokens, issue, revoke, invite, invitations, uninvite):
     admin.command()(connected(_command, ["admin"]))
-for _act in (pause, resume, clock, bench, ban, readmit, void, log):
+for _change in (pause, resume, clock):
+    admin.command()(connected(_change, ["admin"], draw=ladders_table))
+for _act in (bench, ban, readmit, void, log):
     admin.command()(connected(_act, ["admin"]))
 
 _season = typer.Typer(

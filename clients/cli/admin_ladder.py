@@ -9,7 +9,7 @@ from salvo.cli.access import call, listed
 from salvo.cli.connected import Row, Rows
 from salvo.cli.failure import Failure
 from salvo.cli.ladders import PeopleOption, PlayerArgument, find_ladder, ladder_id, ladder_row, season_row
-from salvo.cli.options import DEFAULT_RULES, RulesOption, date_option
+from salvo.cli.options import DEFAULT_RULES, RulesOption, when_option
 
 if TYPE_CHECKING:
     from salvo.sdk import Client
@@ -65,8 +65,8 @@ async def open_season(
     client: "Client",
     name: Annotated[str, typer.Argument(metavar="NAME", help="Written like a player's name.")],
     reason: ReasonOption,
-    at: Annotated[int | None, date_option("--at", "When it opens; now if not given.")] = None,
-    until: Annotated[int | None, date_option("--until", "When it closes.")] = None,
+    at: Annotated[int | None, when_option("--at", "When it opens; now if not given.")] = None,
+    until: Annotated[int | None, when_option("--until", "When it closes.")] = None,
     rules: RulesOption = DEFAULT_RULES,
     people: PeopleOption = False,
 ) -> Rows:
@@ -84,7 +84,7 @@ async def open_season(
 async def close_season(
     client: "Client",
     reason: ReasonOption,
-    at: Annotated[int | None, date_option("--at", "When it closes; now if not given.")] = None,
+    at: Annotated[int | None, when_option("--at", "When it closes; now if not given.")] = None,
     rules: RulesOption = DEFAULT_RULES,
     people: PeopleOption = False,
 ) -> Rows:
@@ -97,7 +97,7 @@ async def close_season(
 
 
 async def bench(client: "Client", name: PlayerArgument, reason: ReasonOption) -> Rows:
-    """Keep a player out of rated and tournament games, and tell it the reason. It keeps its rank.
+    """Keep a player out of rated and tournament games. It keeps its rank, and is told the reason.
 
     Example: salvo admin bench ada-bot --reason "It floods the log"
     """
@@ -126,7 +126,7 @@ async def void(
     match: Annotated[str, typer.Option("--match", metavar="ID", help="This match, live or ended.")] = "",
     player: Annotated[str, typer.Option(metavar="NAME", help="All of this player's rated matches.")] = "",
 ) -> Rows:
-    """Void matches, so that the ratings are as if they had never been played. It cannot be undone.
+    """Void matches for good. The ratings become as if they had never been played.
 
     Example: salvo admin void --player ada-bot --reason "Thrown games"
     """
@@ -137,7 +137,7 @@ async def void(
 
 
 async def log(client: "Client") -> Rows:
-    """List what operators, and the ladder itself, have done, newest first.
+    """List the acts of operators and ladders, newest first.
 
     Example: salvo admin log
     """

@@ -9,7 +9,7 @@ from salvo.cli.bot_run import run
 bot = typer.Typer(
     name="bot",
     no_args_is_help=True,
-    help="Run a bot of your own.\n\nExample: salvo bot run my_bot.py --against house:hunter",
+    help="Write, check and run a bot of your own.\n\nExample: salvo bot run my_bot.py --against house:hunter",
 )
 bot.command()(new)
 bot.command()(check)

@@ -19,13 +19,20 @@ _KINDS = {"crash": "a crash", "illegal": "an illegal move", "slow": "a slow answ
 
 def check(
     bot: offline.BotArgument,
-    rules: Annotated[str | None, typer.Option("--rules", metavar="RULES", help="Only this rule set.")] = None,
+    rules: Annotated[
+        str | None,
+        typer.Option(
+            "--rules", metavar="RULES", autocompletion=options.rule_set_names, help="Only this rule set."
+        ),
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**63 - 1, metavar="K", help="Play other games.")] = 0,
     workers: offline.WorkersOption = None,
     shot_time: offline.ShotTimeOption = 1,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Look for illegal moves, crashes and slow answers in every rule set. Exits with 1 if there is one.
+    """Look for a bot's illegal moves, crashes and slow answers.
+
+    It plays every rule set, and exits with 1 if it finds one.
 
     Example: salvo bot check my_bot.py
     """

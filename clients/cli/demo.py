@@ -18,7 +18,7 @@ def demo(
     games: Annotated[int, typer.Option(min=1, max=MAX_GAMES, metavar="N", help="How many to play.")] = 1,
     as_json: JsonOption = False,
 ) -> None:
-    """Watch two bots play over gRPC, on a throw-away server and store.
+    """Watch two bots play on a throw-away server and store.
 
     Example: salvo demo --rules russian
     """

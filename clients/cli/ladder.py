@@ -7,7 +7,7 @@ import typer
 
 from salvo.cli.access import call, listed
 from salvo.cli.connected import Row, Rows, connected
-from salvo.cli.ladder_page import player_page, results_table
+from salvo.cli.ladder_page import ladders_table, player_page, results_table
 from salvo.cli.ladders import (
     STANDING_KEYS,
     PeopleOption,
@@ -35,7 +35,7 @@ async def show(
     people: PeopleOption = False,
     season: SeasonOption = None,
 ) -> Rows:
-    """Show the standings, best first: by the low end of each rating's 95% interval.
+    """Show the standings, best first. They go by the low end of each rating's 95% interval.
 
     Example: salvo ladder show --rules russian --csv
     """
@@ -51,7 +51,7 @@ async def player(
     people: PeopleOption = False,
     season: SeasonOption = None,
 ) -> Rows:
-    """Show a player's rating over time, versions, opponents and recent matches.
+    """Show a player's ratings, opponents and recent matches.
 
     Example: salvo ladder player house:hunter
     """
@@ -98,7 +98,7 @@ async def results(
 
 
 async def ladders(client: "Client") -> Rows:
-    """List the ladders, each with its open season, its queue and its clocks in seconds.
+    """List the ladders, with their seasons, queues and clocks.
 
     Example: salvo ladder list
     """
@@ -131,5 +131,5 @@ ladder = typer.Typer(
 ladder.command()(connected(show, csv_columns=STANDING_KEYS))
 ladder.command()(connected(player, draw=player_page))
 ladder.command()(connected(results, draw=results_table))
-ladder.command("list")(connected(ladders))
+ladder.command("list")(connected(ladders, draw=ladders_table))
 ladder.command()(connected(seasons))

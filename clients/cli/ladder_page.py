@@ -1,8 +1,20 @@
-"""A player's page and a list of results, drawn from the rows that --json prints."""
+"""A player's page and the lists of ladders and results, drawn from the rows that --json prints."""
 
 from salvo.cli.connected import Row, moment, table
 
 CHART_ROWS, CHART_COLUMNS = 10, 60
+
+
+def ladders_table(rows: list[Row]) -> list[str]:
+    return table(
+        [
+            {"rules": row["rules"], "kind": row["kind"], "season": row["season_name"]}
+            | {"paused": row["paused"], "queued": row["queued"]}
+            | {clock: f"{row[f'{clock}_ms'] / 1000:g} s" for clock in ("placement", "shot", "reserve")}
+            | {"on_timeout": row["on_timeout"]}
+            for row in rows
+        ]
+    )
 
 
 def player_page(rows: list[Row]) -> list[str]:

@@ -64,12 +64,13 @@ def ladder_row(ladder: "Ladder") -> Row:
     return {
         "rules": ladder.id.rules,
         "kind": "person" if ladder.id.kind == PLAYER_KIND_PERSON else "bot",
-        "season": season.name if season else None,
+        "season": season.number if season else None,
+        "season_name": season.name if season else None,
         "paused": ladder.paused,
         "queued": ladder.queued,
-        "placement_time": clock.placement_ms / 1000,
-        "shot_time": clock.shot_ms / 1000,
-        "reserve": clock.reserve_ms / 1000,
+        "placement_ms": clock.placement_ms,
+        "shot_ms": clock.shot_ms,
+        "reserve_ms": clock.reserve_ms,
         "on_timeout": clock.policy.value,
     }
 

@@ -82,10 +82,11 @@ def load(
     tls_ca: TlsCaOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Keep many matches going for a time, play them out, and report speed and errors.
+    """Keep many matches going, and report speed and errors.
 
-    An error is a refusal, a wrong or missing event, or a match that ends with both fleets afloat. A token
-    without the load scope is held to its account's limits.
+    The matches that are running when the time is up are played out. An error is a refusal, a wrong or
+    missing event, or a match that ends with both fleets afloat. A token without the load scope is held
+    to its account's limits.
 
     Example: salvo load --matches 1000 --think-time 1s --seconds 30 --resign --max-p99 50ms
     """

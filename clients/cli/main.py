@@ -34,9 +34,20 @@ from salvo.cli.watch import watch
 
 
 class _Commands(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        _keep_examples_whole(self)
+
     def invoke(self, ctx: Any) -> Any:
         with reported():
             return super().invoke(ctx)
+
+
+def _keep_examples_whole(command: Any) -> None:
+    """A wrapped example could not be copied, and \\b is how Typer is told to leave a paragraph alone."""
+    command.help = command.help.replace("Example: ", "\b\nExample: ")
+    for child in getattr(command, "commands", {}).values():
+        _keep_examples_whole(child)
 
 
 app = typer.Typer(

@@ -52,7 +52,7 @@ def export(
     tls_ca: options.TlsCaOption = None,
     _always_json: options.JsonOption = False,
 ) -> None:
-    """Print ended matches as records, one to a line, for salvo verify and salvo replay.
+    """Print ended matches as records, one to a line. salvo verify and salvo replay read them.
 
     Example: salvo export --ladder --season spring > spring.jsonl
     """

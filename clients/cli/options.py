@@ -1,6 +1,8 @@
 """Options that several commands share, so that each has one spelling, one meaning and one help text."""
 
 import re
+import time
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -26,7 +28,7 @@ def parse_duration(text: str) -> float:
     return float(found[1]) * _SECONDS_IN[found[2]]
 
 
-def duration_option(name: str, help: str) -> Any:
+def duration_option(name: str, help: str, variable: str | None = None) -> Any:
     """An option whose value reaches the command as seconds."""
 
     def parse(value: str | float) -> float:
@@ -35,26 +37,27 @@ def duration_option(name: str, help: str) -> Any:
         except ValueError as error:
             raise typer.BadParameter(str(error)) from None
 
-    return typer.Option(
-        name, envvar="SALVO_" + name[2:].upper().replace("-", "_"), parser=parse, metavar="TIME", help=help
-    )
+    return typer.Option(name, envvar=variable, parser=parse, metavar="TIME", help=help)
 
 
-def date_option(name: str, help: str) -> Any:
-    """An option whose value reaches the command as milliseconds since 1970."""
+def when_option(name: str, help: str) -> Any:
+    """A date or a time from now, which reaches the command as milliseconds since 1970."""
 
     def parse(text: str) -> int:
-        try:
+        with suppress(ValueError):
             date = datetime.fromisoformat(text.strip())
             if 1971 <= date.year <= 9000:
                 return round(date.timestamp() * 1000)
-        except ValueError:
-            pass
-        forms = "2031-06-01, 2031-06-01T18:00 or 2031-06-01T18:00Z"
-        raise typer.BadParameter(f"{text[:40]!r} is not a date from 1971 to 9000. Write it like {forms}.")
+        if text.strip()[-1:].isalpha():  # Without a unit, a year would pass for seconds.
+            with suppress(ValueError):
+                return round((time.time() + parse_duration(text)) * 1000)
+        raise typer.BadParameter(
+            f"{text[:40]!r} is neither a time from now, like 90s or 10m, nor a date from 1971 to 9000, "
+            "like 2031-06-01, 2031-06-01T18:00 or 2031-06-01T18:00Z."
+        )
 
     return typer.Option(
-        name, parser=parse, metavar="DATE", help=f"{help} ISO 8601, in local time by default."
+        name, parser=parse, metavar="WHEN", help=f"{help} A time from now, or an ISO 8601 date."
     )
 
 
@@ -90,7 +93,21 @@ TlsCaOption = Annotated[
         "--tls-ca", envvar="SALVO_TLS_CA", metavar="FILE", help="Connect with TLS, trusting this authority."
     ),
 ]
-_RULES = typer.Option("--rules", envvar="SALVO_RULES", metavar="RULES", help="classic, salvo or russian.")
+
+
+def rule_set_names() -> list[str]:
+    from salvo.server.engine.rules import PRESETS
+
+    return list(PRESETS)
+
+
+_RULES = typer.Option(
+    "--rules",
+    envvar="SALVO_RULES",
+    metavar="RULES",
+    autocompletion=rule_set_names,
+    help="classic, salvo or russian.",
+)
 RulesOption = Annotated[str, _RULES]
 OptionalRulesOption = Annotated[str | None, _RULES]
 NameOption = Annotated[

@@ -23,7 +23,7 @@ def score(
     report: offline.ReportOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Count the shots that a bot needs to sink random fleets, with no server.
+    """Count the shots that a bot needs to sink random fleets. It needs no server.
 
     A game in which the bot fails counts as 100 shots, and makes the exit status 1.
 

@@ -22,11 +22,14 @@ def serve(
     no_house: Annotated[bool, typer.Option("--no-house", help="Do not start the house bots.")] = False,
     log_level: Annotated[str | None, _option("LEVEL", "debug, info, warning or error (info).")] = None,
     keep_matches: Annotated[
-        float | None, duration_option("--keep-matches", "Keep ended matches (7d).")
+        float | None, duration_option("--keep-matches", "Keep ended matches (7d).", "SALVO_KEEP_MATCHES")
     ] = None,
     wait_replicas: Annotated[int | None, _option("N", "Store replicas that must have a move (0).")] = None,
     connection_age: Annotated[
-        float | None, duration_option("--connection-age", "Make clients reconnect this often (never).")
+        float | None,
+        duration_option(
+            "--connection-age", "Make clients reconnect this often (never).", "SALVO_CONNECTION_AGE"
+        ),
     ] = None,
     tls_cert: Annotated[Path | None, _option("FILE", "The server's certificate chain, in PEM.")] = None,
     tls_key: Annotated[Path | None, _option("FILE", "Its private key, in PEM.")] = None,
@@ -35,7 +38,7 @@ def serve(
     ] = False,
     registration: Annotated[str | None, _option("MODE", "open, invitation or closed.")] = None,
     operator_token: Annotated[str | None, _option("TOKEN", "A token with every scope.")] = None,
-    registrations: Annotated[int | None, _option("N", "New accounts an hour from one address (60).")] = None,
+    address_accounts: Annotated[int | None, _option("N", "An address's new accounts an hour (60).")] = None,
     replica_matches: Annotated[int | None, _option("N", "Live matches on this replica (100000).")] = None,
     account_matches: Annotated[int | None, _option("N", "An account's live matches (1000).")] = None,
     account_challenges: Annotated[int | None, _option("N", "An account's open challenges (500).")] = None,

@@ -1,8 +1,6 @@
 """`salvo tournament`: organising and entering. A change prints the tournament as it then stands."""
 
-import time
 from collections.abc import Callable
-from datetime import datetime
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -29,19 +27,6 @@ _Own = Annotated[
 ]
 
 
-def _start_time(text: str) -> int:
-    try:
-        return round((time.time() + options.parse_duration(text)) * 1000)
-    except ValueError:
-        pass
-    try:
-        return max(1, round(datetime.fromisoformat(text.strip()).timestamp() * 1000))
-    except (ValueError, OverflowError):
-        raise typer.BadParameter(
-            f"{text[:40]!r} is neither a time from now, like 10m, nor a date, like 2031-06-01T18:00."
-        ) from None
-
-
 async def create(
     client: "Client",
     name: TournamentArgument,
@@ -53,14 +38,7 @@ async def create(
     rounds: Annotated[
         int | None, typer.Option(min=1, max=_LARGEST_FIELD, metavar="N", help="Rounds, if Swiss.")
     ] = None,
-    starts: Annotated[
-        int | None,
-        typer.Option(
-            parser=_start_time,
-            metavar="WHEN",
-            help="Start by itself: after a time such as 10m, or at an ISO 8601 date, local by default.",
-        ),
-    ] = None,
+    starts: Annotated[int | None, options.when_option("--starts", "When it starts by itself.")] = None,
     no_show: Annotated[
         float | None, options.duration_option("--no-show", "How long a game waits for an entrant (60s).")
     ] = None,

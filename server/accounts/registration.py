@@ -46,7 +46,7 @@ class Registration:
         if settings.registration == "invitation" and not code:
             raise Refusal(Code.FORBIDDEN, "On this server, a new account needs an invitation.")
         code_hash = hash_of(code) if settings.registration == "invitation" else ""
-        return Conditions(code_hash, network_of(peer), settings.registrations)
+        return Conditions(code_hash, network_of(peer), settings.address_accounts)
 
     async def add_account(
         self,

@@ -12,7 +12,7 @@ from support.wire import Wire
 def modes(store_url):
     """A replica in each registration mode, on the store of `server`, which is in local mode."""
     flags = {
-        "open": ["--registrations", "2"],
+        "open": ["--address-accounts", "2"],
         "invitation": ["--operator-token", OPERATOR_TOKEN],
         "closed": ["--operator-token", OPERATOR_TOKEN],
     }

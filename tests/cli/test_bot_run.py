@@ -42,6 +42,24 @@ def test_a_bot_plays_a_series_and_its_prints_stay_out_of_the_json(user, tmp_path
     assert objects(salvo(*command))[0]["players"] == records[0]["players"]
 
 
+@pytest.mark.parametrize(
+    "command",
+    [("bot", "run", "house:hunter", "--against", "house:random"), ("play", "--against", "house:random")],
+)
+def test_a_private_match_is_hidden_from_all_but_its_players(user, server, command):
+    own = "--name", f"{user}-a"
+    match_id = re.search(r"Match (\w+)", salvo(*command, *own, "--private", input="ok\nresign\n").stdout)[1]
+
+    def replay(*more):
+        return CliRunner().invoke(app, ["replay", match_id, "--json", *more], catch_exceptions=False)
+
+    assert json.loads(replay(*own).stdout)["id"] == match_id
+    assert CliRunner().invoke(app, ["account", "create", f"{user}-stranger"]).exit_code == 0
+    refused = replay()
+    assert (refused.exit_code, refused.stdout) == (2, "") and "NOT_FOUND" in refused.stderr
+    assert CliRunner().invoke(app, ["export", "--player", f"{user}-a"]).stdout == ""
+
+
 def test_a_crash_shows_the_bots_own_line_and_exits_with_1(user, tmp_path):
     (tmp_path / "mine.py").write_text(FIRST_OPEN.replace("[0]", "[100]"))
     done = salvo("bot", "run", tmp_path / "mine.py", "--against", "house:random", status=1)

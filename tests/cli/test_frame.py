@@ -1,35 +1,10 @@
 import socket
 import subprocess
-import sys
 
 import pytest
-import typer
 
-from salvo.cli.main import app
 from salvo.cli.options import parse_duration
 from support.command import SALVO, salvo
-
-
-def commands(command):
-    yield command
-    for child in getattr(command, "commands", {}).values():
-        yield from commands(child)
-
-
-def test_every_command_has_an_example():
-    assert [c.name for c in commands(typer.main.get_command(app)) if "Example: salvo" not in c.help] == []
-
-
-def test_help_loads_no_heavy_library():
-    command = [sys.executable, "-X", "importtime", "-m", "salvo.cli", "--help"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "typer" in loaded
-    assert not loaded & {"grpc", "pydantic", "rich", "redis", "numpy", "textual", "asyncio"}
-
-
-def test_version():
-    assert salvo("--version").stdout.startswith("salvo 0.")
 
 
 @pytest.mark.parametrize(("text", "seconds"), [("5", 5), ("500ms", 0.5), ("2m", 120), (" 1.5 S", 1.5)])

@@ -29,7 +29,7 @@ class Dawdler(Hunter):
 
 @pytest.fixture(scope="module")
 def server():
-    with LocalReplica("--registrations", "1000") as replica:
+    with LocalReplica("--address-accounts", "1000") as replica:
         yield replica
 
 
@@ -247,7 +247,8 @@ async def test_a_list_is_read_to_its_last_page(server):
 def test_the_clock_changes_in_part_and_a_season_takes_dates(user):
     here = "--rules", "salvo", "--people"
     before = act("clock", "--reserve", "7m", *here)
-    assert act("clock", "--shot-time", "45", *here) == before | {"reserve": 420, "shot_time": 45}
+    assert act("clock", "--shot-time", "45", *here) == before | {"reserve_ms": 420_000, "shot_ms": 45_000}
+    assert "45 s  420 s" in salvo("ladder", "list").stdout
     later = act(
         "season", "open", "later", "--at", "2200-01-01T02:00+02:00", "--until", "2200-01-02T00:00Z", *here
     )
@@ -264,7 +265,7 @@ def test_the_clock_changes_in_part_and_a_season_takes_dates(user):
         ("admin pause", "--reason"),
         ("admin clock --reason x", "--shot-time"),
         ("admin void --reason x", "one of --match and --player"),
-        ("admin season close --at tomorrow --reason x", "not a date"),
+        ("admin season close --at tomorrow --reason x", "nor a date"),
         ("export", "--ladder, --tournament or --player"),
         ("bot run house:hunter --ladder --against ada", "only one of"),
         ("bot run house:hunter --tournament no-such-cup", "no-such-cup"),

@@ -9,6 +9,9 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+import typer
+
+from salvo.cli.main import app
 from support.waiting import wait_until
 
 SALVO = [sys.executable, "-m", "salvo.cli"]
@@ -25,6 +28,14 @@ def salvo(*arguments, input="", status=0):
 
 def objects(done):
     return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def commands(command=None, path=("salvo",)):
+    """The words that name each command and group, and what Typer makes of it."""
+    command = command or typer.main.get_command(app)
+    yield path, command
+    for name, child in getattr(command, "commands", {}).items():
+        yield from commands(child, (*path, name))
 
 
 class Dialogue:

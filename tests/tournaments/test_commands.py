@@ -68,7 +68,8 @@ def test_a_name_that_looks_like_a_number_stays_text_in_csv(tournament, cup, serv
 
 
 @pytest.mark.parametrize(
-    ("starts", "complaint"), [("soon", "neither"), ("2001-02-03T04:05Z", "future"), ("900d", "within a year")]
+    ("starts", "complaint"),
+    [("soon", "neither"), ("2031", "neither"), ("2001-02-03T04:05Z", "future"), ("900d", "within a year")],
 )
 def test_a_bad_start_time_is_explained(tournament, cup, starts, complaint):
     assert complaint in tournament("create", cup, "--starts", starts, status=2)
