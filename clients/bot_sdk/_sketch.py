@@ -3,11 +3,12 @@
 The match is built from events, as any other is, so its view behaves like a real one.
 """
 
-import re
+import string
 
-from salvo.server.engine.cell import LATIN_COLUMNS, Cell
+from salvo.server.engine.cell import LATIN_COLUMNS, RUSSIAN_COLUMNS, Cell
 from salvo.server.engine.clock import FOR_BOTS
 from salvo.server.engine.events import BattleStarted, Created, Event, Fact, Result, Shot
+from salvo.server.engine.marks import UPRIGHTS, folded, is_frame, visible
 from salvo.server.engine.match import Match, replay
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.ship import Ship
@@ -44,11 +45,23 @@ def _names(rules: Rules) -> dict[str, str]:
     return names
 
 
-def _marks(picture: str, rules: Rules, known: str) -> dict[Cell, str]:
-    rows = ["".join(line.split()) for line in picture.splitlines() if line.strip()]
-    if rows and LATIN_COLUMNS.startswith(rows[0]):
+def _rows(picture: str) -> list[str]:
+    """The marks of each row, without the labels and the frame."""
+    lines = [UPRIGHTS.sub("", line) for line in visible(picture).splitlines() if not is_frame(line)]
+    rows = ["".join(line.split()) for line in lines if line.strip()]
+    if rows and any(folded(each).startswith(folded(rows[0])) for each in (LATIN_COLUMNS, RUSSIAN_COLUMNS)):
         del rows[0]
-    rows = [re.sub(r"^[0-9]+", "", row) for row in rows]
+    marks = [row.lstrip(string.digits) for row in rows]
+    for number, (row, rest) in enumerate(zip(rows, marks, strict=True), 1):
+        if (label := row.removesuffix(rest)).lstrip("0") not in ("", str(number)):
+            raise ValueError(
+                f"Row {number} has the number {label[:8]}. A picture starts at A1 and skips no row."
+            )
+    return marks
+
+
+def _marks(picture: str, rules: Rules, known: str) -> dict[Cell, str]:
+    rows = _rows(picture)
     if len(rows) > rules.height:
         raise ValueError(f"The sea has {rules.height} rows, and the picture has {len(rows)}.")
     marks = {}

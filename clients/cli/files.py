@@ -4,6 +4,7 @@ Every command reads its text files here: they come out with one kind of line end
 """
 
 import codecs
+import os
 import re
 import sys
 
@@ -23,6 +24,16 @@ _MARKED = {
     codecs.BOM_UTF8: "utf-8-sig",
 }
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
+_DOCUMENTS = ("{\\rtf", "%PDF-")
+
+# What each code page makes of the other's text. No byte is a column letter in both, so a wrong
+# choice cannot move a ship.
+_RUSSIAN = "\u0410-\u044f\u0451"
+_ODD_IN_WINDOWS = re.compile(
+    rf"[^\0-\x7f{_RUSSIAN}\xa0«»·•¦№°\u2013\u2014\u2018\u2019“”…]|(?<![{_RUSSIAN}])[ъюя](?![\u0430-\u0449])"
+)
+_ODD_IN_DOS = re.compile(rf"[^\0-\x7f{_RUSSIAN}\xa0\u2500-\u25a0·∙№]|(?![│║])[\u2500-\u257f]\w")
+_SAMPLE_BYTES = 1 << 16
 
 
 def read_fleet_file(path: str, rules: Rules) -> Fleet:
@@ -35,13 +46,16 @@ def read_fleet_file(path: str, rules: Rules) -> Fleet:
 
 def read_text(path: str, limit: int = MAX_BYTES) -> str:
     """The text of a file, or of standard input for `-`."""
+    too_large = Failure(f"{path} is larger than the limit of {limit >> 20} MiB.")
     if path == "-":
         data = sys.stdin.buffer.read(limit + 1)
+    elif os.path.getsize(path) > limit:
+        raise too_large
     else:
         with open(path, "rb") as file:
             data = file.read(limit + 1)
     if len(data) > limit:
-        raise Failure(f"{path} is larger than the limit of {limit >> 20} MiB.")
+        raise too_large
     try:
         return decode(data)
     except ValueError:
@@ -49,11 +63,12 @@ def read_text(path: str, limit: int = MAX_BYTES) -> str:
 
 
 def decode(data: bytes) -> str:
-    """Read UTF-8, UTF-16, UTF-32 or the Russian Windows code page; raise ValueError for anything else."""
+    """Read UTF-8, UTF-16, UTF-32 or a Russian code page; raise ValueError for anything else."""
     text = data.decode(_encoding_of(data)).rstrip("\x1a")  # DOS tools end a file with Ctrl-Z.
-    if _CONTROL.search(text):
-        raise ValueError("The data holds control characters.")
-    return re.sub(r"\r*\n|\r", "\n", text) if "\r" in text else text
+    if _CONTROL.search(text) or text.startswith(_DOCUMENTS):
+        raise ValueError("The data is not plain text.")
+    # A program that writes CRLF through Windows' text mode doubles the CR.
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _encoding_of(data: bytes) -> str:
@@ -61,10 +76,15 @@ def _encoding_of(data: bytes) -> str:
         if data.startswith(mark):
             return encoding
     if b"\0" in data:
-        # Digits, spaces and line ends have a zero high byte in UTF-16.
-        return "utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"
+        # Only the right byte order gives digits, spaces and line ends.
+        readings = {
+            order: data[:_SAMPLE_BYTES].decode(order, "ignore") for order in ("utf-16-le", "utf-16-be")
+        }
+        return max(readings, key=lambda order: sum(map(readings[order].count, "0123456789 \n")))
     try:
         data.decode("utf-8")
-    except UnicodeDecodeError:
-        return "cp1251"
+    except UnicodeDecodeError as error:
+        sample = data[error.start : error.start + _SAMPLE_BYTES]
+        windows = _ODD_IN_WINDOWS.findall(sample.decode("cp1251", errors="replace"))
+        return "cp866" if len(windows) > len(_ODD_IN_DOS.findall(sample.decode("cp866"))) else "cp1251"
     return "utf-8"

@@ -1,4 +1,4 @@
-"""The records in a file: one JSON object, several in a row, or a list of them.
+"""The records in a file: JSON objects or lists of them, one after another.
 
 They are parsed one at a time and each within a limit, so a large file costs little more memory than its text.
 """
@@ -24,20 +24,23 @@ _BLANK = re.compile(r"[\s\ufeff]*")  # Joining files leaves their byte-order mar
 def objects_in(path: str) -> Iterator[Any]:
     """The JSON of each game, at least one."""
     text = read_text(path, MAX_FILE_BYTES)
-    at = _skip(text, 0)
-    if listed := text.startswith("[", at):
-        at = _skip(text, at + 1)
-    if at == len(text) or (listed and text[at] == "]"):
-        raise Failure(f"{path} holds no match record.")
+    at, found = _skip(text, 0), False
     while at < len(text):
-        data, at = _value_at(text, at, path)
-        yield data
-        at = _skip(text, at)
-        if listed:
-            mark, after = text[at : at + 1], _skip(text, at + 1)
-            if (mark, after == len(text)) not in ((",", False), ("]", True)):
-                raise _unreadable(path, text, at, "the list of records is cut short, or has text after it")
-            at = after
+        listed = text[at] == "["
+        at = _skip(text, at + listed)
+        while not (listed and text.startswith("]", at)):
+            if at == len(text):
+                raise _unreadable(path, text, at, "the list of records is cut short")
+            data, end = _value_at(text, at, path)
+            yield data
+            at, found = _skip(text, end), True
+            if text.startswith(",", at):
+                at = _skip(text, at + 1)
+            if not listed:
+                break
+        at = _skip(text, at + listed)
+    if not found:
+        raise Failure(f"{path} holds no match record.")
 
 
 def record_in(data: object, path: str, game: int) -> Record:

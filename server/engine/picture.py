@@ -1,71 +1,139 @@
-"""Reading a picture of a sea into the marks on its squares.
+"""Reading a typed picture of a sea, whose marks run together or stand a space apart.
 
-Row numbers, column letters, frames and notes are dropped. A row with too few
-or too many marks is an error, since guessing would move ships.
+Titles, comments, labels, frames and notes are dropped. A row with too few or
+too many marks is an error, since guessing would move ships.
 """
 
 import re
+from itertools import takewhile
 
-from salvo.server.engine.cell import LATIN_COLUMNS, RUSSIAN_COLUMNS, Cell
+from salvo.server.engine.cell import DASHES, LATIN_COLUMNS, RUSSIAN_COLUMNS, Cell
+from salvo.server.engine.marks import (
+    HULL,
+    UPRIGHTS,
+    WATER,
+    Row,
+    check_height,
+    check_upright,
+    first_column,
+    folded,
+    hulls,
+    is_frame,
+)
 from salvo.server.engine.sea import Sea
+from salvo.server.engine.sheet import read_sheet
 
-_WATER = frozenset(".·•∙~-_0□○")
-_HULL = frozenset("■█▪●#*@+")
-_UPRIGHTS = re.compile(r"[|│┃║]")
-_FRAME = re.compile(r"\s*(?:`{3}\w*|[\s\u2500-\u257f=]*|[+|](?:[-=]{2,}[+|]?)+|(?:\+-)+\+)\s*")
-_NUMBER = re.compile(r"\s*([0-9]{1,2})[:)]?")
-
-
-def is_row(line: str) -> bool:
-    """Whether a line looks like part of a picture rather than of a list."""
-    return sum(mark in _WATER or mark in _HULL or mark in "oO" for mark in line) >= 5
+_NUMBER = re.compile(r"\s*([0-9]{1,2})(?![0-9])[:)]?")
+_LABEL = re.compile(r"[0-9]{1,2}[.:)]?")
+_DASH = f"[{re.escape(DASHES)}]?"
+_SQUARES = re.compile(rf"(?:(?:[^\W\d_]{_DASH}[0-9]{{1,2}}|[0-9]{{1,2}}{_DASH}[^\W\d_]){_DASH}){{1,2}}")
+_WORD = re.compile(r"(\s*)(\S+)")
 
 
-def read_marks(lines: list[str], sea: Sea) -> dict[Cell, str]:
+def marks_in_a_row(text: str) -> int:
+    """How many marks `text` seems to start with. A line of one repeated stroke has none."""
+    if len(set(text.strip())) == 1 and text.strip()[0] in "-_=*#":
+        return 0
+    return sum(1 if _LABEL.fullmatch(word) else len(word) for word in takewhile(_is_drawn, text.split()))
+
+
+def _is_drawn(word: str) -> bool:
+    """Marks repeat, or are mostly not letters; a word of a title is neither."""
+    if _SQUARES.fullmatch(word):
+        return False
+    letters = sum(map(str.isalpha, word))
+    return len(word) == 1 or letters <= len(word) / 2 or len(set(word)) <= 0.7 * len(word)
+
+
+def read_picture(lines: list[str], sea: Sea) -> dict[Cell, str]:
     """The mark on each square that is not water; raise ValueError naming the line at fault."""
-    rows = [(n, _UPRIGHTS.sub(" ", line)) for n, line in enumerate(lines, 1) if not _FRAME.fullmatch(line)]
-    headings = [index for index, (_, line) in enumerate(rows) if _is_heading(line, sea)]
-    if headings and headings[0] < sea.height:
-        rows = rows[headings[0] :]  # What stands above the column letters is a title.
-    rows = [(number, line) for number, line in rows if not _is_heading(line, sea)]
-    if len(rows) != sea.height:
-        where = f"Line {rows[min(len(rows) - 1, sea.height)][0]}: " if rows else ""
-        raise ValueError(f"{where}a picture has {sea.height} rows, and this one has {len(rows)}.")
-    starts = [_NUMBER.match(line) for _, line in rows]
-    # Digits can be marks too, so they are row numbers only if most of them count the rows.
-    numbered = (
-        sum(bool(start and int(start[1]) == row) for row, start in enumerate(starts, 1)) > sea.height / 2
-    )
-    marks: dict[Cell, str] = {}
-    for row, ((number, line), start) in enumerate(zip(rows, starts, strict=True)):
-        try:
-            if numbered:
-                if not start or int(start[1]) != row + 1:
-                    raise ValueError(f"this row should have the number {row + 1}.")
-                line = line[start.end() :]
-            marks |= {Cell(row, column): mark for column, mark in enumerate(_read_row(line, sea.width))}
-        except ValueError as error:
-            raise ValueError(f"Line {number}: {error}") from None
-    water = _WATER if _WATER & set(marks.values()) else frozenset("oO")
-    return {cell: mark for cell, mark in marks.items() if mark not in water}
+    text = {n: UPRIGHTS.sub(" ", line).rstrip() for n, line in enumerate(lines, 1) if not is_frame(line)}
+    check_upright([Row(number, line.split()) for number, line in text.items()])
+    headings = [number for number, line in text.items() if is_heading(number, line, sea)]
+    drawn = [n for n, line in text.items() if n not in headings and _is_row(line, sea)]
+    if headings and sum(number < headings[0] for number in drawn) < sea.height / 2:
+        below = {number: line for number, line in text.items() if number > headings[0]}
+        if sum(marks_in_a_row(line) >= sea.width for line in below.values()) < sea.height / 4:
+            return read_sheet(_under_letters(headings[0], text[headings[0]], below, sea), sea)
+        drawn = [number for number in drawn if number > headings[0]]
+    rows = _unnumbered(_without_rulers({number: text[number] for number in drawn}, sea), sea)
+    for number, line in text.items():
+        stray = rows and min(rows) < number < max(rows) and number not in drawn + headings
+        if stray and len(rows) < sea.height and line and not line.lstrip().startswith(("#", "//")):
+            raise ValueError(f"Line {number}: {line.strip()[:40]!r} is not a row of {sea.width} marks.")
+    marks = [Row(number, _read_row(number, line, sea.width)) for number, line in rows.items()]
+    check_height(list(rows), sea)
+    return hulls(marks, sea)
 
 
-def _is_heading(line: str, sea: Sea) -> bool:
-    letters = "".join(line.split()).upper()
-    return letters.startswith((LATIN_COLUMNS[: sea.width], RUSSIAN_COLUMNS[: sea.width]))
+def is_heading(number: int, line: str, sea: Sea) -> bool:
+    """Whether a line labels the columns."""
+    joined = folded("".join(line.split()))
+    if any(folded(letters[: sea.width]) in joined for letters in (LATIN_COLUMNS, RUSSIAN_COLUMNS)):
+        return True
+    return first_column(Row(number, line.split()), sea) is not None
 
 
-def _read_row(line: str, width: int) -> str:
-    words = line.split()
-    marks = ""
+def _is_row(line: str, sea: Sea) -> bool:
+    return marks_in_a_row(line) > sea.width / 2 or (len(set(line.strip())) == 1 and len(line.strip()) > 1)
+
+
+def _without_rulers(rows: dict[int, str], sea: Sea) -> dict[int, str]:
+    """A line of one stroke is a row only if it is about as long as one, and other rows have that water."""
+    rulers = {number: line.strip() for number, line in rows.items() if not marks_in_a_row(line)}
+    water = WATER & set("".join(line for number, line in rows.items() if number not in rulers))
+    kept = [n for n, line in rulers.items() if line[0] in water and abs(len(line) - sea.width) <= 1]
+    return {number: line for number, line in rows.items() if number not in rulers or number in kept}
+
+
+def _unnumbered(rows: dict[int, str], sea: Sea) -> dict[int, str]:
+    starts = {number: found for number, line in rows.items() if (found := _NUMBER.match(line))}
+    # Digits can be marks too, so they are row numbers only if most of the numbers are there.
+    if len({int(start[1]) for start in starts.values()} - {0}) <= sea.height / 2:
+        return rows
+    for expected, number in enumerate(list(rows)[: sea.height], 1):
+        if number not in starts or int(starts[number][1]) != expected:
+            raise ValueError(f"Line {number}: this row should have the number {expected}.")
+    rest = {number: line[starts[number].end() if number in starts else 0 :] for number, line in rows.items()}
+    dotted = all(re.match(r"\.\s", line) for line in rest.values())
+    return {number: line[dotted:] for number, line in rest.items()}
+
+
+def _read_row(number: int, line: str, width: int) -> list[str]:
+    words: list[tuple[str, str]] = _WORD.findall(line.strip())
+    marks, widest = "", 1
     # Marks stand one by one or run together; where the spacing changes, a note has begun.
-    while words and len(marks) < width and (not marks or len(words[0]) == len(line.split()[0])):
-        marks += words.pop(0)
-    if len(marks) == width and all(word in _WATER or word in _HULL or word in set(marks) for word in words):
-        marks += "".join(word for word in words if not word.isdigit() or word in marks)
+    for index, (gap, word) in enumerate(words):
+        noted = any(len(later) > 1 for _, later in words[index + 1 : index + 2])
+        if len(word) != len(words[0][1]) or (len(gap) > widest and index > 1 and len(marks) >= width - 1):
+            lone = index == len(words) - 1 and word in WATER | HULL and len(marks) == width - 1
+            marks += word * lone
+            break
+        if len(marks) >= width and (
+            (word not in WATER | HULL and word not in marks)
+            or (noted and word in "#*" + DASHES)
+            or (word.isdigit() and len(gap) > 1)
+            or len(word) > 1
+        ):
+            break
+        marks, widest = marks + word, max(widest, len(gap))
     if len(marks) != width:
-        raise ValueError(f"a row has {width} marks, and this one has {len(marks)}.")
-    for mark in marks:
-        if not (mark in _WATER or mark in _HULL or mark.isalnum()):
-            raise ValueError(f"{mark!r} is not a mark. Draw water as '.', and a ship as '#' or a letter.")
-    return marks
+        raise ValueError(f"Line {number}: a row has {width} marks, and this one has {len(marks)}.")
+    return list(marks)
+
+
+def _under_letters(number: int, heading: str, below: dict[int, str], sea: Sea) -> list[Row]:
+    """Where water is left blank, a mark's column is that of the letter straight above it."""
+    places = [found.start() for found in re.finditer(r"\w", heading)][: sea.width]
+    rows = [Row(number, ["", *(heading[place] for place in places)])]
+    for number, line in below.items():
+        words = list(re.finditer(r"\S+", line[: places[-1] + 1]))
+        if any(len(word[0]) > 2 and not _is_drawn(word[0]) for word in words):
+            rows.append(Row(number, [line.strip()]))
+            continue
+        for place, mark in enumerate(line[: places[-1] + 2]):
+            if place >= places[0] and place not in places and not mark.isspace():
+                raise ValueError(f"Line {number}: {mark!r} is not straight under a column letter.")
+        cells = [line[: places[0]], *(line[place : place + 1] for place in places)]
+        rows.append(Row(number, [cell.strip() for cell in cells] if line else []))
+    return rows

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from salvo.server.engine.cell import Cell
+from salvo.server.engine.marks import folded
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.sea import Sea
 from salvo.server.engine.ship import Ship
@@ -19,6 +20,10 @@ def ships_in(marks: dict[Cell, str], rules: Rules) -> list[Ship]:
     blots = list(_blots(marks, sea))
     lengths = [length for _, length in rules.fleet]
     cuts = list(islice(_cuts(blots, lengths, sea), 2)) if len(marks) == sum(lengths) else []
+    alike = {cell: folded(mark) for cell, mark in marks.items()}
+    # `C` and `c` may be two ships, but where that makes no fleet they are one mark typed in two ways.
+    if not cuts and len(set(alike.values())) < len(set(marks.values())):
+        return ships_in(alike, rules)
     if len(cuts) > 1 and rules.ships_may_touch:
         one, other = (
             ", ".join(Ship("", sea.cells_of(run)).at for run in cut if run not in rival)

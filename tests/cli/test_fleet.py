@@ -47,7 +47,7 @@ def test_text_that_is_no_fleet_exits_with_2():
 
 
 @pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1251"]
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1251", "cp866"]
 )
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_files_read_alike_however_they_were_saved(encoding, line_end):
@@ -56,13 +56,17 @@ def test_files_read_alike_however_they_were_saved(encoding, line_end):
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [(b"A" * (MAX_BYTES + 1), "limit"), (b"PK\x03\x04\x14", "not a text")],
-    ids=["big", "zip"],
+    [(b"A" * (MAX_BYTES + 1), "limit"), (b"PK\x03\x04\x14", "not a text"), (rb"{\rtf1 A1-A5}", "plain text")],
+    ids=["big", "zip", "rtf"],
 )
 def test_other_files_are_refused(tmp_path, data, cause):
     (tmp_path / "fleet").write_bytes(data)
     with pytest.raises(Failure, match=cause):
         read_text(str(tmp_path / "fleet"))
+
+
+def test_a_file_of_nothing_but_line_ends_is_decoded_in_one_pass():
+    assert decode(b"\r" * MAX_BYTES) == "\n" * MAX_BYTES
 
 
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)

@@ -29,6 +29,19 @@ def test_a_picture_gives_misses_hits_and_named_wrecks():
     assert len(view.open_cells) == 91
 
 
+@pytest.mark.parametrize(
+    "picture",
+    [
+        "  a b c\r\n1 o . .\r\n2 . . x",
+        "\ufeff  АБВ\n1\xa0o..\n2\xa0..x",
+        "| | A | B | C |\n|--|--|--|--|\n| 1 | o | . | . |\n| 2 | . | . | x |",
+    ],
+)
+def test_a_picture_may_have_any_column_letters_and_a_frame(picture):
+    view = View.from_picture(picture)
+    assert (written(view.misses), written(view.hits)) == ("A1", "C2")
+
+
 @pytest.mark.parametrize(("rules", "misses", "left"), [("russian", "", 96), ("salvo", "B1", 98)])
 def test_water_round_a_wreck_in_a_picture_follows_the_rules(rules, misses, left):
     view = View.from_picture("# ~", rules=rules)
@@ -42,6 +55,7 @@ def test_water_round_a_wreck_in_a_picture_follows_the_rules(rules, misses, left)
         ("..\n.", "Row 2 has 1 marks"),
         ("." * 11, "10 columns"),
         (".\n" * 11, "10 rows"),
+        ("3 . x\n4 . .", "Row 1 has the number 3"),
         (". #", "sunk at B1"),
         ("D D D", "sunk at A1-C1"),
         ("# # . # #", "sunk at D1-E1"),
