@@ -1,60 +1,133 @@
-"""Seas drawn as text. Every mark has its own character, so colour only adds to it."""
+"""Seas drawn as text, for every command that shows one.
+
+Every mark has its own character, so colour only adds to it. Roomy squares are tiles with a
+background of their own, so they read the same on a light terminal and on a dark one.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from rich.text import Text
 
 from salvo.cli.chart import Chart, Mark, fleet_chart, last_shot_at, lengths_afloat, sea_chart
+from salvo.cli.look import COMPACT, PLAIN_LOOK, Look
 from salvo.cli.text import plain
-from salvo.server.engine.cell import LATIN_COLUMNS, Cell
+from salvo.server.engine.cell import Cell
 from salvo.server.engine.match import Match
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.ship import Fleet
 
-_LOOKS = {
-    Mark.OPEN: (".", "dim", "open"),
-    Mark.SHIP: ("■", "green", "ship"),
-    Mark.MISS: ("o", "blue", "miss"),
-    Mark.HIT: ("X", "bold yellow", "hit"),
-    Mark.SUNK: ("#", "bold red", "sunk"),
-    Mark.WATER: ("~", "cyan", "water"),
+MARGIN = 3
+"""The width of the row numbers."""
+
+
+class _Paint(NamedTuple):
+    character: str
+    ascii: str
+    ink: str
+    tile: str
+    meaning: str
+
+
+_PAINTS = {
+    Mark.OPEN: _Paint(".", ".", "dim", "#5f87af on #164470", "open"),
+    Mark.SHIP: _Paint("■", "@", "green", "#3a4654 on #b4bfca", "ship"),
+    Mark.MISS: _Paint("o", "o", "blue", "bold #d7ebff on #0c2440", "miss"),
+    Mark.HIT: _Paint("X", "X", "bold yellow", "bold #1c1c1c on #ff9f43", "hit"),
+    Mark.SUNK: _Paint("#", "#", "bold red", "bold #ffffff on #b3302f", "sunk"),
+    Mark.WATER: _Paint("~", "~", "cyan", "#5fafd7 on #0c2440", "water"),
+    Mark.HELD: _Paint("+", "+", "bold green", "bold #1c1c1c on #6fdc8c", "in hand"),
+    Mark.FAULT: _Paint("!", "!", "bold red", "bold #ffffff on #e5484d", "illegal"),
 }
+_CHEQUER = "#5f87af on #1b5082"
+_CURSOR = "bold reverse #ffd75f on #1c1c1c"
 _LEFT_WIDTH = 40
 
 
-def draw_fleet(rules: Rules, fleet: Fleet) -> Text:
-    return Text("\n").join(_grid(rules, fleet_chart(rules, fleet), None))
+def draw_fleet(rules: Rules, fleet: Fleet, look: Look = PLAIN_LOOK) -> Text:
+    return draw_sea(rules, fleet_chart(rules, fleet), look)
 
 
-def draw_seas(match: Match, viewer: int | None) -> Text:
+def draw_seas(match: Match, viewer: int | None, look: Look = PLAIN_LOOK) -> Text:
     """Both seas side by side: the viewer's on the left, or seat 0's for a spectator."""
-    near = viewer or 0
-    lines = []
-    for left, right in zip(_sea(match, near, viewer), _sea(match, 1 - near, viewer), strict=True):
+    near, rules = viewer or 0, match.terms.rules
+    sides, lines = [], []
+    for seat in (near, 1 - near):
+        title = "Your sea" if seat == viewer else f"{plain(match.terms.players[seat])}'s sea"
+        afloat = " ".join(map(str, lengths_afloat(match, seat))) or "none"
+        grid = draw_sea(rules, sea_chart(match, seat), look, last_shot_at(match, seat)).split()
+        sides.append([Text.assemble("   ", (title, "bold")), *grid, Text(f"   afloat: {afloat}")])
+    for left, right in zip(*sides, strict=True):
         lines.append(left + " " * max(1, _LEFT_WIDTH - left.cell_len) + right)
-    return Text("\n").join([*lines, _legend(match.terms.rules)])
+    return Text("\n").join([*lines, Text("   ") + draw_legend(rules, look)])
 
 
-def _sea(match: Match, seat: int, viewer: int | None) -> list[Text]:
-    title = "Your sea" if seat == viewer else f"{plain(match.terms.players[seat])}'s sea"
-    afloat = " ".join(map(str, lengths_afloat(match, seat))) or "none"
-    grid = _grid(match.terms.rules, sea_chart(match, seat), last_shot_at(match, seat))
-    return [Text.assemble("   ", (title, "bold")), *grid, Text(f"   afloat: {afloat}")]
-
-
-def _grid(rules: Rules, chart: Chart, last: Cell | None) -> list[Text]:
-    lines = [Text("   " + " ".join(LATIN_COLUMNS[: rules.width]))]
+def draw_sea(
+    rules: Rules, chart: Chart, look: Look, last: Cell | None = None, cursor: Cell | None = None
+) -> Text:
+    """One sea under its column letters, with [ ] round the `last` shot and > < round the `cursor`."""
+    width, height = look.tile
+    compact = look.tile == COMPACT
+    letters = "".join(f"{letter:^{width}}" for letter in look.columns[: rules.width])
+    lines = [Text(" " * MARGIN + (letters.rstrip() if compact else letters))]
+    frames = {cell: frame for cell, frame in ((cursor, "><"), (last, "[]")) if cell}
     for row in range(rules.height):
-        line = Text(f"{row + 1:2}")
-        gaps = {last.column: "[", last.column + 1: "]"} if last and last.row == row else {}
-        for column in range(rules.width):
-            character, style, _ = _LOOKS[chart[Cell(row, column)]]
-            line.append(gaps.get(column, " ")).append(character, style)
-        lines.append(line.append(gaps.get(rules.width, "")))
-    return lines
+        cells = [Cell(row, column) for column in range(rules.width)]
+        if compact:
+            lines.append(_compact_row(cells, chart, look, frames))
+            continue
+        for level in range(height):
+            middle = level == (height - 1) // 2
+            line = Text(f"{row + 1:2} " if middle else " " * MARGIN)
+            for cell in cells:
+                paint = _PAINTS[chart[cell]]
+                style = _CHEQUER if chart[cell] is Mark.OPEN and sum(cell) % 2 else paint.tile
+                left, right = frames.get(cell, "  ") if middle else "  "
+                edge = _CURSOR if cell == cursor else style
+                line.append(left.rjust(width // 2), edge)
+                line.append(
+                    _character(paint, look) if middle else " ", edge if chart[cell] is Mark.OPEN else style
+                )
+                line.append(right.ljust(width // 2), edge)
+            lines.append(line)
+    return Text("\n").join(lines)
 
 
-def _legend(rules: Rules) -> Text:
-    line = Text("   ")
-    for mark, (character, style, meaning) in _LOOKS.items():
-        if mark is not Mark.OPEN and (mark is not Mark.WATER or rules.mark_water):
-            line.append(character, style).append(f" {meaning}  ")
-    return line.append("[ ] last shot")
+def square_at(rules: Rules, look: Look, x: int, y: int) -> Cell | None:
+    """The square that `draw_sea` puts at this character, counted from its top left corner."""
+    cell = Cell((y - 1) // look.tile[1], (x - MARGIN) // look.tile[0])
+    return cell if cell in rules.sea.bits else None
+
+
+def draw_legend(rules: Rules, look: Look) -> Text:
+    marks = [Mark.SHIP, Mark.MISS, Mark.HIT, Mark.SUNK, *[Mark.WATER] * rules.mark_water]
+    return draw_key(marks, look).append("  [ ] last shot")
+
+
+def draw_key(marks: Iterable[Mark], look: Look) -> Text:
+    entries = []
+    for paint in map(_PAINTS.__getitem__, marks):
+        character = _character(paint, look)
+        sample = (character, paint.ink) if look.tile == COMPACT else (f" {character} ", paint.tile)
+        entries.append(Text.assemble(sample, f" {paint.meaning}"))
+    return Text("  ").join(entries)
+
+
+def draw_hull(length: int, mark: Mark, look: Look) -> Text:
+    """A small ship, for a list of them."""
+    return Text.assemble((_character(_PAINTS[mark], look) * length, _PAINTS[mark].ink))
+
+
+def _compact_row(cells: list[Cell], chart: Chart, look: Look, frames: dict[Cell, str]) -> Text:
+    line, gaps = Text(f"{cells[0].row + 1:2}"), {}
+    for cell, (left, right) in frames.items():
+        if cell in cells:
+            gaps |= {cell.column: left, cell.column + 1: right}
+    for cell in cells:
+        paint = _PAINTS[chart[cell]]
+        line.append(gaps.get(cell.column, " ")).append(_character(paint, look), paint.ink)
+    return line.append(gaps.get(len(cells), ""))
+
+
+def _character(paint: _Paint, look: Look) -> str:
+    return paint.ascii if look.ascii else paint.character

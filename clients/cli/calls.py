@@ -1,5 +1,6 @@
 """A match in words: each rule set's own calls, and a sentence for every event."""
 
+from salvo.cli.look import PLAIN_LOOK, Look
 from salvo.server.engine.events import (
     Accepted,
     BattleStarted,
@@ -18,6 +19,7 @@ from salvo.server.engine.rules import Rules
 _OWN_CALLS = {
     "russian": {Result.MISS: "мимо (miss)", Result.HIT: "ранил (hit)", Result.SUNK: "убил (sunk: {ship})"},
 }
+_IN_ASCII = {"мимо": "mimo", "ранил": "ranil", "убил": "ubil"}
 _WITHDRAWALS = {
     Withdrawal.DECLINED: "The challenge was declined.",
     Withdrawal.CANCELLED: "The challenge was taken back.",
@@ -25,10 +27,11 @@ _WITHDRAWALS = {
 }
 
 
-def call(rules: Rules, shot: Shot) -> str:
+def call(rules: Rules, shot: Shot, look: Look) -> str:
     """What the seat under fire calls out."""
     if rules.name in _OWN_CALLS:
-        return _OWN_CALLS[rules.name][shot.result].format(ship=shot.ship)
+        word, meaning = _OWN_CALLS[rules.name][shot.result].format(ship=shot.ship).split(" ", 1)
+        return f"{_IN_ASCII[word] if look.ascii else word} {meaning}"
     if shot.result is Result.SUNK:
         return f'"You sank my {(shot.ship or "ship").title()}!"'
     if shot.result is Result.HIT:
@@ -46,7 +49,7 @@ def rules_in_brief(rules: Rules) -> str:
     return f"Fleet: {ships}.\n{touching} {turns}"
 
 
-def describe(terms: Created, fact: Fact, viewer: int | None) -> str:
+def describe(terms: Created, fact: Fact, viewer: int | None, look: Look = PLAIN_LOOK) -> str:
     """One event as told to `viewer`, who is a seat, or None for a spectator."""
 
     def does(seat: int, verb: str) -> str:
@@ -74,7 +77,8 @@ def describe(terms: Created, fact: Fact, viewer: int | None) -> str:
             return f"{does(fact.first, 'fire')} first."
         case Shot():
             automatic = " (automatic: out of time)" if fact.automatic else ""
-            return f"{does(fact.seat, 'fire')} at {fact.cell}{automatic}: {call(terms.rules, fact)}"
+            square = look.lettered(fact.cell)
+            return f"{does(fact.seat, 'fire')} at {square}{automatic}: {call(terms.rules, fact, look)}"
         case Ended(winner=int(winner)):
             loser = "you" if 1 - winner == viewer else terms.players[1 - winner]
             how = {

@@ -16,6 +16,8 @@ class Mark(Enum):
     HIT = auto()
     SUNK = auto()
     WATER = auto()
+    HELD = auto()
+    FAULT = auto()
 
 
 Chart = dict[Cell, Mark]

@@ -124,6 +124,18 @@ TournamentOption = Annotated[
 JsonOption = Annotated[
     bool, typer.Option("--json", envvar="SALVO_JSON", help="Print JSON alone, one object to a line.")
 ]
+AsciiOption = Annotated[
+    bool, typer.Option("--ascii", envvar="SALVO_ASCII", help="Draw with ASCII characters alone.")
+]
+CyrillicOption = Annotated[
+    bool, typer.Option("--cyrillic", envvar="SALVO_CYRILLIC", help="Give the columns Russian letters.")
+]
+PlainOption = Annotated[
+    bool,
+    typer.Option(
+        "--plain", envvar="SALVO_PLAIN", help="Write line by line, as for a screen reader or a pipe."
+    ),
+]
 
 PlacementTimeOption = Annotated[float | None, duration_option("--placement-time", "Time to place a fleet.")]
 ShotTimeOption = Annotated[float | None, duration_option("--shot-time", "Time for each shot.")]
