@@ -1,6 +1,6 @@
 """Write a Battleship bot, and play it on a Salvo server.
 
-The names in `__all__` and the `house` package are the whole public interface.
+The names in `__all__`, here and in `house`, are the whole public interface.
 gRPC is loaded only when a name that needs it is first used.
 """
 
@@ -12,10 +12,22 @@ from salvo.sdk._conduct import BotError
 from salvo.sdk._view import View
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.clock import TimeControl, TimeoutPolicy
-from salvo.server.engine.events import Reason, Result, Shot
+from salvo.server.engine.events import (
+    Accepted,
+    BattleStarted,
+    Created,
+    Ended,
+    Event,
+    FleetConfirmed,
+    Reason,
+    Result,
+    Shot,
+    Withdrawal,
+    Withdrawn,
+)
 from salvo.server.engine.match import Phase
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.engine.rules import Rules
+from salvo.server.engine.rules import Rules, ShipClass
 from salvo.server.engine.ship import Fleet, Ship
 from salvo.server.engine.verify import Discrepancy
 
@@ -26,14 +38,20 @@ if TYPE_CHECKING:
     from salvo.sdk._runner import Runner
 
 __all__ = [
+    "Accepted",
     "Account",
+    "BattleStarted",
     "Bot",
     "BotError",
     "Cell",
     "Client",
     "Code",
+    "Created",
     "Discrepancy",
+    "Ended",
+    "Event",
     "Fleet",
+    "FleetConfirmed",
     "MatchSummary",
     "Phase",
     "Player",
@@ -43,12 +61,15 @@ __all__ = [
     "Rules",
     "Runner",
     "Ship",
+    "ShipClass",
     "Shot",
     "Standing",
     "TimeControl",
     "TimeoutPolicy",
     "Update",
     "View",
+    "Withdrawal",
+    "Withdrawn",
 ]
 
 _ONLINE = {

@@ -62,6 +62,12 @@ def decode_standing(message: ladder_pb2.Standing) -> Standing:
     return Standing(*(getattr(message, field) for field in Standing._fields))
 
 
+def kind_number(kind: str) -> accounts_pb2.PlayerKind.ValueType:
+    if kind not in KIND_NUMBER:
+        raise Refusal(Code.BAD_REQUEST, f"There is no kind of player {kind[:40]!r}. Choose bot or person.")
+    return KIND_NUMBER[kind]
+
+
 def scope_number(name: str) -> accounts_pb2.Scope.ValueType:
     if name not in _SCOPES:
         raise Refusal(Code.BAD_REQUEST, f"There is no scope {name[:40]!r}. Choose {', '.join(_SCOPES)}.")

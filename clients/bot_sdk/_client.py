@@ -16,7 +16,6 @@ from salvo._wire.errors import DETAILS_KEY, refusal_of
 from salvo._wire.events import decode_event
 from salvo._wire.game import decode_fleet, decode_rules, encode_fleet, encode_time_control
 from salvo.sdk._answers import (
-    KIND_NUMBER,
     Account,
     Kind,
     MatchSummary,
@@ -26,6 +25,7 @@ from salvo.sdk._answers import (
     decode_player,
     decode_standing,
     decode_summary,
+    kind_number,
     scope_number,
 )
 from salvo.sdk._channel import SILENCE_SECONDS, Attempts, Replicas, breakage, tls_credentials
@@ -99,7 +99,7 @@ class Client:
         """Make an account with a player of the same name. Returns its token, which this client then uses."""
         request = accounts_pb2.CreateAccountRequest(
             name=name,
-            kind=KIND_NUMBER[kind],
+            kind=kind_number(kind),
             request_id=secrets.token_hex(16),
             invitation=invitation,
             scopes=map(scope_number, scopes),
@@ -113,7 +113,7 @@ class Client:
 
     async def create_player(self, name: str, *, kind: Kind = "bot", version: str = "") -> Player:
         """Add a player to the account, or set the version of one that it has."""
-        request = accounts_pb2.CreatePlayerRequest(name=name, kind=KIND_NUMBER[kind], version=version)
+        request = accounts_pb2.CreatePlayerRequest(name=name, kind=kind_number(kind), version=version)
         return decode_player((await self._call(lambda to: Accounts(to).CreatePlayer, request)).player)
 
     async def list_rules(self) -> list[Rules]:
@@ -206,9 +206,12 @@ class Client:
     async def list_standings(
         self, rules: str = "classic", *, kind: Kind = "bot", season: int = 0
     ) -> AsyncGenerator[Standing]:
-        """A ladder's standings, best first: in the latest season, or the one with this number."""
-        ladder = ladder_pb2.LadderId(rules=rules, kind=KIND_NUMBER[kind])
-        request = ladder_pb2.ListStandingsRequest(ladder=ladder, season=season, page_size=100)
+        """A ladder's standings, best first: in the latest season, or the one with this number.
+
+        The first 1,000 come from one fit. Beyond them, a refit can repeat or skip a player.
+        """
+        ladder = ladder_pb2.LadderId(rules=rules, kind=kind_number(kind))
+        request = ladder_pb2.ListStandingsRequest(ladder=ladder, season=season, page_size=1000)
         async for page in self._pages(lambda to: Ladders(to).ListStandings, request):
             for standing in page.standings:
                 yield decode_standing(standing)

@@ -113,4 +113,7 @@ def _view_json(view: View) -> dict[str, Any]:
 
 
 def _shots_json(shots: Iterable[Shot]) -> list[dict[str, Any]]:
-    return [{"at": _square(shot.cell), "result": shot.result, "ship": shot.ship} for shot in shots]
+    return [
+        {"at": _square(shot.cell), "result": shot.result, **({"ship": shot.ship} if shot.ship else {})}
+        for shot in shots
+    ]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from salvo._wire.events import decode_event
 from salvo.sdk._view import View
 from salvo.server.engine.events import Ended, Event, Fact, FleetConfirmed, Result
-from salvo.server.engine.match import Match, apply, begin
+from salvo.server.engine.match import Match, Phase, apply, begin
 from salvo.server.engine.record import record_of
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.verify import Discrepancy, verify_play
@@ -23,6 +23,7 @@ class Update(NamedTuple):
     `seat` is None for a spectator, and `time_left` is seconds on the running
     clock. Act only on an update that is `caught_up`: newer ones follow any
     other at once. If the store loses writes, numbers start again from 1.
+    `state` is the engine's own, and no part of the public interface.
     """
 
     number: int
@@ -31,6 +32,17 @@ class Update(NamedTuple):
     seat: int | None
     time_left: float
     caught_up: bool
+
+    @property
+    def phase(self) -> Phase:
+        return self.state.phase
+
+    @property
+    def turn(self) -> int | None:
+        """The seat to fire; None outside the battle, and after the shot that settles it."""
+        state = self.state
+        firing = state.phase is Phase.BATTLE and not (state.latest_shots and state.decided())
+        return state.turn if firing else None
 
     @property
     def view(self) -> View | None:

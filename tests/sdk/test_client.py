@@ -19,6 +19,8 @@ async def test_accounts_players_and_rules(sign_up):
     account = await ada.get_account()
     assert (added.kind, added.version, added.account) == ("person", "v2", account.name)
     assert added in account.players and "play" in account.scopes
+    with pytest.raises(Refusal, match="no kind of player 'robot'"):
+        await ada.create_player("r2", kind="robot")
     assert set(await ada.list_rules()) == set(PRESETS.values())
 
 
@@ -31,7 +33,7 @@ async def test_a_match_from_invitation_to_rematch(sign_up):
     await bob.confirm_fleet(match.id, fleet)
     now = (await ada.get_match(match.id))[-1]
     assert now.caught_up and now.time_left > 0 and set(now.view.fleet) == set(fleet)
-    first, second = (bob, ada) if now.state.turn else (ada, bob)
+    first, second = (bob, ada) if now.turn else (ada, bob)
     assert (await first.fire(match.id, fleet[0].cells[0])).result is not Result.MISS
     with pytest.raises(Refusal) as refused:
         await second.fire(match.id, "A1")
@@ -40,7 +42,9 @@ async def test_a_match_from_invitation_to_rematch(sign_up):
 
     watched = [update async for update in eve.follow(match.id, after=2)]
     assert [(update.number, update.caught_up) for update in watched] == [(n, n == 7) for n in range(3, 8)]
-    assert (watched[-1].view, watched[-1].state.outcome.reason) == (None, Reason.RESIGNED)
+    assert (watched[-1].view, watched[-1].event.fact.reason) == (None, Reason.RESIGNED)
+    assert [update.turn for update in watched] == [None, None, now.turn, now.turn, None]
+    assert [update.phase for update in watched[1:3]] == [Phase.PLACEMENT, Phase.BATTLE]
     assert [ended.id async for ended in eve.list_matches(ada.player, ended=True)] == [match.id]
     offer = await bob.rematch(match.id)
     assert (offer.phase, (await ada.rematch(match.id)).phase) == (Phase.CHALLENGE, Phase.PLACEMENT)

@@ -12,18 +12,18 @@ CORNERS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
 
 class Hunter(Bot):
     def __init__(self) -> None:
-        self.colour = self.rng.randrange(2)
+        self._colour = self.rng.randrange(2)
 
     def fire(self, view: View) -> Cell:
         water = certain_water(view)
         cells = [cell for cell in view.open_cells if cell not in water]
-        return self.rng.choice(line_ends(view, set(cells)) or self.checkerboard(view, cells) or cells)
+        return self.rng.choice(line_ends(view, set(cells)) or self._checkerboard(view, cells) or cells)
 
-    def checkerboard(self, view: View, cells: list[Cell]) -> list[Cell]:
+    def _checkerboard(self, view: View, cells: list[Cell]) -> list[Cell]:
         """Squares of one colour, on which every ship of two squares or more must lie."""
         if all(ship.length == 1 for ship in view.afloat):
             return []
-        return [cell for cell in cells if (cell.row + cell.column) % 2 == self.colour]
+        return [cell for cell in cells if (cell.row + cell.column) % 2 == self._colour]
 
 
 def certain_water(view: View) -> set[tuple[int, int]]:

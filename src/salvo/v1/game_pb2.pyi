@@ -11,7 +11,7 @@ In every file, a field that ends in _ms is in milliseconds: Unix time if it is a
 int64, and a duration if it is unsigned. A list takes a page_size, which is 20 if
 unset and at most 100 unless it says otherwise. To read on, repeat the request
 with page_token set to the answer's next_page_token, until that is empty. A page
-token is opaque, and good on any replica. Allow for enum values that you do not know.
+token is opaque, and good on any replica.
 """
 
 from collections import abc as _abc
