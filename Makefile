@@ -52,6 +52,7 @@ lint: .venv/has-lint
 	$(BIN)/lint-imports
 	$(BIN)/buf lint
 	$(BIN)/buf breaking --against $(BASELINE)
+	@$(BIN)/buf breaking $(BASELINE) --against . >/dev/null || { echo "proto/ has grown. Run: make baseline" >&2; exit 1; }
 	scripts/stubs --check
 
 stubs: .venv/has-lint
