@@ -2,21 +2,27 @@
 
 import json
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from salvo.cli import options
 from salvo.cli.failure import end_as_on_ctrl_c
-from salvo.cli.options import DEFAULT_RULES, JsonOption, RulesOption, preset
+
+if TYPE_CHECKING:
+    from salvo.cli.look import Look
 
 MAX_GAMES = 100_000
 _SECONDS_A_SHOT = 0.11
 
 
 def demo(
-    rules: RulesOption = DEFAULT_RULES,
+    rules: options.RulesOption = options.DEFAULT_RULES,
     games: Annotated[int, typer.Option(min=1, max=MAX_GAMES, metavar="N", help="How many to play.")] = 1,
-    as_json: JsonOption = False,
+    ascii: options.AsciiOption = False,
+    cyrillic: options.CyrillicOption = False,
+    plain: options.PlainOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Watch two bots play on a throw-away server and store.
 
@@ -24,16 +30,17 @@ def demo(
     """
     import asyncio
 
+    from salvo.cli.look import Look
     from salvo.server.local import LocalReplica
 
-    rules = preset(rules).name
+    rules = options.preset(rules).name
     end_as_on_ctrl_c()
     print("Starting a server and its store...", file=sys.stderr)
     with LocalReplica(house=False) as replica:
-        asyncio.run(_play(replica.address, rules, games, as_json))
+        asyncio.run(_play(replica.address, rules, games, Look.chosen(ascii, cyrillic), plain, as_json))
 
 
-async def _play(server: str, rules: str, games: int, as_json: bool) -> None:
+async def _play(server: str, rules: str, games: int, look: "Look", plain: bool, as_json: bool) -> None:
     from contextlib import AsyncExitStack, aclosing
 
     from salvo.cli.broadcast import broadcast
@@ -60,4 +67,4 @@ async def _play(server: str, rules: str, games: int, as_json: bool) -> None:
                     print(json.dumps(match_record([update async for update in updates][-1].state)))
                 else:
                     print()
-                    await broadcast(updates, _SECONDS_A_SHOT)
+                    await broadcast(updates, look, plain, _SECONDS_A_SHOT)

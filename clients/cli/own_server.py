@@ -19,10 +19,11 @@ import grpc
 import platformdirs
 
 from salvo._child import child_process
+from salvo._wire.address import is_loopback
 from salvo.cli import options
 from salvo.cli.failure import Failure, Status
 from salvo.cli.text import tell
-from salvo.sdk._channel import FIRST_CONTACT_SECONDS, is_loopback, open_channel
+from salvo.sdk._channel import FIRST_CONTACT_SECONDS, open_channel
 from salvo.server.store.private import StoreMissing, address_file, find_store_binary, is_in_use, try_lock
 from salvo.v1.matches_pb2 import ListRulesRequest
 from salvo.v1.matches_pb2_grpc import MatchServiceStub
@@ -75,9 +76,9 @@ class _OwnServer:
                     Status.UNREACHABLE,
                 )
             await asyncio.sleep(_POLL_SECONDS)
-        if address := await self._operators_server(default):
+        if running := await self._operators_server(default):
             self._lock.close()
-            return address, False
+            return running, False
         return await self._start_first(default), True
 
     async def keep(self, address: str) -> None:

@@ -32,6 +32,9 @@ def replay(
         str | None, typer.Option("--bot", metavar="BOT", help="Ask this bot what it would do.")
     ] = None,
     seat: Annotated[int | None, typer.Option(min=0, max=1, metavar="0|1", help="The bot's seat.")] = None,
+    ascii: options.AsciiOption = False,
+    cyrillic: options.CyrillicOption = False,
+    plain: options.PlainOption = False,
     name: options.NameOption = None,
     server: options.ServerOption = options.DEFAULT_SERVER,
     token: options.TokenOption = None,
@@ -43,6 +46,7 @@ def replay(
 
     Example: salvo replay games.jsonl --game 3 --at 40 --bot my_bot.py
     """
+    from salvo.cli.look import COMPACT, ROOMY, Look
     from salvo.cli.record_file import objects_in, record_in
     from salvo.cli.stepper import Stepper
 
@@ -81,7 +85,8 @@ def replay(
         return
     if count > 1 and not game:
         print(f"This is the first of {count} games. Choose another with --game.", file=sys.stderr)
-    with closing(Stepper(chosen, at, bot, seat)) as stepper:
+    look = Look.chosen(ascii, cyrillic, ROOMY if sys.stdout.isatty() and not plain else COMPACT)
+    with closing(Stepper(chosen, at, bot, seat, look)) as stepper:
         stepper.run(interactive=sys.stdin.isatty() and sys.stdout.isatty() and source != "-")
     if stepper.bot_failed:
         raise typer.Exit(Status.NO)

@@ -3,11 +3,14 @@
 Position N is the match after N shots of both seats. A bot is asked only as far as has been shown.
 """
 
+import signal
 import sys
 
-from salvo.cli.boards import draw_fleet, draw_seas
+from salvo.cli.boards import draw_fleet
 from salvo.cli.calls import describe
 from salvo.cli.failure import Failure
+from salvo.cli.fitting import fitted_seas
+from salvo.cli.look import COMPACT, Look
 from salvo.cli.terminal import Terminal
 from salvo.cli.text import plain
 from salvo.sdk import Cell
@@ -20,9 +23,11 @@ _PROMPT = "Enter or next, back, a shot's number, end, quit> "
 
 
 class Stepper:
-    def __init__(self, record: Record, only: int | None, spec: str | None, seat: int | None) -> None:
+    def __init__(
+        self, record: Record, only: int | None, spec: str | None, seat: int | None, look: Look
+    ) -> None:
         self.bot_failed = False
-        self._record, self._only, self._spec = record, only, spec
+        self._record, self._only, self._spec, self._look = record, only, spec, look
         self._positions = positions(record)
         self._last = len(record.shots)
         self._terminal = Terminal()
@@ -62,7 +67,7 @@ class Stepper:
     def _converse(self) -> None:
         at = 0
         self._show(at)
-        while (line := _typed()) not in ("q", "quit", "exit"):
+        while (line := self._command(at)) not in ("q", "quit", "exit"):
             steps = dict.fromkeys(("", "n", "next"), at + 1) | dict.fromkeys(("b", "back"), at - 1)
             number = line.removeprefix("go").strip().removeprefix("to").strip()
             wanted = int(number) if number.isdecimal() and len(number) < 10 else steps.get(line)
@@ -71,6 +76,21 @@ class Stepper:
                 self._show(at := wanted)
             else:
                 self._terminal.say(f"This is position {at}. They run from 0 to {self._last}.")
+
+    def _command(self, at: int) -> str:
+        """The next line typed. A resize rewraps the seas on the screen, so they are drawn afresh."""
+        if self._look.tile == COMPACT:  # With --plain nothing is said twice.
+            return _typed()
+        while True:
+            try:
+                signal.signal(signal.SIGWINCH, _interrupt_once)
+                line = _typed()
+                signal.signal(signal.SIGWINCH, signal.SIG_DFL)
+            except _Resized:
+                self._terminal.clear()
+                self._show(at)
+            else:
+                return line
 
     def _tell_whole_game(self) -> None:
         self._draw(0)
@@ -92,11 +112,12 @@ class Stepper:
 
     def _draw(self, at: int) -> None:
         self._terminal.say()
-        self._terminal.say(draw_seas(self._positions[at], None), end="\n\n")
+        self._terminal.say(fitted_seas(self._terminal, self._positions[at], self._look), end="\n\n")
 
     def _shot(self, number: int) -> str:
         match = self._positions[number]
-        return f"Shot {number} of {self._last}: {describe(match.terms, match.latest_shots[-1], None)}"
+        call = describe(match.terms, match.latest_shots[-1], None, self._look)
+        return f"Shot {number} of {self._last}: {call}"
 
     def _tell_result(self) -> None:
         ended = ending(self._record)
@@ -111,14 +132,24 @@ class Stepper:
                 failure = f"{self._spec} fails in seat {self._seat} after {answer.at} shots: {answer.error}"
                 print(plain(failure), file=sys.stderr)
             elif isinstance(answer.move, Cell):
-                self._terminal.say(f"  {self._spec} would fire at {answer.move}{self._in_the_game(at)}.")
+                square = self._look.lettered(answer.move)
+                self._terminal.say(f"  {self._spec} would fire at {square}{self._in_the_game(at)}.")
             elif answer.move:
                 self._terminal.say(f"  {self._spec} would place:")
-                self._terminal.say(draw_fleet(self._record.rules, answer.move))
+                self._terminal.say(draw_fleet(self._record.rules, answer.move, self._look))
 
     def _in_the_game(self, at: int) -> str:
         played = next((shot for shot in self._record.shots[at:] if shot.seat == self._seat), None)
-        return f" (seat {self._seat} chose {played.cell})" if played else ""
+        return f" (seat {self._seat} chose {self._look.lettered(played.cell)})" if played else ""
+
+
+class _Resized(Exception):
+    pass
+
+
+def _interrupt_once(*_: object) -> None:
+    signal.signal(signal.SIGWINCH, signal.SIG_DFL)
+    raise _Resized
 
 
 def _typed() -> str:

@@ -4,15 +4,18 @@ from typing import Annotated
 
 import typer
 
-from salvo.cli.options import DEFAULT_SERVER, ServerOption, TlsCaOption, TlsOption, TokenOption
+from salvo.cli import options
 
 
 def watch(
     match: Annotated[str, typer.Argument(metavar="MATCH", help="Its id, which salvo matches lists.")],
-    server: ServerOption = DEFAULT_SERVER,
-    token: TokenOption = None,
-    tls: TlsOption = False,
-    tls_ca: TlsCaOption = None,
+    ascii: options.AsciiOption = False,
+    cyrillic: options.CyrillicOption = False,
+    plain: options.PlainOption = False,
+    server: options.ServerOption = options.DEFAULT_SERVER,
+    token: options.TokenOption = None,
+    tls: options.TlsOption = False,
+    tls_ca: options.TlsCaOption = None,
 ) -> None:
     """Follow a match from its first shot to its result.
 
@@ -23,6 +26,7 @@ def watch(
 
     from salvo.cli.broadcast import broadcast
     from salvo.cli.failure import end_as_on_ctrl_c
+    from salvo.cli.look import Look
     from salvo.cli.sign_in import signed_in
 
     async def run() -> None:
@@ -30,7 +34,7 @@ def watch(
             signed_in(server, token, tls=tls, ca_file=tls_ca) as client,
             aclosing(client.follow(match.strip())) as updates,
         ):
-            await broadcast(updates)
+            await broadcast(updates, Look.chosen(ascii, cyrillic), plain)
 
     end_as_on_ctrl_c()
     asyncio.run(run())

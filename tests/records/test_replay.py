@@ -46,6 +46,13 @@ def test_a_pipe_gets_every_shot_both_boards_and_the_result(salvo, save, record_o
     assert f"{record['players'][record['winner']]} wins: the whole fleet is sunk" in text
 
 
+def test_ascii_and_cyrillic_reach_the_seas_the_calls_and_the_bot(salvo, save, record_of):
+    file = save(record_of("russian"))
+    assert salvo("replay", file, "--ascii", "--bot", "house:random").stdout.isascii()
+    lettered = salvo("replay", file, "--cyrillic", "--bot", "house:random").stdout
+    assert lettered.count("Г Д") == 5 and not re.search(r"(at|chose) [A-J]\d", lettered)
+
+
 def test_game_and_at_pick_one_position(salvo, save, record_of):
     file = save(record_of(), record_of("salvo", "resigned"))
     assert "first of 2 games" in salvo("replay", file).stderr
@@ -68,7 +75,8 @@ def test_a_wrong_call_is_explained(salvo, save, record_of, options, message):
     assert message in salvo("replay", save(record_of(ending="resigned")), *options.split(), status=2).stderr
 
 
-def test_a_terminal_steps_forward_back_and_to_any_shot(save, record_of):
+def test_a_terminal_steps_to_any_shot_and_follows_a_resize(save, record_of, monkeypatch):
+    monkeypatch.delenv("COLUMNS", raising=False)
     with command.running("replay", save(record_of(ending="resigned")), terminal=True) as screen:
         screen.expect("No shot has been fired")
         steps = {
@@ -81,6 +89,9 @@ def test_a_terminal_steps_forward_back_and_to_any_shot(save, record_of):
         for typed, shown in steps.items():
             screen.type(typed)
             screen.expect(shown)
+        screen.expect("quit> ")
+        screen.resize(70, 24)
+        screen.expect("(?s)A B C.*Shot 30 of")
         screen.type("q")
         assert screen.status() == 0
 

@@ -5,8 +5,10 @@ import os
 import pty
 import re
 import select
+import signal
 import subprocess
 import sys
+import termios
 from contextlib import contextmanager
 
 import typer
@@ -56,6 +58,10 @@ class Dialogue:
 
     def type(self, line):
         os.write(self._keys, f"{line}\n".encode())
+
+    def resize(self, columns, rows):
+        termios.tcsetwinsize(self._screen, (rows, columns))
+        self.process.send_signal(signal.SIGWINCH)  # The terminal is not its controlling one.
 
     def expect(self, pattern):
         """The next match after the last one that was expected."""

@@ -1,0 +1,23 @@
+"""Both seas for a spectator, drawn as large as the terminal has room for at this moment."""
+
+from textwrap import fill
+
+from rich.console import Console
+from rich.text import Text
+
+from salvo.cli.boards import draw_seas
+from salvo.cli.look import COMPACT, Look
+from salvo.server.engine.match import Match
+
+
+def fitted_seas(terminal: Console, match: Match, look: Look, rows: int | None = None) -> Text:
+    """In `look` if they fit, else compact, else a request for room. A pipe always gets them compact."""
+    if not terminal.is_terminal:
+        return draw_seas(match, None, look._replace(tile=COMPACT))
+    for tile in (look.tile, COMPACT):
+        lines = draw_seas(match, None, look._replace(tile=tile)).split()
+        _names, *rest = lines
+        if max(line.cell_len for line in rest) <= terminal.width and len(lines) <= (rows or len(lines)):
+            lines[0].truncate(terminal.width)
+            return Text("\n").join(lines)
+    return Text(fill("Make the terminal larger to see the seas.", terminal.width))
