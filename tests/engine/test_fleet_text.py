@@ -210,3 +210,4 @@ def test_the_examples_in_the_manual_are_legal():
     listed, drawn = re.findall(r"```text\n(.*?)```", manual, re.DOTALL)
     assert read([listed]) == FLEET
     assert read([drawn], SALVO)[0] == "battleship A1-D1"
+    assert read(re.findall(r"```csv\n(.*?)```", manual, re.DOTALL), SALVO) == read([drawn], SALVO)
