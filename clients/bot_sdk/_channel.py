@@ -78,6 +78,7 @@ class Replicas:
         self.patience = patience
         self.current = 0
         self.reached = False
+        self.lost_at: float | None = None  # Since when tries have failed, with no answer in between.
         self._channels: dict[int, grpc.aio.Channel] = {}
 
     def channel(self) -> grpc.aio.Channel:
@@ -110,7 +111,7 @@ class Attempts:
         return self._replicas.channel()
 
     def answered(self) -> None:
-        self._replicas.reached = True
+        self._replicas.reached, self._replicas.lost_at = True, None
         self._failures = 0
 
     async def failed(self, refusal: Refusal) -> None:
@@ -121,6 +122,7 @@ class Attempts:
         if not self._failures:
             self._failing_since = now
         self._failures += 1
+        replicas.lost_at = replicas.lost_at or now
         spent = now - self._failing_since >= replicas.patience
         absent = not replicas.reached and now - self._began >= FIRST_CONTACT_SECONDS
         if (spent or absent) and self._failures >= len(replicas.addresses):

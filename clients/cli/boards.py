@@ -41,6 +41,7 @@ _PAINTS = {
 }
 _CHEQUER = "#5f87af on #1b5082"
 _CURSOR = "bold reverse #ffd75f on #1c1c1c"
+_NO_FRAME = (" ", " ")
 _LEFT_WIDTH = 40
 
 
@@ -70,7 +71,7 @@ def draw_sea(
     compact = look.tile == COMPACT
     letters = "".join(f"{letter:^{width}}" for letter in look.columns[: rules.width])
     lines = [Text(" " * MARGIN + (letters.rstrip() if compact else letters))]
-    frames = {cell: frame for cell, frame in ((cursor, "><"), (last, "[]")) if cell}
+    frames = {cell: frame for cell, frame in ((cursor, (">", "<")), (last, ("[", "]"))) if cell}
     for row in range(rules.height):
         cells = [Cell(row, column) for column in range(rules.width)]
         if compact:
@@ -82,7 +83,7 @@ def draw_sea(
             for cell in cells:
                 paint = _PAINTS[chart[cell]]
                 style = _CHEQUER if chart[cell] is Mark.OPEN and sum(cell) % 2 else paint.tile
-                left, right = frames.get(cell, "  ") if middle else "  "
+                left, right = frames.get(cell, _NO_FRAME) if middle else _NO_FRAME
                 edge = _CURSOR if cell == cursor else style
                 line.append(left.rjust(width // 2), edge)
                 line.append(
@@ -118,8 +119,9 @@ def draw_hull(length: int, mark: Mark, look: Look) -> Text:
     return Text.assemble((_character(_PAINTS[mark], look) * length, _PAINTS[mark].ink))
 
 
-def _compact_row(cells: list[Cell], chart: Chart, look: Look, frames: dict[Cell, str]) -> Text:
-    line, gaps = Text(f"{cells[0].row + 1:2}"), {}
+def _compact_row(cells: list[Cell], chart: Chart, look: Look, frames: dict[Cell, tuple[str, str]]) -> Text:
+    line = Text(f"{cells[0].row + 1:2}")
+    gaps: dict[int, str] = {}
     for cell, (left, right) in frames.items():
         if cell in cells:
             gaps |= {cell.column: left, cell.column + 1: right}

@@ -16,6 +16,8 @@ from salvo.server.engine.events import (
 )
 from salvo.server.engine.rules import Rules
 
+LEFT_OPEN = "The match stays open and its clock runs. Run salvo play to resume it."
+
 _OWN_CALLS = {
     "russian": {Result.MISS: "мимо (miss)", Result.HIT: "ранил (hit)", Result.SUNK: "убил (sunk: {ship})"},
 }

@@ -16,6 +16,8 @@ from salvo.sdk import Client
 from salvo.sdk._stream import Stream
 from salvo.v1 import tournaments_pb2 as pb
 
+Tell = Callable[[str], object]
+
 ASK_SECONDS = 1.0
 # The table can be many pages long, so it is read when the round changes and otherwise only this seldom.
 ASKS_BETWEEN_TABLES = 10
@@ -23,7 +25,7 @@ ASKS_BETWEEN_TABLES = 10
 _OVER = (pb.TOURNAMENT_PHASE_FINISHED, pb.TOURNAMENT_PHASE_CANCELLED)
 
 
-async def enter(client: Client, name: str) -> None:
+async def enter(client: Client, name: str, tell: Tell = tell) -> None:
     """A player that is already in it may come back after the start."""
     tournament = (await call(client, "GetTournament", name=name)).tournament
     if tournament.phase == pb.TOURNAMENT_PHASE_REGISTRATION or not await _own_line(client, name):
@@ -32,7 +34,7 @@ async def enter(client: Client, name: str) -> None:
         tell(f"{client.player} is entered in {tournament.terms.name}, and waits for its games.")
 
 
-async def see_through(client: Client, name: str) -> None:
+async def see_through(client: Client, name: str, tell: Tell = tell) -> None:
     """Return when the tournament is over or the player is out, having said which."""
     seen_round = None
     for asks in itertools.count():
@@ -52,15 +54,17 @@ async def see_through(client: Client, name: str) -> None:
         await asyncio.sleep(ASK_SECONDS)
 
 
-async def play_through(client: Client, name: str, play: Callable[[str], Awaitable[bool]]) -> None:
+async def play_through(
+    client: Client, name: str, play: Callable[[str], Awaitable[bool]], tell: Tell = tell
+) -> None:
     """Attend for a person, and `play` each of the tournament's games. It gives False if the person leaves."""
     assigned: asyncio.Queue[str] = asyncio.Queue()
     stream = Stream(client, assigned.put_nowait)
     async with asyncio.TaskGroup() as tasks:
         attending = tasks.create_task(stream.run())
         await stream.attending.wait()
-        await enter(client, name)
-        following = tasks.create_task(see_through(client, name))
+        await enter(client, name, tell)
+        following = tasks.create_task(see_through(client, name, tell))
         following.add_done_callback(lambda _: assigned.put_nowait(""))
         while match_id := await assigned.get():
             match = (await client.get_match(match_id))[-1].state

@@ -7,12 +7,14 @@ After a move no line is read until the feed shows that move.
 import asyncio
 import math
 import time
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from typing import Any
 
 from salvo.cli.boards import draw_fleet, draw_seas
-from salvo.cli.calls import describe, rules_in_brief
+from salvo.cli.calls import LEFT_OPEN, describe, rules_in_brief
 from salvo.cli.keyboard import Keyboard
+from salvo.cli.lobby import take_back
+from salvo.cli.look import Look
 from salvo.cli.placement import Placement
 from salvo.cli.terminal import Terminal
 from salvo.sdk import Cell, Client, Code, Fleet, Phase, Refusal, Update
@@ -29,20 +31,22 @@ rematch  after a match, play again with the other seat first
 quit     leave; salvo play resumes an unfinished match"""
 
 _EVENTS_RETOLD = 4
-_FAREWELL_SECONDS = 1
 
 
 class LineGame:
     """Plays on from `past`, the match so far. A `fleet` is confirmed without asking."""
 
-    def __init__(self, client: Client, keyboard: Keyboard, past: list[Update], fleet: Fleet | None) -> None:
+    def __init__(
+        self, client: Client, keyboard: Keyboard, look: Look, past: list[Update], fleet: Fleet | None
+    ) -> None:
         self._client = client
         self._keyboard = keyboard
         self._terminal = Terminal()
+        self._look = look
         self._fleet = fleet
         self._id = past[0].state.terms.id
         self._seat = past[0].seat or 0
-        self._placement = Placement(client, self._terminal, past[0].state.terms)
+        self._placement = Placement(client, self._terminal, look, past[0].state.terms)
         self._moved_at: object = None
         self._shown_at: object = None
         for update in (past[0], *past[1:][-_EVENTS_RETOLD:]):
@@ -68,12 +72,12 @@ class LineGame:
         terms, fact = update.state.terms, update.event.fact
         if isinstance(fact, Ended):
             self._show_seas()
-        self._terminal.say(describe(terms, fact, self._seat))
+        self._terminal.say(describe(terms, fact, self._seat, self._look))
         if isinstance(fact, Created):
             self._moved_at = self._shown_at = None  # A feed starts over if the store has lost writes.
             self._terminal.say(rules_in_brief(terms.rules))
         elif isinstance(fact, FleetConfirmed) and fact.automatic and fact.fleet:
-            self._terminal.say(draw_fleet(terms.rules, fact.fleet))
+            self._terminal.say(draw_fleet(terms.rules, fact.fleet, self._look))
 
     @property
     def _stage(self) -> object:
@@ -144,7 +148,7 @@ class LineGame:
         except Refusal as refusal:
             if refusal.code in (Code.UNAVAILABLE, Code.UNAUTHENTICATED):
                 raise
-            self._terminal.say(refusal.message)
+            self._terminal.say(self._look.lettered(refusal.message))
 
     async def _move(self, line: str) -> bool:
         """Send the move that `line` makes. False if it makes none."""
@@ -179,11 +183,10 @@ class LineGame:
 
     def _show_seas(self) -> None:
         self._terminal.say()
-        self._terminal.say(draw_seas(self._match, self._seat), end="\n\n")
+        self._terminal.say(draw_seas(self._match, self._seat, self._look), end="\n\n")
 
     async def _leave(self) -> None:
         if self._match.phase is Phase.CHALLENGE and not self._to_move:
-            with suppress(Refusal, TimeoutError):
-                await asyncio.wait_for(self._client.cancel(self._id), _FAREWELL_SECONDS)
+            await take_back(self._client, self._id)
         elif self._match.phase in (Phase.PLACEMENT, Phase.BATTLE):
-            self._terminal.say("The match stays open and its clock runs. Run salvo play to resume it.")
+            self._terminal.say(LEFT_OPEN)

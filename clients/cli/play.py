@@ -1,27 +1,25 @@
-"""`salvo play`: a person plays. This finds the match and offers rematches; `line_game` plays each one."""
+"""`salvo play`: a person plays, on the whole screen (`screens`) or line by line (`line_visit`)."""
 
 import json
+import os
 import re
 from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import Annotated, TextIO
 
 import typer
 
 from salvo.cli import options
-from salvo.cli.failure import Failure, Status, end_as_on_ctrl_c
-
-if TYPE_CHECKING:
-    from salvo.cli.keyboard import Keyboard
-    from salvo.sdk import Client, Fleet
-
-DEFAULT_OPPONENT = "house:hunter"
+from salvo.cli.failure import Failure, end_as_on_ctrl_c
 
 
 def play(
     against: Annotated[
-        str | None, typer.Option(metavar="WHO", help=f"The player to challenge; {DEFAULT_OPPONENT} if none.")
+        str | None,
+        typer.Option(
+            metavar="WHO",
+            help=f"The player to challenge. If none: the lobby, or {options.DEFAULT_OPPONENT} in line mode.",
+        ),
     ] = None,
     invite: Annotated[bool, typer.Option("--invite", help="Make a code for a friend to join with.")] = False,
     join: Annotated[str | None, typer.Option(metavar="CODE", help="Take up a friend's invitation.")] = None,
@@ -41,7 +39,17 @@ def play(
     shot_time: options.ShotTimeOption = None,
     reserve: options.ReserveOption = None,
     on_timeout: options.OnTimeoutOption = None,
-    server: options.ServerOption = options.DEFAULT_SERVER,
+    plain: options.PlainOption = False,
+    ascii: options.AsciiOption = False,
+    cyrillic: options.CyrillicOption = False,
+    server: Annotated[
+        str | None,
+        typer.Option(
+            envvar="SALVO_SERVER",
+            metavar="HOST:PORT",
+            help="The server, or its replicas with commas. If none: a local one, started if need be.",
+        ),
+    ] = None,
     token: options.TokenOption = None,
     tls: options.TlsOption = False,
     tls_ca: options.TlsCaOption = None,
@@ -52,65 +60,63 @@ def play(
     """
     import asyncio
 
-    from salvo.cli.entrant import play_through
     from salvo.cli.files import read_fleet_file
-    from salvo.cli.keyboard import Keyboard
-    from salvo.cli.lobby import wait_for_house_bot, waiting_match
+    from salvo.cli.lobby import Wishes
+    from salvo.cli.look import Look
+    from salvo.cli.own_server import server_for_play
     from salvo.cli.sign_in import act_as, signed_in
-    from salvo.cli.text import plain, tell
-    from salvo.sdk import Phase
     from salvo.server.engine.clock import FOR_PEOPLE
+    from salvo.server.engine.match import Match
+    from salvo.server.engine.record import match_record
 
-    if bool(against) + invite + bool(join) + ladder + bool(tournament) > 1:
-        raise Failure("Give only one of --against, --invite, --join, --ladder and --tournament.")
-    clock = options.time_control(FOR_PEOPLE, placement_time, shot_time, reserve, on_timeout)
-    if (ladder or tournament) and (clock or private):
-        raise Failure("A ladder or a tournament has its own clocks, and its matches are never --private.")
-    rule_set = options.preset(rules or options.DEFAULT_RULES)
+    wishes = Wishes(
+        options.preset(rules or options.DEFAULT_RULES),
+        rules_named=bool(rules or fleet_file),
+        against=against,
+        invite=invite,
+        join=join,
+        ladder=ladder,
+        tournament=tournament,
+        new=new,
+        private=private,
+        clock=options.time_control(FOR_PEOPLE, placement_time, shot_time, reserve, on_timeout),
+    )
+    wishes.check()
     if (join or tournament) and fleet_file and not rules:
         way = "--join" if join else "--tournament"
         raise Failure(f"With {way}, --fleet needs --rules too: the file is checked before the match starts.")
-    fleet = read_fleet_file(fleet_file, rule_set) if fleet_file else None
-    wanted_rules = rule_set.name if rules or fleet else None
-
-    async def find_match(client: "Client") -> str:
-        if join:
-            return (await client.accept(invitation_code=join)).id
-        match = None if new or invite else await waiting_match(client, wanted_rules, against, fleet)
-        if match and not (ladder and match.phase is Phase.CHALLENGE):
-            if match.phase is not Phase.CHALLENGE:
-                print("Resuming your unfinished match. To start another instead, add --new.")
-            elif against and match.terms.challenger != match.seat:
-                await client.accept(match.id)
-            return match.id
-        if ladder:
-            tell(f"Waiting for an opponent on the {rule_set.name} ladder. Ctrl-C leaves the queue.")
-            match_id = await client.queue(rule_set.name, on_notice=tell)
-            assert match_id, "only a timeout ends the wait without a match"
-            return match_id
-        opponent = "" if invite else against or DEFAULT_OPPONENT
-        await wait_for_house_bot(client, opponent)
-        match = await client.challenge(opponent, rules=rule_set.name, time_control=clock, private=private)
-        if invite:
-            way = f"--server {server}" + (f" --tls-ca {tls_ca.name}" if tls_ca else " --tls" if tls else "")
-            print(plain(f"Your friend joins with: salvo play {way} --join {match.invitation_code}"))
-        return match.id
+    fleet = read_fleet_file(fleet_file, wishes.rules) if fleet_file else None
+    secure = f" --tls-ca {tls_ca.name}" if tls_ca else " --tls" if tls else ""
 
     async def run(records: TextIO | None) -> None:
-        async with signed_in(server, token, tls=tls, ca_file=tls_ca) as client:
+        def keep(match: Match) -> None:
+            if records:
+                print(json.dumps(match_record(match)), file=records, flush=True)
+
+        async with (
+            server_for_play(server) as address,
+            signed_in(address, token, tls=tls, ca_file=tls_ca) as client,
+        ):
             await act_as(client, name, "person")
-            keyboard = Keyboard()
-            play_game = partial(_play_game, client, keyboard, fleet, records)
-            if tournament:
-                await play_through(client, tournament, play_game)
-                return
-            match_id = await find_match(client)
-            while await play_game(match_id) and not ladder and await _wants_rematch(keyboard):
-                match_id = (await client.rematch(match_id)).id
+            look = Look.chosen(ascii, cyrillic)
+            wanted = wishes._replace(fleet=fleet, way_in=f"--server {address}{secure}")
+            if plain or not _has_screen():
+                from salvo.cli.line_visit import play_in_lines
+
+                await play_in_lines(client, look, wanted, keep)
+            else:
+                from salvo.cli.screens.app import GameApp
+
+                await GameApp(client, look, wanted, keep).play()
 
     end_as_on_ctrl_c()
     with _open_records(record) if record else nullcontext() as records:
         asyncio.run(run(records))
+
+
+def _has_screen() -> bool:
+    """Textual reads standard input and draws on standard error."""
+    return all(map(os.isatty, (0, 1, 2))) and os.environ.get("TERM") != "dumb"
 
 
 def _open_records(path: Path) -> TextIO:
@@ -120,31 +126,3 @@ def _open_records(path: Path) -> TextIO:
             if not re.match(rb'\s*(\{\s*"format"|\Z)', file.read(4096)):
                 raise Failure(f"{path} is not a file of JSON lines of match records. Name another file.")
     return path.open("a", encoding="utf-8")
-
-
-async def _play_game(
-    client: "Client", keyboard: "Keyboard", fleet: "Fleet | None", records: TextIO | None, match_id: str
-) -> bool:
-    """False if the person leaves before the end."""
-    from salvo.cli.line_game import LineGame
-    from salvo.sdk import Phase
-    from salvo.server.engine.record import match_record
-
-    match = await LineGame(client, keyboard, await client.get_match(match_id), fleet).play()
-    if match.phase is Phase.WITHDRAWN:
-        raise typer.Exit(Status.NO)
-    if records and match.phase is Phase.ENDED:
-        print(json.dumps(match_record(match)), file=records, flush=True)
-    return match.phase is Phase.ENDED
-
-
-async def _wants_rematch(keyboard: "Keyboard") -> bool:
-    from salvo.cli.line_game import LEAVING
-
-    prompt = "Type rematch or quit"
-    while (line := await keyboard.line(prompt)) is None or line.lower() != "rematch":
-        if line is None or line.lower() in LEAVING:
-            return False
-        if not keyboard.is_terminal:
-            prompt = ""  # A script cannot know how many shots it will need, and the rest are dropped.
-    return True

@@ -68,7 +68,7 @@ def test_timeouts_are_told_while_it_waits_for_input(user):
 
 
 def test_one_user_plays_from_two_terminals_and_watches_from_a_third(user, fleet_file):
-    with running("play", "--invite", "--fleet", fleet_file, terminal=True) as host:
+    with running("play", "--plain", "--invite", "--fleet", fleet_file, terminal=True) as host:
         code = host.expect(r"--join (\S+)")[1]
         match = host.expect(r"Match (\S+):")[1]
         with (

@@ -1,0 +1,141 @@
+"""The lobby: a rule set, an opponent, and the games and challenges that wait for this player."""
+
+import asyncio
+from contextlib import suppress
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.widgets import OptionList
+from textual.widgets.option_list import Option
+
+from salvo.cli.lobby import Wishes, open_matches
+from salvo.cli.look import Look
+from salvo.cli.options import DEFAULT_OPPONENT
+from salvo.cli.screens.dialogs import Ask, Read
+from salvo.cli.screens.guide import guide, heading
+from salvo.cli.screens.page import Page, Words
+from salvo.cli.text import plain
+from salvo.sdk import Client, MatchSummary, Phase, Refusal
+from salvo.server.engine.rules import PRESETS
+
+_ASK_SECONDS = 2
+_BOTS = {"random": "fires blindly", "hunter": "a fair fight", "density": "hard", "admiral": "hardest"}
+_PEOPLE = {
+    "invite": "Invite a friend",
+    "join": "Join with a friend's code",
+    "against": "Challenge a player by name",
+    "ladder": "Queue for a rated game",
+}
+_QUESTIONS = {"join": "What is the invitation code?", "against": "Whom do you challenge?"}
+
+
+class Lobby(Page[Wishes | MatchSummary], inherit_bindings=False):
+    """Its answer is what to look for, or a match to go back to."""
+
+    AUTO_FOCUS = "OptionList"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "play", "Play", priority=True),
+        Binding("right", "turn(1)", "Rules", key_display="Left/Right", priority=True),
+        Binding("tab", "turn(1)", show=False),
+        Binding("left,shift+tab", "turn(-1)", show=False, priority=True),
+        Binding("question_mark", "help", "How to play"),
+        Binding("q", "app.quit", "Quit"),
+    ]
+
+    def __init__(self, client: Client, look: Look, wishes: Wishes) -> None:
+        super().__init__(client, look, f"playing as {client.player}")
+        self._wishes = wishes
+        self._rules = PRESETS.get(wishes.rules.name, wishes.rules)
+        self._waiting: dict[str, MatchSummary] = {}
+        self._tabs, self._guide, self._menu = Words(id="tabs"), Words(), OptionList(id="menu")
+
+    def body(self) -> ComposeResult:
+        yield self._tabs
+        with Horizontal(id="lobby"):
+            yield self._menu
+            yield VerticalScroll(self._guide, id="guide", can_focus=False)
+
+    def on_mount(self) -> None:
+        self.action_turn(0)
+        self._fill_menu()
+        self.attempt(self._watch_for_games)
+
+    def hint(self) -> str:
+        return "Choose an opponent with the up and down arrows and Enter, or click one."
+
+    async def _watch_for_games(self) -> None:
+        while True:
+            with suppress(Refusal):  # Whatever the person picks meets the same refusal, and shows it.
+                before, self._waiting = self._waiting, {it.id: it for it in await open_matches(self.client)}
+                if [*map(_entry, before.values())] != [*map(_entry, self._waiting.values())]:
+                    self._fill_menu()
+            await asyncio.sleep(_ASK_SECONDS)
+
+    def _fill_menu(self) -> None:
+        chosen = self._menu.highlighted_option
+        sections = {
+            "Waiting for you": {id: _entry(match) for id, match in self._waiting.items()},
+            "Play a house bot": {f"house:{name}": f"{name:9}{note}" for name, note in _BOTS.items()},
+            "Play a person": _PEOPLE,
+        }
+        options: list[Option] = []
+        for title, entries in sections.items():
+            if entries:
+                options.append(Option(Text("\n" * bool(options)) + heading(title), disabled=True))
+                options += [Option(Text(f"  {plain(words)}"), id) for id, words in entries.items()]
+        self._menu.set_options(options)
+        ids = [option.id for option in options]
+        self._menu.highlighted = ids.index(chosen.id if chosen and chosen.id in ids else DEFAULT_OPPONENT)
+
+    def action_turn(self, step: int) -> None:
+        presets = sorted(PRESETS.values(), key=lambda rules: rules.name)
+        at = (presets.index(self._rules) + step) % len(presets)
+        self._rules, tabs = presets[at], heading("Rules ")
+        for index, rules in enumerate(presets):
+            tab = Text(f" ({'*' if index == at else ' '}) {rules.name} ")
+            tab.stylize("bold reverse" if index == at else "")
+            tab.apply_meta({"@click": f"screen.turn({index - at})"})
+            tabs.append(" ").append(tab)
+        self._tabs.show(tabs)
+        self._guide.show(guide(self._rules))
+
+    def action_help(self) -> None:
+        self.app.push_screen(Read(guide(self._rules)))
+
+    def action_play(self) -> None:
+        self._menu.action_select()
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.attempt(lambda: self._choose(event.option.id or ""))
+
+    async def _choose(self, choice: str) -> None:
+        if choice in self._waiting:
+            return self.finish(self._waiting[choice])
+        typed = await self.app.push_screen_wait(Ask(_QUESTIONS[choice])) if choice in _QUESTIONS else choice
+        if typed:
+            wishes = self._wishes._replace(
+                rules=self._rules,
+                rules_named=True,
+                against=typed if choice == "against" or choice not in _PEOPLE else None,
+                invite=choice == "invite",
+                join=typed if choice == "join" else None,
+                ladder=choice == "ladder",
+                tournament=None,
+                new=True,
+            )
+            wishes.check()
+            self.finish(wishes)
+
+
+def _entry(match: MatchSummary) -> str:
+    opponent, rules = match.players[1 - (match.seat or 0)], match.terms.rules.name
+    if match.phase is not Phase.CHALLENGE:
+        return f"Resume {rules} with {opponent}"
+    return (
+        f"You asked {opponent}: {rules}"
+        if match.terms.challenger == match.seat
+        else f"{opponent} challenges you: {rules}"
+    )

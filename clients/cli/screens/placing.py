@@ -1,0 +1,199 @@
+"""Placement: a random layout to take as it is, or to rearrange one ship at a time."""
+
+import asyncio
+import os
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+
+from salvo.cli.boards import draw_hull, draw_key
+from salvo.cli.chart import Mark, fleet_chart
+from salvo.cli.failure import Failure
+from salvo.cli.files import read_fleet_file
+from salvo.cli.look import COMPACT, Look
+from salvo.cli.screens.dialogs import Ask, Confirm
+from salvo.cli.screens.game import Game, minutes
+from salvo.cli.screens.layout import Layout
+from salvo.cli.screens.page import Words
+from salvo.cli.screens.sea import Sea
+from salvo.cli.screens.table import ARROWS, HURRY_SECONDS, WAYS_OUT, Table
+from salvo.cli.text import plain
+from salvo.sdk import Cell, Client, Fleet, Phase, Refusal, Ship
+
+_RIGHT_BUTTON = 3
+
+
+class Placing(Table):
+    """A given `fleet` is confirmed without asking."""
+
+    PHASES = (Phase.PLACEMENT,)
+    KEYS = (
+        "Tab or a click takes a ship in hand. Move it with the arrows, drag it, click on water, or type "
+        "a square (E5) or its ends (A1-A4) and Enter. Space, r or a right click turns it. "
+        "x resigns; Esc and q leave the game open."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "enter", "Ready"),
+        Binding("tab", "take(1)", "Next"),
+        Binding("shift+tab", "take(-1)", show=False),
+        Binding("r", "rotate", "Rotate"),
+        Binding("space", "rotate", show=False),
+        Binding("s", "shuffle", "Shuffle"),
+        Binding("l", "load", "Load"),
+        *ARROWS,
+        *(way if way.key != "x" else Binding("x", "resign", show=False) for way in WAYS_OUT),
+    ]
+
+    def __init__(self, client: Client, look: Look, game: Game, fleet: Fleet | None) -> None:
+        super().__init__(client, look, game)
+        self.plan = Layout(game.rules)
+        self._given = fleet
+        self._grip = Cell(0, 0)
+        self._arranging = False
+        self._sea, self._roster = Sea(game.rules, id="own"), Words(id="roster")
+        self._key = Words(id="legend")
+
+    def body(self) -> ComposeResult:
+        yield self.banner
+        with Horizontal(id="seas"):
+            yield self._sea
+            yield self._roster
+        yield self._key
+
+    def on_mount(self) -> None:
+        if not self._placed:
+            self.attempt(self._begin)
+
+    async def _begin(self) -> None:
+        if self._given:
+            try:
+                return await self.client.confirm_fleet(self.game.id, self._given)
+            except Refusal as refusal:
+                self.say(f"Your --fleet does not fit. {self.look.lettered(refusal.message)}")
+        await self._shuffle()
+
+    @property
+    def _placed(self) -> Fleet:
+        placed = self.game.match.sides[self.game.seat].placed
+        return placed.fleet if placed else ()
+
+    @property
+    def takes_squares(self) -> bool:
+        return bool(self.plan.ships) and not self._placed
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("enter", "take", "rotate", "shuffle", "load", "move") or self.takes_squares
+
+    def draw(self) -> None:
+        chart = fleet_chart(self.game.rules, self._placed) if self._placed else self.plan.chart()
+        self._sea.draw(chart, self.look)
+        faulty = {cell for cell, mark in chart.items() if mark is Mark.FAULT}
+        lines = [Text()]
+        for index, ship in enumerate(self._placed or self.plan.ships):
+            held = index == self.plan.held and not self._placed
+            mark = Mark.FAULT if faulty & {*ship.cells} else Mark.HELD if held else Mark.SHIP
+            line = Text(f"{'>' if held else ' '} {plain(ship.name):13}{self.look.lettered(ship.at):8}")
+            if self.look.tile != COMPACT:
+                line += draw_hull(len(ship.cells), mark, self.look)
+            line.stylize("bold" if held else "")
+            line.apply_meta({"@click": f"screen.take({index - self.plan.held})"})
+            lines.append(line)
+        self._roster.show(Text("\n").join(lines))
+        self._key.show("" if self._placed else draw_key([Mark.SHIP, Mark.HELD, Mark.FAULT], self.look))
+        if self._arranging != self.takes_squares:
+            self._arranging = self.takes_squares
+            self.refresh_bindings()
+
+    def tick(self) -> None:
+        super().tick()
+        left = minutes(self.game.time_left)
+        waiting = f"Waiting for {self.game.opponent} to place: {left}"
+        self.banner.show(waiting if self._placed else f"PLACE YOUR FLEET   {left} left")
+        hurry = self.game.time_left < HURRY_SECONDS
+        self.banner.set_classes("" if self._placed else "alarm" if hurry else "yours")
+
+    def hint(self) -> str | Text:
+        if not self.takes_squares:
+            return "Your fleet is confirmed." if self._placed else ""
+        if self.typed:
+            try:
+                where = self.look.lettered(Ship.parse(self.typed).at)
+            except ValueError:
+                return f"Move to: {self.typed}_"
+            return (
+                f"Move to: {self.typed}_   Enter puts the {self.plan.ships[self.plan.held].name} at {where}."
+            )
+        if faults := self.plan.faults:
+            why = self.look.lettered(" ".join(fault.message for fault in faults))
+            return Text.assemble((why, "bold #ff8a80"))
+        return "Enter takes this layout. Or move a ship with the arrows or the mouse."
+
+    def on_sea_pressed(self, event: Sea.Pressed) -> None:
+        if not self.takes_squares:
+            return
+        on_ship = self.plan.hold(event.cell)
+        bow = self.plan.bow if on_ship or event.button == _RIGHT_BUTTON else event.cell
+        self._grip = Cell(event.cell.row - bow.row, event.cell.column - bow.column)
+        self.plan.move(bow, turn=event.button == _RIGHT_BUTTON)
+        self.type("")
+
+    def on_sea_pointed(self, event: Sea.Pointed) -> None:
+        if self.takes_squares and event.button == 1:
+            self.plan.move(Cell(event.cell.row - self._grip.row, event.cell.column - self._grip.column))
+            self.type("")
+
+    def action_move(self, down: int, across: int) -> None:
+        self.plan.move(Cell(self.plan.bow.row + down, self.plan.bow.column + across))
+        self.type("")
+
+    def action_take(self, step: int) -> None:
+        self.plan.held = (self.plan.held + step) % len(self.plan.ships)
+        self.type("")
+
+    def action_rotate(self) -> None:
+        self.plan.move(self.plan.bow, turn=True)
+        self.type("")
+
+    def action_shuffle(self) -> None:
+        self.type("")
+        self.attempt(self._shuffle)
+
+    async def _shuffle(self) -> None:
+        self.plan.ships = await self.client.draw_fleet(match_id=self.game.id)
+        self.changed()
+
+    def action_load(self) -> None:
+        async def load() -> None:
+            if typed := await self.app.push_screen_wait(Ask("Load a fleet from which file?")):
+                path = os.path.expanduser(typed.strip("'\""))  # A file dropped on a terminal is quoted.
+                if path == "-" or not os.path.isfile(path):  # Reading a pipe or the keyboard would never end.
+                    raise Failure(f"There is no file {typed[:60]!r}.")
+                try:
+                    self.plan.ships = await asyncio.to_thread(read_fleet_file, path, self.game.rules)
+                except OSError as error:
+                    raise Failure(f"{path}: {error.strerror}.") from None
+                self.type("")
+
+        self.attempt(load)
+
+    def action_enter(self) -> None:
+        typed = self.typed
+        self.type("")
+        if typed:
+            try:
+                self.plan.put(typed)
+            except ValueError as error:
+                self.say(self.look.lettered(str(error)))
+            self.changed()
+        elif self.plan.faults:
+            self.say(f"Not yet. {self.hint()}")
+        else:
+            question = "Go to battle with this layout? It cannot be changed afterwards."
+            self.app.push_screen(Confirm(question, "Confirm", "Not yet", default=True), self._confirm)
+
+    def _confirm(self, sure: bool | None) -> None:
+        if sure:
+            self.attempt(lambda: self.client.confirm_fleet(self.game.id, self.plan.ships))

@@ -1,0 +1,56 @@
+"""A sea on the screen, which says what square the mouse is on."""
+
+from textual import events
+from textual.geometry import Size
+from textual.message import Message
+
+from salvo.cli.boards import MARGIN, draw_sea, square_at
+from salvo.cli.chart import Chart
+from salvo.cli.look import COMPACT, PLAIN_LOOK, ROOMY, Look
+from salvo.cli.screens.page import Words
+from salvo.sdk import Cell, Rules
+
+# A character is about twice as tall as it is wide, and a mark needs a middle column.
+_TILES = ((7, 3), (5, 2), ROOMY)
+_OTHER_ROWS = 14
+
+
+def fitted(look: Look, rules: Rules, screen: Size) -> Look:
+    """`look` with the largest squares that let two seas stand side by side."""
+    for width, height in _TILES:
+        tall_enough = height == 1 or height * rules.height + _OTHER_ROWS <= screen.height
+        if tall_enough and 2 * (MARGIN + width * rules.width + 2) <= screen.width:
+            return look._replace(tile=(width, height))
+    return look._replace(tile=COMPACT)
+
+
+class Sea(Words):
+    class Pointed(Message):
+        """The mouse is over `cell`, with `button` down or with none (0)."""
+
+        def __init__(self, cell: Cell, button: int) -> None:
+            super().__init__()
+            self.cell, self.button = cell, button
+
+    class Pressed(Pointed):
+        """`button` has just gone down."""
+
+    def __init__(self, rules: Rules, *, id: str, takes_mouse: bool = True) -> None:
+        super().__init__(id=id)
+        self.look = PLAIN_LOOK
+        self._rules, self._takes_mouse = rules, takes_mouse
+
+    def draw(self, chart: Chart, look: Look, last: Cell | None = None, cursor: Cell | None = None) -> None:
+        self.look = look
+        self.styles.width = MARGIN + look.tile[0] * self._rules.width
+        self.show(draw_sea(self._rules, chart, look, last, cursor))
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        self._report(self.Pressed, event)
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        self._report(self.Pointed, event)
+
+    def _report(self, kind: type[Pointed], event: events.MouseEvent) -> None:
+        if self._takes_mouse and (cell := square_at(self._rules, self.look, event.x, event.y)):
+            self.post_message(kind(cell, event.button))

@@ -1,0 +1,106 @@
+"""What the placement and battle pages share: following the game, typing squares, help and resigning.
+
+No shortcut is a column letter, in either script. Once something is typed, every letter adds to it.
+"""
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual import events
+from textual.binding import Binding, BindingType
+
+from salvo.cli.look import Look
+from salvo.cli.screens.dialogs import Confirm, Read
+from salvo.cli.screens.game import Game
+from salvo.cli.screens.guide import guide, heading
+from salvo.cli.screens.page import Page, Words
+from salvo.cli.screens.sea import fitted
+from salvo.sdk import Client, Phase
+
+MAX_TYPED = 12
+HURRY_SECONDS = 15
+
+ARROWS = [
+    Binding("up", "move(-1, 0)", show=False),
+    Binding("down", "move(1, 0)", show=False),
+    Binding("left", "move(0, -1)", show=False),
+    Binding("right", "move(0, 1)", show=False),
+]
+WAYS_OUT = [
+    Binding("question_mark", "help", "Help"),
+    Binding("x", "resign", "Resign"),
+    Binding("escape", "back", "Lobby"),
+    Binding("q", "app.quit", "Quit"),
+]
+
+
+class Table(Page[str], inherit_bindings=False):
+    """Its answer is the id of the match to show next, which is its own when the phase has moved on."""
+
+    PHASES: ClassVar[tuple[Phase, ...]]
+    KEYS: ClassVar[str]
+    BINDINGS: ClassVar[list[BindingType]] = []
+
+    def __init__(self, client: Client, look: Look, game: Game) -> None:
+        terms = game.match.terms
+        kind = ", rated" if terms.rated else ", in a tournament" if terms.competition else ""
+        players = f"{terms.players[game.seat]} against {game.opponent}"
+        super().__init__(client, look, f"{players}, {game.rules.name} rules{kind}")
+        self.game = game
+        self.typed = ""
+        self.banner = Words(id="banner")
+
+    @property
+    def takes_squares(self) -> bool:
+        raise NotImplementedError
+
+    def draw(self) -> None:
+        """Draw whatever changes with a move, a key or the window's size."""
+        raise NotImplementedError
+
+    def on_mount(self) -> None:
+        self.game.on_change = self.changed
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        self.look = fitted(self.look, self.game.rules, self.app.size)
+        self.changed()
+
+    def changed(self) -> None:
+        if self.game.match.phase not in self.PHASES:
+            self.finish(self.game.id)
+            return
+        self.typed = self.typed if self.takes_squares else ""
+        self.draw()
+        self.tick()
+
+    def on_key(self, event: events.Key) -> None:
+        character = event.character if event.is_printable else None
+        if self.typed and event.key in ("backspace", "escape"):
+            self.type(self.typed[:-1] if event.key == "backspace" else "")
+        elif character and self.takes_squares and (self.typed or event.key not in self.active_bindings):
+            self.type(self.typed + character)
+        else:
+            return
+        event.stop()
+        event.prevent_default()
+
+    def on_paste(self, event: events.Paste) -> None:
+        if self.takes_squares:
+            self.type(self.typed + event.text)
+
+    def type(self, typed: str) -> None:
+        self.typed, self.notice = typed.lstrip()[:MAX_TYPED].rstrip("\r\n"), ""
+        self.changed()
+
+    def action_help(self) -> None:
+        keys = [heading("Keys"), Text(self.look.lettered(self.KEYS)), Text()]
+        self.app.push_screen(Read(Text("\n").join([*keys, guide(self.game.rules)])))
+
+    def action_resign(self) -> None:
+        def resign(sure: bool | None) -> None:
+            if sure:
+                self.attempt(lambda: self.client.resign(self.game.id))
+
+        question = f"Resign, and give the game to {self.game.opponent}?"
+        self.app.push_screen(Confirm(question, "Resign", "Play on", default=False), resign)

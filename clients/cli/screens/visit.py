@@ -1,0 +1,180 @@
+"""A person's way through the pages: from the lobby or the command line to a game, and on to the next.
+
+Leaving never resigns. It takes back an open challenge or a place in the queue, and nothing else.
+"""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Any, NoReturn, TypeVar
+
+from textual.app import App
+from textual.screen import ModalScreen
+
+from salvo.cli.calls import LEFT_OPEN, describe
+from salvo.cli.entrant import play_through
+from salvo.cli.failure import Failure, Status
+from salvo.cli.lobby import Wishes, find_match, take_back, waiting_match
+from salvo.cli.look import Look
+from salvo.cli.screens.battle import Battle, Ending
+from salvo.cli.screens.game import Game
+from salvo.cli.screens.lobby import Lobby
+from salvo.cli.screens.page import Page
+from salvo.cli.screens.placing import Placing
+from salvo.cli.screens.waiting import Challenge, Waiting
+from salvo.sdk import Client, Code, Phase, Refusal, Withdrawn
+from salvo.server.engine.match import Match
+
+Outcome = TypeVar("Outcome")
+Shown = TypeVar("Shown", bound=Page[Any])
+
+RESULT_SECONDS = 8
+"""How long a tournament game's result stays up. The next game's clock may be running already."""
+
+
+class Visit:
+    """`on_end` hears of each finished game. `farewell` is what to print once the screen is given back."""
+
+    def __init__(
+        self, app: App[None], client: Client, look: Look, wishes: Wishes, on_end: Callable[[Match], object]
+    ) -> None:
+        self.farewell = ""
+        self._app, self._client, self._look, self._wishes, self._on_end = app, client, look, wishes, on_end
+        self._page: Page[Any] | None = None
+        self._notice = ""
+
+    async def run(self) -> None:
+        """What the command line asks for fails as it would in line mode. The lobby shows its own failures."""
+        wishes = self._wishes
+        if wishes.tournament:
+            return await self._play_tournament(wishes.tournament)
+        if wishes.names_opponent:
+            await self._seek(wishes, must_play=True)
+        elif not wishes.new:
+            match = await waiting_match(self._client, wishes)
+            if match and match.phase is not Phase.CHALLENGE:
+                self._notice = "This is your unfinished game. Esc goes to the lobby."
+                await self._play_on(match.id)
+        await self._keep_lobby()
+
+    async def _keep_lobby(self) -> NoReturn:
+        while True:
+            choice = await (await self._show(Lobby(self._client, self._look, self._wishes))).answer
+            try:
+                if isinstance(choice, Wishes):
+                    self._wishes = choice
+                    await self._seek(choice)
+                elif choice:
+                    await self._play_on(choice.id)
+            except Refusal as refusal:
+                if refusal.code is Code.UNAUTHENTICATED:
+                    raise
+                self._notice = refusal.message
+            except Failure as failure:
+                self._notice = str(failure)
+
+    async def _seek(self, wishes: Wishes, *, must_play: bool = False) -> None:
+        queue = f"In the queue for a rated game of {wishes.rules.name}, until another person joins it."
+        page = await self._show(
+            Waiting(self._client, self._look, queue if wishes.ladder else "Finding the game...")
+        )
+        if found := await _unless_left(page, find_match(self._client, wishes, self._tell)):
+            if found.resumed:
+                self._notice = "This is your unfinished game. To start another, add --new."
+            await self._play_on(found.id, found.code, must_play=must_play)
+
+    async def _play_on(self, match_id: str | None, code: str = "", *, must_play: bool = False) -> None:
+        """Play a match and its rematches."""
+        while match_id:
+            game = await self._play(match_id, code)
+            if isinstance(game.match.outcome, Withdrawn):
+                self._notice = describe(game.match.terms, game.match.outcome, game.seat)
+                if must_play:
+                    raise Failure(self._notice, Status.NO)
+            if game.match.phase is not Phase.ENDED:
+                return
+            match_id = await (await self._show(Ending(self._client, self._look, game))).answer
+            code, must_play = "", False
+
+    async def _play(self, match_id: str, code: str = "") -> Game:
+        """Show a match until it is over or the person leaves it."""
+        game = Game(self._client, (await self._client.get_match(match_id))[-1])
+        following = asyncio.create_task(game.follow())
+        self.farewell = ""
+        try:
+            while not game.match.outcome:
+                page = await self._show(self._page_of(game, code))
+                either: list[asyncio.Future[Any]] = [page.answer, following]
+                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+                game.on_change = lambda: None
+                if following.done():
+                    following.result()
+                elif not page.answer.result():
+                    break
+        finally:
+            following.cancel()
+            game.on_change = lambda: None
+            if game.match.phase is Phase.ENDED:
+                self._on_end(game.match)
+            elif game.match.phase is Phase.CHALLENGE and game.match.terms.challenger == game.seat:
+                await take_back(self._client, game.id)
+            elif game.match.phase in (Phase.PLACEMENT, Phase.BATTLE):
+                self.farewell = LEFT_OPEN
+        return game
+
+    def _page_of(self, game: Game, code: str) -> Page[str]:
+        if game.match.phase is Phase.CHALLENGE:
+            return Challenge(self._client, self._look, game, code, code and self._wishes.join_command(code))
+        if game.match.phase is Phase.PLACEMENT:
+            return Placing(self._client, self._look, game, self._wishes.fleet)
+        return Battle(self._client, self._look, game)
+
+    async def _play_tournament(self, name: str) -> None:
+        left: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
+
+        async def wait() -> Waiting:
+            page = Waiting(self._client, self._look, f"Waiting for your next game in {name}.")
+            page.answer = left
+            return await self._show(page)
+
+        async def play(match_id: str) -> bool:
+            game = await self._play(match_id)
+            if not game.match.outcome:
+                return False
+            if game.match.phase is Phase.ENDED:
+                ending = await self._show(Ending(self._client, self._look, game))
+                await asyncio.wait([ending.answer], timeout=RESULT_SECONDS)
+            await wait()
+            return True
+
+        news: list[str] = []
+
+        def tell(words: str) -> None:
+            news.append(words)
+            self._tell(words)
+
+        await _unless_left(await wait(), play_through(self._client, name, play, tell))
+        self.farewell = self.farewell or "\n".join(news[1:])
+
+    def _tell(self, notice: str) -> None:
+        if self._page:
+            self._page.say(notice)
+
+    async def _show(self, page: Shown) -> Shown:
+        page.notice, self._notice = self._notice, ""
+        while isinstance(self._app.screen, ModalScreen):
+            await self._app.pop_screen()
+        before, self._page = self._page, page
+        await (self._app.switch_screen(page) if before else self._app.push_screen(page))
+        return page
+
+
+async def _unless_left(page: Page[Any], work: Coroutine[Any, Any, Outcome]) -> Outcome | None:
+    """What `work` gives, or None if the person leaves the page first. Either way it has tidied up."""
+    task = asyncio.create_task(work)
+    try:
+        either: list[asyncio.Future[Any]] = [task, page.answer]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+    return None if task.cancelled() else task.result()
