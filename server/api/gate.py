@@ -91,7 +91,7 @@ class Gate:
         (scope, cost), name = _RULES[getattr(method, "__func__", method)], described.name
         request_class, seconds = GetMessageClass(described.input_type), metrics.RPC_SECONDS.labels(name)
         if "page_token" in described.input_type.fields_by_name:
-            method = _paged(method, PageTokens(self._secret, name))
+            method = _paged(method, self._secret, name)
 
         async def unary(data: bytes, context: Context) -> bytes:
             started = time.perf_counter()
@@ -153,8 +153,9 @@ class Gate:
         return caller
 
 
-def _paged(method: Callable[..., Awaitable[Any]], tokens: PageTokens) -> Callable[..., Awaitable[Any]]:
+def _paged(method: Callable[..., Awaitable[Any]], secret: Secret, rpc: str) -> Callable[..., Awaitable[Any]]:
     async def page(caller: Caller, request: Any) -> Any:
+        tokens = PageTokens(secret, rpc, request)
         request.page_token = tokens.unsealed(request.page_token)
         response = await method(caller, request)
         response.next_page_token = tokens.sealed(response.next_page_token)

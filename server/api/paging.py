@@ -1,11 +1,15 @@
 """Page sizes and page tokens, for every list.
 
 A list says where its next page starts, and the gate seals that into a token. A position can name
-what the caller may not see, such as a private match, so a token can be neither read nor made up.
+what the caller may not see, such as a private match, so a token can be neither read nor made up. It is
+good for one list only, since where it lands in another would show the position too.
 """
 
+import copy
 import hashlib
 import hmac
+
+from google.protobuf.message import Message
 
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store.format import Secret
@@ -26,16 +30,19 @@ def position_of(unsealed: str) -> int | None:
 
 
 class PageTokens:
-    """One RPC's tokens: a keyed tag of the position, then the position under a mask made from that tag."""
+    """One list's tokens: a keyed tag of the position, then the position under a mask made from that tag."""
 
-    def __init__(self, secret: Secret, rpc: str) -> None:
+    def __init__(self, secret: Secret, rpc: str, request: Message) -> None:
+        query = copy.copy(request)
+        query.ClearField("page_size")
+        query.ClearField("page_token")
         self._secret = secret
-        self._rpc = rpc
+        self._list = rpc, query.SerializeToString(deterministic=True).hex()
 
     def sealed(self, position: str) -> str:
         if not position:
             return ""
-        tag = self._secret.digest("page tag", self._rpc, position)[:_TAG_BYTES]
+        tag = self._secret.digest("page tag", *self._list, position)[:_TAG_BYTES]
         return (tag + self._masked(tag, position.encode())).hex()
 
     def unsealed(self, token: str) -> str:
@@ -46,7 +53,8 @@ class PageTokens:
                 return position
         except ValueError:
             pass
-        raise Refusal(Code.BAD_REQUEST, "That is not a page token. Pass the one from the last page.")
+        message = "That is not a page token of this list. Repeat the request with the last page's token."
+        raise Refusal(Code.BAD_REQUEST, message)
 
     def _masked(self, tag: bytes, data: bytes) -> bytes:
         mask = hashlib.shake_256(self._secret.digest("page mask", tag.hex())).digest(len(data))

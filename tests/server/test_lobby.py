@@ -119,6 +119,15 @@ async def test_a_page_token_hides_its_place_and_is_good_only_as_given(ada, bob, 
         await call(eve, "ListTournaments", page_token=token)
 
 
+async def test_a_page_token_cannot_date_a_private_match_against_another_list(ada, bob, eve):
+    await placing(ada, bob)
+    await placing(ada, bob, private=True)
+    token = (await eve.ListMatches(player=ada.name, page_size=1)).next_page_token
+    for another_list in ({}, {"player": eve.name}, {"player": ada.name, "ended": True}):
+        with refused("BAD_REQUEST"):
+            await eve.ListMatches(page_token=token, **another_list)
+
+
 async def test_a_private_match_is_hidden_from_everyone_else(ada, bob, eve):
     hidden, shown = await placing(ada, bob, private=True), await placing(ada, bob)
 
