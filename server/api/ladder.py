@@ -174,8 +174,11 @@ class LadderService:
 
     @allow(Scope.ADMIN)
     async def ListActs(self, caller: Caller, request: pb.ListActsRequest) -> pb.ListActsResponse:
-        acts, token = await self._replica.acts.page(page_size(request.page_size), request.page_token)
-        return pb.ListActsResponse(acts=[pb.Act(**act._asdict()) for act in acts], next_page_token=token)
+        size, end = page_size(request.page_size), position_of(request.page_token)
+        acts, end = await self._replica.acts.page(size, end)
+        return pb.ListActsResponse(
+            acts=[pb.Act(**act._asdict()) for act in acts], next_page_token=str(end or "")
+        )
 
     async def _player(self, name: str) -> Player:
         player = await self._replica.directory.current_player(name[:64])

@@ -116,7 +116,7 @@ class TournamentService:
     async def ListTournaments(
         self, caller: Caller, request: pb.ListTournamentsRequest
     ) -> pb.ListTournamentsResponse:
-        found, older = await self._book.page(position_of(request.page_token), page_size(request.page_size))
+        found, older = await self._book.page(page_size(request.page_size), position_of(request.page_token))
         return pb.ListTournamentsResponse(tournaments=map(_encode, found), next_page_token=str(older or ""))
 
     @allow(Scope.READ, 4 * HEAVY_COST)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
 from salvo.server.store.connection import Store
+from salvo.server.store.lists import newest_first
 
 ACTS = keys.directory("acts")  # list of JSON, oldest first
 LONGEST_REASON = 200
@@ -33,9 +34,6 @@ class Acts:
         """Call this before the act itself, so that nothing is ever done without a trace."""
         await self._store.call(keys.DIRECTORY, "RPUSH", ACTS, json.dumps(act._asdict()))
 
-    async def page(self, size: int, position: str) -> tuple[list[Act], str]:
-        """Acts, newest first, and the position of the next page."""
-        end = int(position) if position else await self._store.call(keys.DIRECTORY, "LLEN", ACTS)
-        start = max(0, end - size)
-        stored = await self._store.call(keys.DIRECTORY, "LRANGE", ACTS, start, end - 1) if end else []
-        return [Act(**json.loads(act)) for act in reversed(stored)], str(start) if start else ""
+    async def page(self, size: int, end: int | None) -> tuple[list[Act], int]:
+        stored, older = await newest_first(self._store, ACTS, size, end)
+        return [Act(**json.loads(act)) for act in stored], older

@@ -1,7 +1,6 @@
 """Rated results, kept for good, and the counts that follow from them.
 
-A season's counts are always those of its results that are not voided. Lists
-of matches only grow, so a position in one is a stable page token.
+A season's counts are always those of its results that are not voided.
 """
 
 import asyncio
@@ -14,6 +13,7 @@ from salvo.server.store.acts import ACTS
 from salvo.server.store.connection import Store
 from salvo.server.store.ladders import SeasonId, packed, unpacked
 from salvo.server.store.link import Argument, script
+from salvo.server.store.lists import newest_first
 from salvo.server.store.rulings import RULINGS
 from salvo.server.store.tables import counted_in
 
@@ -87,12 +87,8 @@ class Results:
         self, season: SeasonId, player: str, size: int, end: int | None
     ) -> tuple[list[RatedResult], int]:
         """The results before position `end`, newest first, and the next page's `end`, or 0."""
-        key = _matches(season, player)
-        if end is None:
-            end = await self._store.call(keys.DIRECTORY, "LLEN", key)
-        start = max(0, end - size)
-        ids = await self._store.call(keys.DIRECTORY, "LRANGE", key, start, end - 1) if end else []
-        return await self.of([match_id.decode() for match_id in reversed(ids)]), start
+        ids, older = await newest_first(self._store, _matches(season, player), size, end)
+        return await self.of(ids), older
 
     async def all_of(self, player: str) -> AsyncIterator[list[RatedResult]]:
         """A player's results on every ladder and in every season, a chunk at a time."""

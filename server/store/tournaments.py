@@ -12,6 +12,7 @@ from typing import NamedTuple
 from salvo.server.store import keys
 from salvo.server.store.connection import Store
 from salvo.server.store.link import Argument, script
+from salvo.server.store.lists import newest_first
 
 _ADD = script("add_tournament")
 _SAVE = script("save_tournament")
@@ -40,13 +41,10 @@ class Tournaments:
     async def head(self, name: str) -> bytes:
         return await self._store.call(keys.DIRECTORY, "HGET", _key(name), "head") or b""
 
-    async def page(self, end: int | None, size: int) -> tuple[list[bytes], int]:
+    async def page(self, size: int, end: int | None) -> tuple[list[bytes], int]:
         """The heads of the `size` tournaments before the `end`th, newest first, and how many are older."""
-        if end is None:
-            end = await self._store.call(keys.DIRECTORY, "LLEN", _NAMES)
-        start = max(0, end - size)
-        names = await self._store.call(keys.DIRECTORY, "LRANGE", _NAMES, start, end - 1) if end else []
-        return await asyncio.gather(*(self.head(name.decode()) for name in reversed(names))), start
+        names, older = await newest_first(self._store, _NAMES, size, end)
+        return await asyncio.gather(*map(self.head, names)), older
 
     async def read(self, name: str) -> Stored | None:
         answer = await self._store.call(keys.DIRECTORY, "HGETALL", _key(name))

@@ -45,9 +45,9 @@ class Book:
             return tournament
         raise _unknown(name)
 
-    async def page(self, start: int | None, size: int) -> tuple[list[Tournament], int]:
-        heads, rest = await self._stored.page(start, size)
-        return [_tournament(head) for head in heads], rest
+    async def page(self, size: int, end: int | None) -> tuple[list[Tournament], int]:
+        heads, older = await self._stored.page(size, end)
+        return [_tournament(head) for head in heads], older
 
     async def read(self, name: str) -> Entry:
         found = await self._stored.read(name)
