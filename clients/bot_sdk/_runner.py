@@ -75,9 +75,8 @@ class Runner:
         self._queues: set[Queue] = set()
         self._admission = Admission(concurrency, games)
         self._stream = Stream(client, self._assigned)
-        memory_of: Callable[[str], dict[str, Any]] = lru_cache(REMEMBERED_OPPONENTS)(lambda opponent: {})
-        self._brain_with = partial(Brain, bot, memory_of, pace=Pace(self._admission))
-        self._table_with = partial(Table, admission=self._admission, accept=accept, on_error=on_error)
+        self._bot, self._accept, self._on_error = bot, accept, on_error
+        self._memory: Callable[[str], dict[str, Any]] = lru_cache(REMEMBERED_OPPONENTS)(lambda opponent: {})
         self._seats: dict[str, tuple[Seat, asyncio.Task[Match | None]]] = {}
         self._ledger = Ledger()
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -85,7 +84,8 @@ class Runner:
         self._running = self._resigning = False
 
     async def __aenter__(self) -> Self:
-        self._table = self._table_with(self._stream, self._brain_with(Thinker()))
+        brain = Brain(self._bot, self._memory, Thinker(), Pace(self._admission))
+        self._table = Table(self._stream, brain, self._admission, self._accept, self._on_error)
         self._running = True
         attending = self._start(self._stream.attending.wait())
         try:
