@@ -1,5 +1,6 @@
 import os
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -30,14 +31,26 @@ def own_home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def store_url(tmp_path_factory, pytestconfig):
-    folder = tmp_path_factory.mktemp("store")
-    if name := pytestconfig.getoption("store"):
-        with back_end(name, folder) as store:
-            yield store.url
-    else:
-        with private_store(folder) as url:
-            yield url
+def new_store(tmp_path_factory, pytestconfig):
+    """Starts an empty store of the kind that --store names, and gives its URL."""
+
+    @contextmanager
+    def started():
+        folder = tmp_path_factory.mktemp("store")
+        if name := pytestconfig.getoption("store"):
+            with back_end(name, folder) as store:
+                yield store.url
+        else:
+            with private_store(folder) as url:
+                yield url
+
+    return started
+
+
+@pytest.fixture(scope="session")
+def store_url(new_store):
+    with new_store() as url:
+        yield url
 
 
 @pytest.fixture(scope="session")

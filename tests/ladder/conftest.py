@@ -10,24 +10,18 @@ from salvo.server.engine.events import Reason
 from salvo.server.local import LocalReplica
 from salvo.server.store.connection import Store
 from salvo.server.store.ladders import LadderId, SeasonId
-from salvo.server.store.private import private_store
 from salvo.server.store.results import Conduct, RatedResult, Results
 from salvo.v1 import accounts_pb2
 from support.ladder import Entrant
-from support.stores import back_end, client_of
+from support.stores import client_of
 
 _PATIENT = {"placement_ms": 600_000, "shot_ms": 600_000}
 
 
 @pytest.fixture(scope="session")
-def ladder_url(tmp_path_factory, pytestconfig):
-    folder = tmp_path_factory.mktemp("store")
-    if name := pytestconfig.getoption("store"):
-        with back_end(name, folder) as store:
-            yield store.url
-    else:
-        with private_store(folder) as url:
-            yield url
+def ladder_url(new_store):
+    with new_store() as url:
+        yield url
 
 
 @pytest.fixture(scope="session")

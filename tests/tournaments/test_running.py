@@ -12,23 +12,17 @@ from salvo.sdk import Bot, Client, Runner
 from salvo.server.local import LocalReplica
 from salvo.server.store import keys
 from salvo.server.store.connection import Store
-from salvo.server.store.private import private_store
 from salvo.v1 import tournaments_pb2 as pb
 from support.access import call
-from support.stores import back_end
 from support.waiting import until
 from support.wire import Wire
 
 
 @pytest.fixture
-def own_store(tmp_path, pytestconfig):
-    """Of the kind that --store names, but with no replica that the test has not started."""
-    if name := pytestconfig.getoption("store"):
-        with back_end(name, tmp_path) as store:
-            yield store.url
-    else:
-        with private_store(tmp_path) as url:
-            yield url
+def own_store(new_store):
+    """With no replica that the test has not started."""
+    with new_store() as url:
+        yield url
 
 
 class FirstOpen(Bot):
