@@ -1,4 +1,4 @@
-"""Every key and channel. Nothing outside this package spells one.
+"""The partitions, and the keys of matches and accounts. Nothing outside this package spells a key.
 
 Data lives in 32 partitions. All keys of a partition share a hash tag, so one
 script may touch them together on Redis Cluster. A match's partition is the
