@@ -86,9 +86,8 @@ def draw_sea(
                 left, right = frames.get(cell, _NO_FRAME) if middle else _NO_FRAME
                 edge = _CURSOR if cell == cursor else style
                 line.append(left.rjust(width // 2), edge)
-                line.append(
-                    _character(paint, look) if middle else " ", edge if chart[cell] is Mark.OPEN else style
-                )
+                marked = middle and chart[cell] is not Mark.OPEN
+                line.append(_character(paint, look) if middle else " ", style if marked else edge)
                 line.append(right.ljust(width // 2), edge)
             lines.append(line)
     return Text("\n").join(lines)

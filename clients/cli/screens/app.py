@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from rich.cells import cell_len
 from rich.segment import Segment
+from rich.terminal_theme import SVG_EXPORT_THEME
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.color import Color
@@ -70,6 +71,7 @@ class GameApp(App[None]):
         self._ascii_only = [_AsciiOnly(RUSSIAN_COLUMNS * look.cyrillic)] if look.ascii else []
         self.register_theme(_THEME)
         self.theme = _THEME.name
+        self.ansi_theme_dark = SVG_EXPORT_THEME
         self.visit = Visit(self, client, look, wishes, on_end)
         self.visiting: asyncio.Task[None] | None = None
         client._replicas.patience = math.inf  # The person sees that the connection is lost, and can quit.

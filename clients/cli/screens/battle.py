@@ -31,8 +31,8 @@ class Battle(Table):
         "x resigns; Esc and q leave the game open."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "fire", "Fire"),
-        Binding("space", "fire", show=False),
+        Binding("enter", "enter", "Fire"),
+        Binding("space", "enter", show=False),
         *ARROWS,
         *WAYS_OUT,
     ]
@@ -64,9 +64,7 @@ class Battle(Table):
         super().tick()
         for side in self._sides:
             side.tick()
-        words, tone = self.headline()
-        self.banner.show(words)
-        self.banner.set_classes(tone)
+        self.announce(*self.headline())
 
     def headline(self) -> tuple[str, str]:
         match, seat = self.game.match, self.game.seat
@@ -92,7 +90,7 @@ class Battle(Table):
             return f"Your time ran out, and a shot was fired for you: {run}."
         if side.placed and side.placed.automatic and not side.fired:
             return "Placement time ran out, so you have a random layout."
-        return f"Aiming at {square}. Use the arrows and Enter, click a square, or type one."
+        return f"Aiming at {square}. Arrows and Enter, click, or type."
 
     def _understood(self) -> Cell:
         cell = Cell.parse(self.typed)
@@ -109,7 +107,7 @@ class Battle(Table):
     def on_sea_pressed(self, event: Sea.Pressed) -> None:
         if self.takes_squares and event.button == 1:
             self.cursor, self.typed = event.cell, ""
-            self.action_fire()
+            self.action_enter()
 
     def action_move(self, down: int, across: int) -> None:
         rules = self.game.rules
@@ -118,7 +116,7 @@ class Battle(Table):
         )
         self.type("")
 
-    def action_fire(self) -> None:
+    def action_enter(self) -> None:
         try:
             cell = self._understood() if self.typed else self.cursor
         except ValueError as error:

@@ -90,6 +90,13 @@ class Lobby(Page[Wishes | MatchSummary], inherit_bindings=False):
         ids = [option.id for option in options]
         self._menu.highlighted = ids.index(chosen.id if chosen and chosen.id in ids else DEFAULT_OPPONENT)
 
+    def on_option_list_option_highlighted(self) -> None:
+        """The list marks its choice by colour alone, so this adds a pointer."""
+        for index, option in enumerate(self._menu.options):
+            if option.id:
+                pointer = ">" if index == self._menu.highlighted else " "
+                self._menu.replace_option_prompt_at_index(index, Text(pointer + str(option.prompt)[1:]))
+
     def action_turn(self, step: int) -> None:
         presets = sorted(PRESETS.values(), key=lambda rules: rules.name)
         at = (presets.index(self._rules) + step) % len(presets)

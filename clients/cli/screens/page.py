@@ -48,7 +48,6 @@ class Page(Screen[None], Generic[Answer]):
         self.client, self.look, self.heading = client, look, heading
         self.answer: asyncio.Future[Answer | None] = asyncio.get_running_loop().create_future()
         self.notice = ""
-        self.lost = False
         self._bar, self._message = Words(id="bar"), Words(id="message")
 
     def compose(self) -> ComposeResult:
@@ -72,15 +71,15 @@ class Page(Screen[None], Generic[Answer]):
     def tick(self) -> None:
         """Draw whatever changes with time alone."""
         since = self.client._replicas.lost_at
-        self.lost = since is not None and time.monotonic() - since > _BLIP_SECONDS
+        lost = since is not None and time.monotonic() - since > _BLIP_SECONDS
         cramped = self.app.size.width < SMALLEST[0] or self.app.size.height < SMALLEST[1]
-        if self.lost:
-            self._bar.show("CONNECTION LOST. Trying again until it is back...")
+        if lost:
+            self._bar.show("CONNECTION LOST. Trying again until it is back...".center(self.app.size.width))
         elif cramped:
             self._bar.show("Enlarge to {}x{} or more.".format(*SMALLEST))
         else:
             self._bar.show(Text.assemble(("S A L V O", "bold"), "   ", plain(self.heading)))
-        self._bar.set_class(self.lost or cramped, "alarm")
+        self._bar.set_class(lost or cramped, "alarm")
         self._message.show(self.notice or self.hint())
         self._message.set_class(bool(self.notice), "notice")
 

@@ -110,10 +110,11 @@ class Placing(Table):
     def tick(self) -> None:
         super().tick()
         left = minutes(self.game.time_left)
-        waiting = f"Waiting for {self.game.opponent} to place: {left}"
-        self.banner.show(waiting if self._placed else f"PLACE YOUR FLEET   {left} left")
-        hurry = self.game.time_left < HURRY_SECONDS
-        self.banner.set_classes("" if self._placed else "alarm" if hurry else "yours")
+        if self._placed:
+            self.announce(f"Waiting for {self.game.opponent} to place: {left}", "")
+        else:
+            hurry = self.game.time_left < HURRY_SECONDS
+            self.announce(f"PLACE YOUR FLEET   {left} left", "alarm" if hurry else "yours")
 
     def hint(self) -> str | Text:
         if not self.takes_squares:

@@ -33,10 +33,11 @@ class Side(Vertical):
             self._afloat.show(" ".join(map(str, afloat)))
         else:
             hulls = []
-            for _, length in reversed(rules.fleet):
+            for _, length in rules.fleet:
                 hulls.append(draw_hull(length, Mark.SHIP if length in afloat else Mark.SUNK, look))
-                afloat = afloat[:-1] if length in afloat else afloat
-            self._afloat.show(Text(" ").join(reversed(hulls)))
+                if length in afloat:
+                    afloat.remove(length)
+            self._afloat.show(Text(" ").join(hulls))
         lines: list[Text] = []
         for shot in [shot for shot in reversed(match.shots) if shot.seat != self._seat][:_CALLS_SHOWN]:
             words = f"{look.lettered(shot.cell):4}{'auto: ' * shot.automatic}{call(rules, shot, look)}"

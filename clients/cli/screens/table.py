@@ -58,6 +58,13 @@ class Table(Page[str], inherit_bindings=False):
         """Draw whatever changes with a move, a key or the window's size."""
         raise NotImplementedError
 
+    def action_enter(self) -> None:
+        raise NotImplementedError
+
+    def announce(self, words: str, tone: str) -> None:
+        self.banner.show(words.center(self.app.size.width))
+        self.banner.set_classes(tone)
+
     def on_mount(self) -> None:
         self.game.on_change = self.changed
         self.on_resize()
@@ -78,6 +85,8 @@ class Table(Page[str], inherit_bindings=False):
         character = event.character if event.is_printable else None
         if self.typed and event.key in ("backspace", "escape"):
             self.type(self.typed[:-1] if event.key == "backspace" else "")
+        elif event.key == "enter" and self.takes_squares:
+            self.action_enter()  # A binding would run later, after whatever is typed next.
         elif character and self.takes_squares and (self.typed or event.key not in self.active_bindings):
             self.type(self.typed + character)
         else:
