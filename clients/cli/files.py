@@ -65,7 +65,8 @@ def read_text(path: str, limit: int = MAX_BYTES) -> str:
 def decode(data: bytes) -> str:
     """Read UTF-8, UTF-16, UTF-32 or a Russian code page; raise ValueError for anything else."""
     text = data.decode(_encoding_of(data)).rstrip("\x1a")  # DOS tools end a file with Ctrl-Z.
-    if _CONTROL.search(text) or text.startswith(_DOCUMENTS):
+    # Only records run longer than this, and JSON allows no control characters anyway.
+    if _CONTROL.search(text, 0, MAX_BYTES) or text.startswith(_DOCUMENTS):
         raise ValueError("The data is not plain text.")
     # A program that writes CRLF through Windows' text mode doubles the CR.
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
@@ -75,7 +76,7 @@ def _encoding_of(data: bytes) -> str:
     for mark, encoding in _MARKED.items():
         if data.startswith(mark):
             return encoding
-    if b"\0" in data:
+    if data.count(0, 0, _SAMPLE_BYTES) > min(len(data), _SAMPLE_BYTES) / 16:
         # Only the right byte order gives digits, spaces and line ends.
         readings = {
             order: data[:_SAMPLE_BYTES].decode(order, "ignore") for order in ("utf-16-le", "utf-16-be")

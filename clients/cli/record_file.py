@@ -18,7 +18,8 @@ MAX_RECORD_CHARACTERS = 1 << 20
 MAX_DEPTH = 32
 
 _USUAL_CHARACTERS = 1 << 15
-_BLANK = re.compile(r"[\s\ufeff]*")  # Joining files leaves their byte-order marks between records.
+# Joining files leaves their byte-order marks between records, and pasting leaves fences and comments.
+_BLANK = re.compile(r"(?:[\s\ufeff]+|```[a-z]*|(?:#|//).*)*+")
 
 
 def objects_in(path: str) -> Iterator[Any]:

@@ -12,7 +12,7 @@ from typing import Any
 
 from salvo.server.engine.fleet import legal_fleet
 from salvo.server.engine.fleet_list import read_list, ships_on
-from salvo.server.engine.marks import UPRIGHTS, is_frame, visible
+from salvo.server.engine.marks import UPRIGHTS, Row, visible
 from salvo.server.engine.picture import is_heading, marks_in_a_row, read_picture
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.separated import SEPARATORS, split_rows
@@ -22,6 +22,7 @@ from salvo.server.engine.silhouette import ships_in
 
 MAX_CHARACTERS = 16_384
 
+_ASIDE = re.compile(r"^[ \t]*(?:#|//|```).*", re.MULTILINE)
 _JSON = re.compile(r'\s*(?:\{|\[\s*(?:[\[\]{"0-9]|$))')
 
 
@@ -34,23 +35,42 @@ def read_fleet(text: str, rules: Rules) -> Fleet:
     if len(text) > MAX_CHARACTERS:
         raise UnreadableFleet(f"A fleet is written in at most {MAX_CHARACTERS:,} characters.")
     text = visible(text)
+    bare = _ASIDE.sub("", text)
     try:
-        ships = _read_json(text, rules) if _JSON.match(text) else _read_lines(text.splitlines(), rules)
+        ships = _read_json(bare, rules) if _JSON.match(bare) else _read_lines(text.splitlines(), rules)
     except ValueError as error:
         raise UnreadableFleet(str(error)) from None
     return legal_fleet(rules, ships)
 
 
 def _read_lines(lines: list[str], rules: Rules) -> list[Ship]:
-    """Each line speaks for one form, and most lines decide."""
-    rows, nearly_all = split_rows(lines), rules.width - 2
-    typed, tabular, listed = 0, 0, dict[int, list[Ship]]()
+    rows = split_rows(lines)
+    typed, tabular, listed = _forms(lines, rows, rules)
+    ships = [ship for found in listed.values() for ship in found]
+    whole, drawn = len(ships) == len(rules.fleet), max(typed, tabular)
+    both = whole and drawn >= rules.height
+    lettered = any(is_heading(number, lines[number - 1], rules.sea) for number, _ in rows)
+    if not both and drawn <= len(listed) and (whole or not lettered):
+        return read_list(lines, rules)
+    # A frame round a typed picture cuts a row into its label, its marks and a note, at most.
+    framed = any(map(UPRIGHTS.search, lines)) and all(len(row.cells) <= 3 for row in rows)
+    marks = read_sheet(rows, rules.sea) if tabular > typed and not framed else read_picture(lines, rules.sea)
+    if not both:
+        return ships_in(marks, rules)
+    if disputed := sorted(marks.keys() ^ {cell for ship in ships for cell in ship.cells}):
+        raise ValueError(f"Line {min(listed)}: this list and the picture differ at {disputed[0]}. Keep one.")
+    return ships
+
+
+def _forms(lines: list[str], rows: list[Row], rules: Rules) -> tuple[int, int, dict[int, list[Ship]]]:
+    """How many lines look like rows of a typed picture and of a table, and the ships on the others."""
+    typed, tabular, listed = 0, 0, {}
+    nearly_all = rules.width - 2
     for number, cells in rows:
         line, short = lines[number - 1], list(takewhile(is_short, cells))
-        fields = re.split(f"[{SEPARATORS}]", UPRIGHTS.sub("|", line))
         if len(short) >= nearly_all:
             tabular += any(short)
-        elif not is_frame(line) and max(map(marks_in_a_row, fields)) >= nearly_all:
+        elif max(map(marks_in_a_row, re.split(f"[{SEPARATORS}]", UPRIGHTS.sub("|", line)))) >= nearly_all:
             typed += 1
         else:
             # One letter beside one number is more often a mark in a numbered row than a square.
@@ -58,17 +78,7 @@ def _read_lines(lines: list[str], rules: Rules) -> list[Ship]:
                 with suppress(ValueError):
                     listed[number] = ships_on(line, rules)
             tabular += number not in listed and len(short) == len(cells) > 1 and any(short)
-    ships = [ship for found in listed.values() for ship in found]
-    both = len(ships) == len(rules.fleet) and max(typed, tabular) >= rules.height
-    lettered = any(is_heading(number, line, rules.sea) for number, line in enumerate(lines, 1))
-    if not both and max(typed, tabular) <= len(listed) and not (lettered and len(ships) != len(rules.fleet)):
-        return read_list(lines, rules)
-    marks = read_sheet(rows, rules.sea) if tabular > typed else read_picture(lines, rules.sea)
-    if not both:
-        return ships_in(marks, rules)
-    if disputed := sorted(marks.keys() ^ {cell for ship in ships for cell in ship.cells}):
-        raise ValueError(f"Line {min(listed)}: this list and the picture differ at {disputed[0]}. Keep one.")
-    return ships
+    return typed, tabular, listed
 
 
 def _read_json(text: str, rules: Rules) -> list[Ship]:

@@ -12,6 +12,8 @@ from salvo.server.engine.sea import Sea
 WATER = frozenset(".·•∙⋅~≈_0□○◦░" + DASHES)
 HULL = frozenset("■█▪●#*@+\N{MULTIPLICATION SIGN}")
 UPRIGHTS = re.compile(r"[|│┃║]")
+# A heading only counts the columns, so it may also keep the two letters that the Russian game skips.
+ALPHABETS = (LATIN_COLUMNS, RUSSIAN_COLUMNS, "АБВГДЕЖЗИЙ", "АБВГДЕЁЖЗИ")
 
 _LOOK_ALIKES = str.maketrans("АВСЕНКОХЗ\N{MULTIPLICATION SIGN}", "ABCEHKOX3X")  # noqa: RUF001
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff]")
@@ -47,7 +49,7 @@ def first_column(row: Row, sea: Sea) -> int | None:
     if len(row.cells) < sea.width:
         return None
     labels = [
-        *(list(folded(letters[: sea.width])) for letters in (LATIN_COLUMNS, RUSSIAN_COLUMNS)),
+        *(list(folded(letters[: sea.width])) for letters in ALPHABETS),
         *([str(first + column) for column in range(sea.width)] for first in (1, 0)),
     ]
     cells = [folded(cell) for cell in row.cells[: 4 * sea.width]]
@@ -74,9 +76,11 @@ def check_upright(rows: Sequence[Row]) -> None:
 
 def check_height(lines: Sequence[int], sea: Sea) -> None:
     """`lines` are those on which the rows stand."""
+    if not lines:
+        raise ValueError(f"There is no fleet here: no line is a row of {sea.width} marks.")
     if len(lines) != sea.height:
-        where = f"Line {lines[min(len(lines) - 1, sea.height)]}: " if lines else ""
-        raise ValueError(f"{where}a picture has {sea.height} rows, and this one has {len(lines)}.")
+        line = lines[min(len(lines) - 1, sea.height)]
+        raise ValueError(f"Line {line}: a picture has {sea.height} rows, and this one has {len(lines)}.")
 
 
 def hulls(rows: Sequence[Row], sea: Sea) -> dict[Cell, str]:

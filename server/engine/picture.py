@@ -7,8 +7,9 @@ too many marks is an error, since guessing would move ships.
 import re
 from itertools import takewhile
 
-from salvo.server.engine.cell import DASHES, LATIN_COLUMNS, RUSSIAN_COLUMNS, Cell
+from salvo.server.engine.cell import DASHES, Cell
 from salvo.server.engine.marks import (
+    ALPHABETS,
     HULL,
     UPRIGHTS,
     WATER,
@@ -69,7 +70,7 @@ def read_picture(lines: list[str], sea: Sea) -> dict[Cell, str]:
 def is_heading(number: int, line: str, sea: Sea) -> bool:
     """Whether a line labels the columns."""
     joined = folded("".join(line.split()))
-    if any(folded(letters[: sea.width]) in joined for letters in (LATIN_COLUMNS, RUSSIAN_COLUMNS)):
+    if any(folded(letters[: sea.width]) in joined for letters in ALPHABETS):
         return True
     return first_column(Row(number, line.split()), sea) is not None
 
@@ -91,6 +92,7 @@ def _unnumbered(rows: dict[int, str], sea: Sea) -> dict[int, str]:
     # Digits can be marks too, so they are row numbers only if most of the numbers are there.
     if len({int(start[1]) for start in starts.values()} - {0}) <= sea.height / 2:
         return rows
+    rows = {number: line for number, line in rows.items() if number >= min(starts)}
     for expected, number in enumerate(list(rows)[: sea.height], 1):
         if number not in starts or int(starts[number][1]) != expected:
             raise ValueError(f"Line {number}: this row should have the number {expected}.")
@@ -100,21 +102,16 @@ def _unnumbered(rows: dict[int, str], sea: Sea) -> dict[int, str]:
 
 
 def _read_row(number: int, line: str, width: int) -> list[str]:
+    """Marks stand one by one or run together; where the spacing changes, a note has begun."""
     words: list[tuple[str, str]] = _WORD.findall(line.strip())
     marks, widest = "", 1
-    # Marks stand one by one or run together; where the spacing changes, a note has begun.
     for index, (gap, word) in enumerate(words):
-        noted = any(len(later) > 1 for _, later in words[index + 1 : index + 2])
-        if len(word) != len(words[0][1]) or (len(gap) > widest and index > 1 and len(marks) >= width - 1):
-            lone = index == len(words) - 1 and word in WATER | HULL and len(marks) == width - 1
-            marks += word * lone
+        last, room = index == len(words) - 1, width - len(marks)
+        apart = len(gap) > widest and (room < 1 or (room == 1 and not last))
+        opens_a_note = not last and len(words[index + 1][1]) > 1 and word in "#*" + DASHES
+        if apart or len(word) != len(words[0][1]) or (opens_a_note and word in DASHES and word not in marks):
             break
-        if len(marks) >= width and (
-            (word not in WATER | HULL and word not in marks)
-            or (noted and word in "#*" + DASHES)
-            or (word.isdigit() and len(gap) > 1)
-            or len(word) > 1
-        ):
+        if room < 1 and (opens_a_note or not set(word) <= WATER | HULL | set(marks)):
             break
         marks, widest = marks + word, max(widest, len(gap))
     if len(marks) != width:
@@ -127,8 +124,7 @@ def _under_letters(number: int, heading: str, below: dict[int, str], sea: Sea) -
     places = [found.start() for found in re.finditer(r"\w", heading)][: sea.width]
     rows = [Row(number, ["", *(heading[place] for place in places)])]
     for number, line in below.items():
-        words = list(re.finditer(r"\S+", line[: places[-1] + 1]))
-        if any(len(word[0]) > 2 and not _is_drawn(word[0]) for word in words):
+        if any(len(word) > 2 and not _is_drawn(word) for word in line[: places[-1] + 1].split()):
             rows.append(Row(number, [line.strip()]))
             continue
         for place, mark in enumerate(line[: places[-1] + 2]):

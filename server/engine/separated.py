@@ -8,7 +8,8 @@ from salvo.server.engine.marks import UPRIGHTS, Row, is_frame
 SEPARATORS = "\t;,|"
 
 _HINT = re.compile(r'"?sep=.?"?[,;\t]*', re.IGNORECASE)  # Excel's way to name the separator.
-_COMMENT = re.compile(r"(?:^|\s)(?:#|//)\s*\w.+", re.DOTALL)
+# A spreadsheet's errors, such as #N/A and #REF!, are not comments.
+_COMMENT = re.compile(r"(?:^|\s)(?:#|//)(?!N/A|\w+!)\s*\w.+", re.DOTALL)
 _NUMBER = re.compile(r"([0-9]+)(?:[.,]0+|[.:)])")
 _BOLD = re.compile(r"(\*\*|`)(.+)\1")
 _TICK_BOXES = {"true": "1", "false": "0", "истина": "1", "ложь": "0"}

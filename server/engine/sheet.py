@@ -47,7 +47,8 @@ def is_short(cell: str) -> bool:
 
 
 def _is_marked(row: Row) -> bool:
-    return any(takewhile(is_short, row.cells))
+    first = next((cell for cell in row.cells if cell), None)
+    return first is not None and is_short(first)
 
 
 def _is_text(row: Row, right: int) -> bool:
@@ -107,7 +108,8 @@ def _counted(
         return []
     text = [row for row in rows if _is_text(row, columns.stop)]
     for line, cells in text:
-        if marked[0].line < line < marked[-1].line:
+        crowded = len(marked) < sea.height and sum(map(bool, cells[columns])) > sea.width / 2
+        if crowded or marked[0].line < line < marked[-1].line:
             word = next(cell for cell in cells if not is_short(cell))
             raise ValueError(f"Line {line}: {word[:20]!r} is not a mark. Notes go to the right of the sea.")
     above = max((row.line for row in text if row.line < marked[0].line), default=0)

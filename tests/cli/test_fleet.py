@@ -65,6 +65,11 @@ def test_other_files_are_refused(tmp_path, data, cause):
         read_text(str(tmp_path / "fleet"))
 
 
+def test_one_stray_zero_byte_does_not_make_a_file_utf_16():
+    with pytest.raises(ValueError, match="not plain text"):
+        decode(b"carrier\0 A1-A5\nbattleship C1-F1\n")
+
+
 def test_a_file_of_nothing_but_line_ends_is_decoded_in_one_pass():
     assert decode(b"\r" * MAX_BYTES) == "\n" * MAX_BYTES
 

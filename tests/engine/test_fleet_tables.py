@@ -56,6 +56,12 @@ SAME = {
     "blank under letters": ["   " + LETTERS.replace(",", " ")]
     + [f"{n:2} {row}" for n, row in enumerate(filled(" ", "#", " "), 1)],
     "bullets for ships": filled(".", "•", " "),
+    "blank in a frame": [
+        "   ABCDEFGHIJ",
+        *(f"{n:2}|{row}|" for n, row in enumerate(filled(" ", "#", ""), 1)),
+    ],
+    "dated": ["2024-12-25", *(f"{n:2} {row}" for n, row in enumerate(DOTS, 1))],
+    "whole Russian alphabet": ["," + ",".join("АБВГДЕЖЗИЙ"), *NUMBERED],
     "emoji": filled("🌊", "🚢\ufe0f", ""),
     "rulers": ["Fleet", "----------", *DOTS, "#" * 30],
     "joined dots": [row.replace("...", "…") for row in filled(".", "#", "")],
@@ -66,13 +72,18 @@ SAME = {
     "split squares": ["carrier,B,2,h", "battleship,H,3,v", "B,5,D,5", "B,7,B,9", "E,8,F,8"],
     "name last": ["B7,B9,3,submarine", "B5-D5 cruiser", "B2F2", "H3-6", "E8-F8, next to B8"],
     "Russian names": ["авианосец b2-f2", "Линкор h3 вниз", *FLEET[2:]],
-    "JSON of text": ['["' + '",\xa0"'.join(FLEET) + '"]'],
+    "pasted JSON": ["```json", "// mine", '["' + '",\xa0"'.join(FLEET) + '"]', "```"],
 }
 
 
 @pytest.mark.parametrize("form", SAME)
 def test_the_same_fleet_comes_out(form):
     assert read(SAME[form]) == FLEET
+
+
+def test_a_sheet_may_be_as_narrow_as_its_ships():
+    rows = ["k;m"] * 3 + ["k;n"] * 2 + ["l;n", "l;p", "l;p", "l"]
+    assert [ship.split()[1] for ship in read(rows)] == ["A1-A5", "A6-A9", "B1-B3", "B4-B6", "B7-B8"]
 
 
 @pytest.mark.parametrize(
@@ -90,8 +101,11 @@ def test_the_same_fleet_comes_out(form):
         ([*filled("0")[:9], "0," * 8 + "0"], "Line 10: .* this one has 9"),
         (filled("0")[:9], "Line 9: a picture has 10 rows, and this one has 9"),
         ([*SEA[:4], ",ship,,,,,,,,", *SEA[5:]], "Line 5: 'ship' is not a mark"),
+        (["#N/A" + filled("0")[0][1:], *filled("0")[1:]], "Line 1: '#N/A' is not a mark"),
         (filled("", "?"), "Line 2: '\\?' is not a mark. Saving in UTF-8"),
         ([DOTS[0][2:] + "    - a note", *DOTS[1:]], "Line 1: .* this one has 9"),
+        ([DOTS[0][2:] + " - the top", *DOTS[1:]], "Line 1: .* this one has 9"),
+        (filled("..", "##", " "), "Line 1: .* this one has 20"),
         ([DOTS[0] + " .   a note", *DOTS[1:]], "Line 1: .* this one has 11"),
         ([*DOTS, *FLEET[:4], "destroyer E9-F9"], "Line 11: this list and the picture differ at E8"),
         (["My fleet", "carrier somewhere", *FLEET[1:]], "Line 2: 'carrier somewhere' is not a ship"),

@@ -15,6 +15,7 @@ LAYOUTS = {
     "pretty": lambda records: "".join(json.dumps(record, indent=8) for record in records),
     "list": lambda records: json.dumps(records, indent=1) + "\n",
     "joined": lambda records: "\n\ufeff".join(json.dumps([record]) for record in records),
+    "pasted": lambda records: "".join(f"// a game\n```json\n{json.dumps(each)}\n```\n" for each in records),
     "commas": lambda records: "".join(f"{json.dumps(record)},\n" for record in records),
 }
 
