@@ -137,7 +137,7 @@ def _ship(fields: list[list[_Word]], entry: str, rules: Rules) -> Ship:
     if name not in dict(rules.fleet):
         name = next((label for label in labels if label in dict(rules.fleet)), name)
     half_a_square = len(cells) == 1 and [*map(len, before[-1:] + after[:2])] in ([1], [len(name), 1])
-    if not cells or half_a_square or len(steps) > 1:
+    if not 0 < len(cells) <= len(rules.sea.cells) or half_a_square or len(steps) > 1:
         forms = "its ends (A1-A4), one square (J10), or its name, bow and direction (cruiser B7 h)"
         raise ValueError(f"{entry[:40]!r} is not a ship. Write {forms}.")
     if len(cells) == 1 and steps:

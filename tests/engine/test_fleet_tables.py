@@ -109,6 +109,7 @@ def test_a_sheet_may_be_as_narrow_as_its_ships():
         ([DOTS[0] + " .   a note", *DOTS[1:]], "Line 1: .* this one has 11"),
         ([*DOTS, *FLEET[:4], "destroyer E9-F9"], "Line 11: this list and the picture differ at E8"),
         (["My fleet", "carrier somewhere", *FLEET[1:]], "Line 2: 'carrier somewhere' is not a ship"),
+        (["A1 " * 101], "Line 1: 'A1 A1 .* is not a ship"),
         (["carrier B2-F", *FLEET[1:]], "Line 1: 'carrier B2-F' is not a ship"),
         (['[{"at": "A1-A5", "At": "B1-B5"}]'], "the key 'At' twice"),
     ],
