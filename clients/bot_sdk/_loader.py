@@ -37,6 +37,11 @@ def load_bot(spec: str, *, online: bool = False) -> type[Bot]:
     if source.endswith(".py"):
         if not Path(source).is_file():
             raise UnloadableBot(f"There is no file {source!r}.")
+        with suppress(OSError), open(source, "rb") as file:
+            if b"\0" in file.read(256):
+                raise UnloadableBot(
+                    f"{source} seems to be UTF-16, which Python cannot read. Save it as UTF-8."
+                )
     elif not (re.fullmatch(r"\w+(\.\w+)*", source) and name.isidentifier()):
         raise UnloadableBot(f"{spec[:200]!r} does not name a bot. {_FORMS}")
     try:
@@ -61,7 +66,11 @@ def command_of(spec: str) -> tuple[str, ...]:
             problem = "it is not executable" if "/" in words[0] else f"it is not on PATH. Try ./{words[0]}"
         raise UnloadableBot(f"Cannot start {words[0][:200]!r}: {problem}.")
     with suppress(OSError), open(program, "rb") as file:
-        script = re.match(rb"#! *([^ \t\n\0]+)", file.readline(256))
+        line = file.readline(256)
+        if re.match(rb"\xef\xbb\xbf#!|#![^\0]*\r\n", line):
+            advice = "Save it with Unix line ends and no byte-order mark."
+            raise UnloadableBot(f"Cannot start {program!r}: the system cannot read its #! line. {advice}")
+        script = re.match(rb"#! *([^ \t\n\0]+)", line)
         if script and not shutil.which(interpreter := os.fsdecode(script[1])):
             raise UnloadableBot(f"Cannot start {program!r}: its interpreter {interpreter!r} is missing.")
     return tuple(words)

@@ -53,3 +53,18 @@ def test_a_mistake_names_its_cause(tmp_path, spec, text, cause):
     (tmp_path / "bot.py").write_text(text)
     with pytest.raises(UnloadableBot, match=cause):
         load_bot(spec)
+
+
+@pytest.mark.parametrize(
+    ("way", "content", "advice"),
+    [
+        ("", "import salvo\n".encode("utf-16"), "Save it as UTF-8"),
+        ("exec:", b"#!/bin/sh\r\n", "Unix line ends"),
+        ("exec:", "#!/bin/sh\n".encode("utf-8-sig"), "no byte-order mark"),
+    ],
+)
+def test_a_bot_that_notepad_spoiled_is_told_how_to_be_saved(tmp_path, way, content, advice):
+    (path := tmp_path / "bot.py").write_bytes(content)
+    path.chmod(0o755)
+    with pytest.raises(UnloadableBot, match=advice):
+        load_bot(f"{way}{path}")
