@@ -3,20 +3,20 @@
 import asyncio
 import math
 import os
+import signal
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
-from rich.cells import cell_len
-from rich.segment import Segment
 from rich.terminal_theme import SVG_EXPORT_THEME
 from textual.app import App
 from textual.binding import Binding, BindingType
-from textual.color import Color
 from textual.filter import LineFilter
 from textual.theme import Theme
 
+from salvo.cli.failure import Failure, Status
 from salvo.cli.lobby import Wishes
 from salvo.cli.look import Look
+from salvo.cli.screens.output import AsciiOnly, ClosableDriver
 from salvo.cli.screens.visit import Visit
 from salvo.cli.text import plain
 from salvo.sdk import Client
@@ -34,25 +34,6 @@ _THEME = Theme(
     surface="#1a2432",
     panel="#223044",
 )
-_LINES = {"─": "-", "│": "|", "…": "~", **dict.fromkeys("╭╮╰╯", "+"), **dict.fromkeys("▁▂▃▄▅▆▇█", " ")}
-
-
-class _AsciiOnly(LineFilter):
-    """Catches what the look cannot: the library's frames and scroll bars, and whatever is typed."""
-
-    def __init__(self, spared: str) -> None:
-        super().__init__()
-        self._table = _LINES | {letter: letter for letter in spared + spared.lower()}
-
-    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
-        return [
-            each if each.text.isascii() else each._replace(text=self._ascii(each.text)) for each in segments
-        ]
-
-    def _ascii(self, text: str) -> str:
-        return "".join(
-            char if char.isascii() else self._table.get(char, "?" * cell_len(char)) for char in text
-        )
 
 
 class GameApp(App[None]):
@@ -67,13 +48,14 @@ class GameApp(App[None]):
 
     def __init__(self, client: Client, look: Look, wishes: Wishes, on_end: Callable[[Match], object]) -> None:
         # With the terminal's own colours, NO_COLOR takes them all away instead of turning them grey.
-        super().__init__(ansi_color="NO_COLOR" in os.environ)
-        self._ascii_only = [_AsciiOnly(RUSSIAN_COLUMNS * look.cyrillic)] if look.ascii else []
+        super().__init__(ClosableDriver, ansi_color="NO_COLOR" in os.environ)
+        self._ascii_only = [AsciiOnly(RUSSIAN_COLUMNS * look.cyrillic)] if look.ascii else []
         self.register_theme(_THEME)
         self.theme = _THEME.name
         self.ansi_theme_dark = SVG_EXPORT_THEME
         self.visit = Visit(self, client, look, wishes, on_end)
         self.visiting: asyncio.Task[None] | None = None
+        self._interrupted = False
         client._replicas.patience = math.inf  # The person sees that the connection is lost, and can quit.
 
     def get_key_display(self, binding: Binding) -> str:
@@ -90,17 +72,30 @@ class GameApp(App[None]):
         self.visiting.add_done_callback(lambda _: self.exit())
 
     async def action_quit(self) -> None:
-        if self.visiting:
+        self._leave()
+
+    def _leave(self) -> None:
+        if not self.visiting:
+            self.exit()
+        elif not self.visiting.cancelling():  # A second cancellation would cut its tidying short.
             self.visiting.cancel()
+
+    def _interrupt(self) -> None:
+        self._interrupted = True
+        self._leave()
 
     async def play(self) -> None:
         """Run until the person quits. Whatever ended the visit is raised once the terminal is restored."""
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, self._interrupt)
         try:
             await self.run_async()
         finally:
             if self.visiting and not self.visiting.done():
-                self.visiting.cancel()
+                self._leave()
                 await asyncio.wait([self.visiting])
+        if self._interrupted:
+            raise Failure("", Status.INTERRUPTED)
         if self.visiting and not self.visiting.cancelled():
             self.visiting.result()
         if self.return_code:

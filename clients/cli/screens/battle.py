@@ -142,6 +142,7 @@ class Ending(Battle, inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("r", "rematch", "Rematch"),
         Binding("escape", "back", "Lobby"),
+        Binding("escape", "go_on", "Go on"),
         Binding("q", "app.quit", "Quit"),
     ]
 
@@ -158,7 +159,14 @@ class Ending(Battle, inherit_bindings=False):
             self.attempt(self._listen_for_offer)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "rematch" or not self.game.match.terms.competition
+        competition = self.game.match.terms.competition
+        in_tournament = competition.startswith("tournament:")
+        return {"rematch": not competition, "back": not in_tournament, "go_on": in_tournament}.get(
+            action, True
+        )
+
+    def action_go_on(self) -> None:
+        self.finish(None)
 
     def headline(self) -> tuple[str, str]:
         return self._result, "yours" if self._won else "over"

@@ -46,8 +46,9 @@ class Visit:
         """What the command line asks for fails as it would in line mode. The lobby shows its own failures."""
         wishes = self._wishes
         if wishes.tournament:
-            return await self._play_tournament(wishes.tournament)
-        if wishes.names_opponent:
+            if await self._play_tournament(wishes.tournament):
+                return
+        elif wishes.names_opponent:
             await self._seek(wishes, must_play=True)
         elif not wishes.new:
             match = await waiting_match(self._client, wishes)
@@ -128,7 +129,8 @@ class Visit:
             return Placing(self._client, self._look, game, self._wishes.fleet)
         return Battle(self._client, self._look, game)
 
-    async def _play_tournament(self, name: str) -> None:
+    async def _play_tournament(self, name: str) -> bool:
+        """False if the person leaves before their part in it is over."""
         left: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
 
         async def wait() -> Waiting:
@@ -139,6 +141,7 @@ class Visit:
         async def play(match_id: str) -> bool:
             game = await self._play(match_id)
             if not game.match.outcome:
+                left.set_result(None)
                 return False
             if game.match.phase is Phase.ENDED:
                 ending = await self._show(Ending(self._client, self._look, game))
@@ -153,7 +156,9 @@ class Visit:
             self._tell(words)
 
         await _unless_left(await wait(), play_through(self._client, name, play, tell))
-        self.farewell = self.farewell or "\n".join(news[1:])
+        if not left.done():
+            self.farewell = "\n".join(news[-1:])
+        return not left.done()
 
     def _tell(self, notice: str) -> None:
         if self._page:

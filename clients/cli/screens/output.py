@@ -1,0 +1,47 @@
+"""The last step to the terminal: it may have only ASCII, and it may be closed at any moment."""
+
+import io
+from typing import Any
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from textual.color import Color
+from textual.drivers.linux_driver import LinuxDriver
+from textual.filter import LineFilter
+
+_LINES = {"─": "-", "│": "|", "…": "~", **dict.fromkeys("╭╮╰╯", "+"), **dict.fromkeys("▁▂▃▄▅▆▇█", " ")}
+
+
+class AsciiOnly(LineFilter):
+    """Catches what the look cannot: the library's frames and scroll bars, and whatever is typed."""
+
+    def __init__(self, spared: str) -> None:
+        super().__init__()
+        self._table = _LINES | {letter: letter for letter in spared + spared.lower()}
+
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [
+            each if each.text.isascii() else each._replace(text=self._ascii(each.text)) for each in segments
+        ]
+
+    def _ascii(self, text: str) -> str:
+        return "".join(
+            char if char.isascii() else self._table.get(char, "?" * cell_len(char)) for char in text
+        )
+
+
+class _Closable(io.FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError:
+            return len(data)
+
+
+class ClosableDriver(LinuxDriver):
+    """The library's writing thread dies on a closed terminal, and the app then waits for it for ever."""
+
+    def start_application_mode(self) -> None:
+        screen = io.BufferedWriter(_Closable(2, "w", closefd=False))
+        self._file = io.TextIOWrapper(screen, self._file.encoding if self._file else None, errors="replace")
+        super().start_application_mode()  # type: ignore[no-untyped-call]
