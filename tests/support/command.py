@@ -59,6 +59,15 @@ class Dialogue:
     def type(self, line):
         os.write(self._keys, f"{line}\n".encode())
 
+    def press(self, keys):
+        os.write(self._keys, keys.encode())
+
+    def hang_up(self):
+        """Close the terminal under it, leaving the descriptor for `running` to close."""
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), self._screen)
+        self.process.send_signal(signal.SIGHUP)
+
     def resize(self, columns, rows):
         termios.tcsetwinsize(self._screen, (rows, columns))
         self.process.send_signal(signal.SIGWINCH)  # The terminal is not its controlling one.

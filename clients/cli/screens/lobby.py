@@ -64,7 +64,8 @@ class Lobby(Page[Wishes | MatchSummary], inherit_bindings=False):
         self.attempt(self._watch_for_games)
 
     def hint(self) -> str:
-        return "Choose an opponent with the up and down arrows and Enter, or click one."
+        waiting = f"\nWaiting for you at the end of the list: {len(self._waiting)}." if self._waiting else ""
+        return f"Choose an opponent with the up and down arrows and Enter, or click one.{waiting}"
 
     async def _watch_for_games(self) -> None:
         while True:
@@ -77,9 +78,10 @@ class Lobby(Page[Wishes | MatchSummary], inherit_bindings=False):
     def _fill_menu(self) -> None:
         chosen = self._menu.highlighted_option
         sections = {
-            "Waiting for you": {id: _entry(match) for id, match in self._waiting.items()},
             "Play a house bot": {f"house:{name}": f"{name:9}{note}" for name, note in _BOTS.items()},
             "Play a person": _PEOPLE,
+            # Last, so that nothing moves under the mouse when a challenge arrives.
+            "Waiting for you": {id: _entry(match) for id, match in self._waiting.items()},
         }
         options: list[Option] = []
         for title, entries in sections.items():
@@ -144,5 +146,5 @@ def _entry(match: MatchSummary) -> str:
     return (
         f"You asked {opponent}: {rules}"
         if match.terms.challenger == match.seat
-        else f"{opponent} challenges you: {rules}"
+        else f"{opponent} challenges you"
     )

@@ -35,7 +35,7 @@ class Words(Static):
         text = Text(plain(text)) if isinstance(text, str) else text
         if text != self._text:
             self._text = text
-            self.update(text)
+            self.update(text, layout=self.styles.is_auto_height)
 
 
 class Page(Screen[None], Generic[Answer]):

@@ -3,11 +3,12 @@
 from textual import events
 from textual.geometry import Size
 from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
 
 from salvo.cli.boards import MARGIN, draw_sea, square_at
 from salvo.cli.chart import Chart
 from salvo.cli.look import COMPACT, PLAIN_LOOK, ROOMY, Look
-from salvo.cli.screens.page import Words
 from salvo.sdk import Cell, Rules
 
 # A character is about twice as tall as it is wide, and a mark needs a middle column.
@@ -24,7 +25,7 @@ def fitted(look: Look, rules: Rules, screen: Size) -> Look:
     return look._replace(tile=COMPACT)
 
 
-class Sea(Words):
+class Sea(Widget):
     class Pointed(Message):
         """The mouse is over `cell`, with `button` down or with none (0)."""
 
@@ -39,11 +40,22 @@ class Sea(Words):
         super().__init__(id=id)
         self.look = PLAIN_LOOK
         self._rules, self._takes_mouse = rules, takes_mouse
+        self._drawn: object = None
+        self._lines: list[Strip] = []
 
     def draw(self, chart: Chart, look: Look, last: Cell | None = None, cursor: Cell | None = None) -> None:
-        self.look = look
+        if (chart, look, last, cursor) == self._drawn:
+            return
+        self._drawn, self.look = (chart, look, last, cursor), look
+        lines = draw_sea(self._rules, chart, look, last, cursor).split()
+        self._lines = [Strip(line.render(self.app.console)) for line in lines]
+        self.styles.height = len(lines)
         self.styles.width = MARGIN + look.tile[0] * self._rules.width
-        self.show(draw_sea(self._rules, chart, look, last, cursor))
+        self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        line = self._lines[y] if y < len(self._lines) else Strip([])
+        return line.adjust_cell_length(self.size.width).apply_style(self.rich_style)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         self._report(self.Pressed, event)

@@ -58,12 +58,10 @@ class Table(Page[str], inherit_bindings=False):
         """Draw whatever changes with a move, a key or the window's size."""
         raise NotImplementedError
 
-    def action_enter(self) -> None:
-        raise NotImplementedError
-
     def announce(self, words: str, tone: str) -> None:
         self.banner.show(words.center(self.app.size.width))
-        self.banner.set_classes(tone)
+        if self.banner.classes != {*tone.split()}:
+            self.banner.set_classes(tone)
 
     def on_mount(self) -> None:
         self.game.on_change = self.changed
@@ -81,16 +79,16 @@ class Table(Page[str], inherit_bindings=False):
         self.draw()
         self.tick()
 
-    def on_key(self, event: events.Key) -> None:
+    async def on_key(self, event: events.Key) -> None:
         character = event.character if event.is_printable else None
+        shortcut = self.active_bindings.get(event.key)
         if self.typed and event.key in ("backspace", "escape"):
             self.type(self.typed[:-1] if event.key == "backspace" else "")
-        elif event.key == "enter" and self.takes_squares:
-            self.action_enter()  # A binding would run later, after whatever is typed next.
-        elif character and self.takes_squares and (self.typed or event.key not in self.active_bindings):
+        elif character and self.takes_squares and (self.typed or not shortcut):
             self.type(self.typed + character)
-        else:
-            return
+        elif shortcut:
+            # Left to the library, it would run after whatever has been typed since.
+            await self.app.run_action(shortcut.binding.action, shortcut.node)
         event.stop()
         event.prevent_default()
 

@@ -166,11 +166,18 @@ class Visit:
 
     async def _show(self, page: Shown) -> Shown:
         page.notice, self._notice = self._notice, ""
+        turning = asyncio.create_task(self._turn_to(page))
+        try:
+            await asyncio.shield(turning)
+        finally:
+            await turning  # Cancelled half-way, the library would be left with half a page.
+        return page
+
+    async def _turn_to(self, page: Page[Any]) -> None:
         while isinstance(self._app.screen, ModalScreen):
             await self._app.pop_screen()
         before, self._page = self._page, page
         await (self._app.switch_screen(page) if before else self._app.push_screen(page))
-        return page
 
 
 async def _unless_left(page: Page[Any], work: Coroutine[Any, Any, Outcome]) -> Outcome | None:
