@@ -16,7 +16,7 @@ from textual.theme import Theme
 from salvo.cli.failure import Failure, Status
 from salvo.cli.lobby import Wishes
 from salvo.cli.look import Look
-from salvo.cli.screens.output import AsciiOnly, ClosableDriver
+from salvo.cli.screens.terminal import AsciiOnly, SturdyDriver
 from salvo.cli.screens.visit import Visit
 from salvo.cli.text import plain
 from salvo.sdk import Client
@@ -48,7 +48,7 @@ class GameApp(App[None]):
 
     def __init__(self, client: Client, look: Look, wishes: Wishes, on_end: Callable[[Match], object]) -> None:
         # With the terminal's own colours, NO_COLOR takes them all away instead of turning them grey.
-        super().__init__(ClosableDriver, ansi_color="NO_COLOR" in os.environ)
+        super().__init__(SturdyDriver, ansi_color="NO_COLOR" in os.environ)
         self._ascii_only = [AsciiOnly(RUSSIAN_COLUMNS * look.cyrillic)] if look.ascii else []
         self.register_theme(_THEME)
         self.theme = _THEME.name

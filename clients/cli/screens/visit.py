@@ -74,7 +74,7 @@ class Visit:
                 self._notice = str(failure)
 
     async def _seek(self, wishes: Wishes, *, must_play: bool = False) -> None:
-        queue = f"In the queue for a rated game of {wishes.rules.name}, until another person joins it."
+        queue = f"In the queue for a rated game under {wishes.rules.name} rules."
         page = await self._show(
             Waiting(self._client, self._look, queue if wishes.ladder else "Finding the game...")
         )

@@ -1,6 +1,7 @@
-"""The last step to the terminal: it may have only ASCII, and it may be closed at any moment."""
+"""The terminal itself, which may know only ASCII or an old encoding, and may be closed at any moment."""
 
 import io
+from contextlib import suppress
 from typing import Any
 
 from rich.cells import cell_len
@@ -38,10 +39,16 @@ class _Closable(io.FileIO):
             return len(data)
 
 
-class ClosableDriver(LinuxDriver):
+class SturdyDriver(LinuxDriver):
     """The library's writing thread dies on a closed terminal, and the app then waits for it for ever."""
 
     def start_application_mode(self) -> None:
         screen = io.BufferedWriter(_Closable(2, "w", closefd=False))
         self._file = io.TextIOWrapper(screen, self._file.encoding if self._file else None, errors="replace")
         super().start_application_mode()  # type: ignore[no-untyped-call]
+
+    def run_input_thread(self) -> None:
+        """A key from a terminal that does not send UTF-8 is dropped, where the library would crash."""
+        while not self.exit_event.is_set():
+            with suppress(UnicodeDecodeError):
+                super().run_input_thread()
