@@ -50,7 +50,7 @@ def test_the_wheel_holds_every_source_file_under_one_package(wheel):
         f"{package}/{file.relative_to(ROOT / folder)}"
         for package, folder in PACKAGES.items()
         for file in (ROOT / folder).rglob("*")
-        if file.suffix in {".py", ".pyi", ".lua"}
+        if file.suffix in {".py", ".pyi", ".lua", ".tcss"} and "node_modules" not in file.parts
     }
     assert sources | {f"{package}/__init__.py" for package in PACKAGES} | {"salvo/py.typed"} <= names
     assert any(name.startswith("salvo/server/store/lua/") for name in names)
