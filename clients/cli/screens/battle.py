@@ -43,6 +43,7 @@ class Battle(Table):
         self._sides = Side(game, game.seat), Side(game, 1 - game.seat)
         self._legend = Words(id="legend")
         self._in_flight: Cell | None = None
+        self._shots_drawn = len(game.match.shots)
 
     def body(self) -> ComposeResult:
         yield self.banner
@@ -54,6 +55,8 @@ class Battle(Table):
         return self.game.match.phase is Phase.BATTLE
 
     def draw(self) -> None:
+        if self._shots_drawn != len(self.game.match.shots):  # A notice speaks of the position before.
+            self._shots_drawn, self.notice = len(self.game.match.shots), ""
         with suppress(ValueError):
             self.cursor = self._understood()
         self._sides[0].draw(self.look)

@@ -32,12 +32,16 @@ _PEOPLE = {
 _QUESTIONS = {"join": "What is the invitation code?", "against": "Whom do you challenge?"}
 
 
+class _Menu(OptionList):
+    # As a priority binding of the page, Enter would overtake the arrows that were typed before it.
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "select", "Play")]
+
+
 class Lobby(Page[Wishes | MatchSummary], inherit_bindings=False):
     """Its answer is what to look for, or a match to go back to."""
 
     AUTO_FOCUS = "OptionList"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "play", "Play", priority=True),
         Binding("right", "turn(1)", "Rules", key_display="Left/Right", priority=True),
         Binding("tab", "turn(1)", show=False),
         Binding("left,shift+tab", "turn(-1)", show=False, priority=True),
@@ -50,7 +54,7 @@ class Lobby(Page[Wishes | MatchSummary], inherit_bindings=False):
         self._wishes = wishes
         self._rules = PRESETS.get(wishes.rules.name, wishes.rules)
         self._waiting: dict[str, MatchSummary] = {}
-        self._tabs, self._guide, self._menu = Words(id="tabs"), Words(), OptionList(id="menu")
+        self._tabs, self._guide, self._menu = Words(id="tabs"), Words(), _Menu(id="menu")
 
     def body(self) -> ComposeResult:
         yield self._tabs
@@ -70,10 +74,14 @@ class Lobby(Page[Wishes | MatchSummary], inherit_bindings=False):
     async def _watch_for_games(self) -> None:
         while True:
             with suppress(Refusal):  # Whatever the person picks meets the same refusal, and shows it.
-                before, self._waiting = self._waiting, {it.id: it for it in await open_matches(self.client)}
-                if [*map(_entry, before.values())] != [*map(_entry, self._waiting.values())]:
+                before = self._entries()
+                self._waiting = {it.id: it for it in await open_matches(self.client)}
+                if self._entries() != before:
                     self._fill_menu()
             await asyncio.sleep(_ASK_SECONDS)
+
+    def _entries(self) -> dict[str, str]:
+        return {id: _entry(match) for id, match in self._waiting.items()}
 
     def _fill_menu(self) -> None:
         chosen = self._menu.highlighted_option
@@ -81,7 +89,7 @@ class Lobby(Page[Wishes | MatchSummary], inherit_bindings=False):
             "Play a house bot": {f"house:{name}": f"{name:9}{note}" for name, note in _BOTS.items()},
             "Play a person": _PEOPLE,
             # Last, so that nothing moves under the mouse when a challenge arrives.
-            "Waiting for you": {id: _entry(match) for id, match in self._waiting.items()},
+            "Waiting for you": self._entries(),
         }
         options: list[Option] = []
         for title, entries in sections.items():
@@ -113,9 +121,6 @@ class Lobby(Page[Wishes | MatchSummary], inherit_bindings=False):
 
     def action_help(self) -> None:
         self.app.push_screen(Read(guide(self._rules)))
-
-    def action_play(self) -> None:
-        self._menu.action_select()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.attempt(lambda: self._choose(event.option.id or ""))

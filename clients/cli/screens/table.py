@@ -80,6 +80,10 @@ class Table(Page[str], inherit_bindings=False):
         self.tick()
 
     async def on_key(self, event: events.Key) -> None:
+        event.stop()
+        event.prevent_default()
+        if not self.is_active:  # It was typed ahead, for the dialog or the page that now covers this one.
+            return
         character = event.character if event.is_printable else None
         shortcut = self.active_bindings.get(event.key)
         if self.typed and event.key in ("backspace", "escape"):
@@ -89,8 +93,6 @@ class Table(Page[str], inherit_bindings=False):
         elif shortcut:
             # Left to the library, it would run after whatever has been typed since.
             await self.app.run_action(shortcut.binding.action, shortcut.node)
-        event.stop()
-        event.prevent_default()
 
     def on_paste(self, event: events.Paste) -> None:
         if self.takes_squares:

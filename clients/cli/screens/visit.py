@@ -161,7 +161,10 @@ class Visit:
         return not left.done()
 
     def _tell(self, notice: str) -> None:
-        if self._page:
+        task = asyncio.current_task()
+        if task and task.cancelling():  # The page is being left, as when a rated game begins just then.
+            self._notice = self.farewell = notice
+        elif self._page:
             self._page.say(notice)
 
     async def _show(self, page: Shown) -> Shown:
