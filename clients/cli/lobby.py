@@ -29,7 +29,7 @@ class Wishes(NamedTuple):
     private: bool = False
     clock: TimeControl | None = None
     fleet: Fleet | None = None
-    way_in: str = ""  # The options with which a friend reaches the same server.
+    way_in: str = ""  # The options with which a friend reaches the same server, each after a space.
 
     @property
     def names_opponent(self) -> bool:
@@ -42,7 +42,7 @@ class Wishes(NamedTuple):
             raise Failure("A ladder or a tournament has its own clocks, and its matches are never --private.")
 
     def join_command(self, code: str) -> str:
-        return f"salvo play {self.way_in} --join {code}"
+        return f"salvo play{self.way_in} --join {code}"
 
 
 class Found(NamedTuple):

@@ -35,10 +35,23 @@ _STOP_SECONDS = 15  # A server that is shutting down has let go of its folder by
 
 
 @asynccontextmanager
-async def server_for_play(server: str | None, default: str = options.DEFAULT_SERVER) -> AsyncIterator[str]:
-    """The address to play on. Nothing is printed once the block has begun, since it may own the screen."""
-    if server:
-        yield server
+async def server_for_play(
+    server: str | None, default: str = options.DEFAULT_SERVER, *, tls: bool = False, token: bool = False
+) -> AsyncIterator[str]:
+    """The address to play on. Nothing is printed once the block has begun, since it may own the screen.
+
+    `tls` and a `token` are meant for a server that exists, so none is started for them.
+    """
+    # With TLS any listener will do: the client's own refusal says best what is wrong with a certificate.
+    if not server and (_if_free(default) if tls else token and not await _answers(default)):
+        given = "--tls and --tls-ca are" if tls else "--token is"
+        raise Failure(
+            f"{given} for a server that is already running, and none answers at {default}. "
+            "Name one with --server HOST:PORT.",
+            Status.UNREACHABLE,
+        )
+    if server or tls:
+        yield server or default
         return
     data_dir = Path(os.environ.get("SALVO_DATA_DIR") or platformdirs.user_data_path("salvo")).expanduser()
     with closing(_OwnServer(data_dir)) as own:

@@ -31,7 +31,7 @@ def play(
     fleet_file: Annotated[
         str | None, typer.Option("--fleet", metavar="FILE", help="Place this fleet without asking.")
     ] = None,
-    record: Annotated[
+    add_records: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Add the record of each finished game to this file.")
     ] = None,
     name: options.NameOption = None,
@@ -94,12 +94,14 @@ def play(
                 print(json.dumps(match_record(match)), file=records, flush=True)
 
         async with (
-            server_for_play(server) as address,
+            server_for_play(server, tls=bool(secure), token=bool(token)) as address,
             signed_in(address, token, tls=tls, ca_file=tls_ca) as client,
         ):
             await act_as(client, name, "person")
             look = Look.chosen(ascii, cyrillic)
-            wanted = wishes._replace(fleet=fleet, way_in=f"--server {address}{secure}")
+            # A terminal that names the local server would not take it over when this one closes.
+            way_in = f" --server {address}{secure}" if server or secure else ""
+            wanted = wishes._replace(fleet=fleet, way_in=way_in)
             if plain or not _has_screen():
                 from salvo.cli.line_visit import play_in_lines
 
@@ -110,7 +112,7 @@ def play(
                 await GameApp(client, look, wanted, keep).play()
 
     end_as_on_ctrl_c()
-    with _open_records(record) if record else nullcontext() as records:
+    with _open_records(add_records) if add_records else nullcontext() as records:
         asyncio.run(run(records))
 
 

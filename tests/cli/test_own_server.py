@@ -13,6 +13,7 @@ from salvo.cli.sign_in import signed_in
 from salvo.sdk import Client, Phase, TimeControl, TimeoutPolicy
 from salvo.server.local import LocalReplica
 from salvo.server.store.private import is_in_use, private_store, try_lock
+from support.command import running
 from support.waiting import until
 
 ANOTHER_TERMINAL = """
@@ -59,6 +60,28 @@ async def test_a_server_on_the_default_address_is_used_without_a_word(server, da
     async with server_for_play(None, server.address) as address:
         assert address == server.address and not is_in_use(data_dir)
     assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize("given", ["tls", "token"])
+async def test_no_server_is_started_for_tls_or_a_token(given, server, default, data_dir):
+    with pytest.raises(Failure, match=f"--{given} .*none answers at {default}.*--server"):
+        async with server_for_play(None, default, **{given: True}):
+            pass
+    assert not data_dir.exists()
+    async with server_for_play(None, server.address, **{given: True}) as address:
+        assert address == server.address and not is_in_use(data_dir)
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_an_invitation_names_the_server_only_if_its_host_did(named, user, server, monkeypatch):
+    """A guest who names the local server would not take it over when the host's terminal closes."""
+    if not named:
+        monkeypatch.delenv("SALVO_SERVER")
+    moved = f"from salvo.cli import options; options.DEFAULT_SERVER = {server.address!r}"
+    run = "import runpy; runpy.run_module('salvo.cli', run_name='__main__')"
+    monkeypatch.setattr("support.command.SALVO", [sys.executable, "-c", f"{moved}; {run}"])
+    with running("play", "--invite") as host:
+        assert host.expect("salvo play(.*) --join")[1] == f" --server {server.address}" * named
 
 
 async def test_a_game_outlives_its_terminal_with_its_account_and_its_time(default, data_dir, capsys):

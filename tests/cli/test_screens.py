@@ -3,7 +3,9 @@ import secrets
 from contextlib import AsyncExitStack
 
 import pytest
+from textual import events
 
+from salvo.cli.access import call
 from salvo.cli.failure import Failure
 from salvo.cli.lobby import Wishes, open_matches
 from salvo.cli.look import Look
@@ -181,15 +183,21 @@ async def test_a_lost_connection_heals_and_resigning_asks_first(sign_up, server)
 
 async def test_the_lobby_shows_challenges_and_games_left_open(sign_up):
     me, rival = await sign_up(), await sign_up()
-    match = await rival.challenge(me.player, rules="salvo")
+    first = await rival.challenge(me.player, rules="salvo")
     async with playing(me, Wishes(CLASSIC, fleet=fleet_for(CLASSIC))) as person:
+        await person.sees("challenges you")
+        await rival.cancel(first.id)
+        match = await rival.challenge(
+            me.player, rules="salvo"
+        )  # Its entry reads just as the first one's did.
+        await until(lambda: person.app.screen.query_one("#menu").options[-1].id == match.id)
         await person.click(f"{rival.player} challenges you")
         await person.sees("Accept")
         person.press("y")
         await person.sees("Your --fleet does not fit")
         person.press("escape")
         await person.sees(f"Resume salvo with {rival.player}")
-        await person.click("Invite a friend")
+        person.press("down", "down", "down", "enter")
         code = (await person.sees(r"--join (\S+)"))[1]
         person.press("escape")
         await person.sees("Play a person")
@@ -201,6 +209,38 @@ async def test_the_lobby_shows_challenges_and_games_left_open(sign_up):
         with pytest.raises(Refusal, match="MATCH_OVER"):
             await rival.accept(invitation_code=code)
     assert (await now(rival, match.id)).phase is Phase.PLACEMENT
+
+
+async def test_a_refusal_goes_when_the_turn_comes_and_keys_do_not_slip_under_a_dialog(sign_up):
+    me, rival = await sign_up(), await sign_up()
+    async with playing(me, Wishes(CLASSIC, against=rival.player, fleet=fleet_for(CLASSIC))) as person:
+        match_id = await take_up(rival, CLASSIC)
+        await person.sees("Your sea")
+        await pass_turn(rival, match_id)
+        await person.sees("YOUR TURN")
+        person.enter("j10")
+        await person.sees("is aiming(?s:.*)Aiming at J10")
+        person.enter("j9")
+        await person.sees("opponent's turn")
+        await pass_turn(rival, match_id)
+        await person.sees("YOUR TURN(?s:.*)Aiming at J9")
+        for key in (events.Key("question_mark", "?"), events.Key("a", "a"), events.Key("1", "1")):
+            person.app.screen._forward_event(key)  # All are in the page's queue before the first is read.
+        await person.sees("Esc closes")
+        person.press("escape")
+        await person.sees("Aiming at J9")
+
+
+async def test_a_rated_game_that_begins_as_the_queue_is_left_is_announced(sign_up, monkeypatch):
+    monkeypatch.setattr("salvo.sdk._queue.ASK_SECONDS", 600)
+    me, rival = await sign_up(), await sign_up()
+    async with playing(me, Wishes(RUSSIAN, ladder=True)) as person:
+        await call(rival, "JoinQueue", rules="russian")
+        (match,) = await until(lambda: open_matches(me))
+        person.press("escape")
+        await person.sees("Play a person(?s:.*)too late to leave the queue")
+        assert match.id in person.app.visit.farewell
+    await me.resign(match.id)
 
 
 async def test_a_declined_challenge_from_the_command_line_fails(sign_up):
@@ -215,7 +255,7 @@ def test_a_real_terminal_without_colour_is_closed_and_the_game_resumed(
     user, fleet_file, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("NO_COLOR", "1")
-    options = ("--ascii", "--fleet", fleet_file, "--record", tmp_path / "games")
+    options = ("--ascii", "--fleet", fleet_file, "--add-records", tmp_path / "games")
     with running("play", "--against", "house:hunter", *options, terminal=True) as game:
         game.expect("YOUR TURN")
         game.press("e5\r")

@@ -169,7 +169,7 @@ def test_a_stateful_crash_reproduces_exactly(salvo, online, kind, where):
 
 def test_a_persons_games_are_saved_and_can_be_fetched_again(salvo, online):
     for _ in range(2):
-        command.salvo("play", "--record", "mine.jsonl", input="ok\nE5\nresign\n")
+        command.salvo("play", "--add-records", "mine.jsonl", input="ok\nE5\nresign\n")
     assert "2 of 2 games verified" in salvo("verify", "mine.jsonl").stdout
     record = json.loads(Path("mine.jsonl").read_text().splitlines()[1])
     assert json.loads(salvo("replay", record["id"], "--json").stdout) == record
@@ -178,6 +178,6 @@ def test_a_persons_games_are_saved_and_can_be_fetched_again(salvo, online):
 
 def test_a_file_that_cannot_take_records_is_refused_before_the_game(salvo):
     Path("fleet.txt").write_text("A1-A5")
-    assert "Name another file" in salvo("play", "--record", "fleet.txt", status=2).stderr
-    assert "No such file" in salvo("play", "--record", "missing/games.jsonl", status=2).stderr
+    assert "Name another file" in salvo("play", "--add-records", "fleet.txt", status=2).stderr
+    assert "No such file" in salvo("play", "--add-records", "missing/games.jsonl", status=2).stderr
     assert Path("fleet.txt").read_text() == "A1-A5"
