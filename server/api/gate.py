@@ -71,7 +71,7 @@ def as_refusal(error: Exception, rpc: str, caller: Caller | str, match_id: str) 
         error = Refusal(Code.INTERNAL, "The server failed on this call. Its log has the cause.")
     _log.debug("refused", **about, code=error.code)
     metrics.REFUSALS.labels(error.code).inc()
-    error.__context__ = None
+    error.__context__ = None  # A traceback would hold the request in a cycle.
     return error.with_traceback(None)
 
 

@@ -21,7 +21,7 @@ from salvo.server.store.link import unavailable
 _ROUND_SECONDS = 0.9
 _IDLE_ROUNDS = 2  # Heartbeats are promised every 2 s.
 _STALLED_ROUNDS = 11  # A write has been blocked for 10 s.
-_PAUSE_SECONDS = 0.3
+_PAUSE_SECONDS = 0.45
 
 
 class Streams:
@@ -98,7 +98,7 @@ async def write_frames(feed: Feed, context: Context, finished: Callable[[], bool
     """Write what the feed has, until it has nothing and `finished` says that nothing more will come."""
     while True:
         await context.write(await feed.next_frame())
-        if finished() and not feed.unsent:
+        if finished() and not feed.unsent:  # In this order: asking also wakes a paused reader.
             feed.close()
             return
 
