@@ -1,12 +1,11 @@
 """The child process that plays the house bots. It is started again whenever it stops."""
 
 import asyncio
-import os
 import sys
 
 import structlog
 
-from salvo._child import child_process
+from salvo._child import child_process, environment_without_settings
 
 _log = structlog.get_logger()
 _RESTART_SECONDS = 1
@@ -15,7 +14,7 @@ _RESTART_SECONDS = 1
 async def run_house(address: str, token: str) -> None:
     command = [sys.executable, "-m", "salvo.cli", "house", "--server", address]
     # The replica's own settings hold secrets, and a client's would send the house another way.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("SALVO_")}
+    environment = environment_without_settings()
     while True:
         with child_process(command, env={**environment, "SALVO_TOKEN": token}) as house:
             try:

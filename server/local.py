@@ -1,7 +1,6 @@
 """A replica run as a child process on free loopback ports, for the demo, benchmarks and tests."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -10,7 +9,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
-from salvo._child import child_process
+from salvo._child import child_process, environment_without_settings
 from salvo.server.engine.refusal import Code, Refusal
 
 _START_SECONDS = 300  # Long enough to install a store.
@@ -32,7 +31,7 @@ class LocalReplica:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="salvo-")))
             store = ["--redis", self._redis] if self._redis else ["--data-dir", str(self._data_dir or folder)]
             ports = ["--listen", "127.0.0.1:0", "--metrics", "127.0.0.1:0"]
-            environment = {name: value for name, value in os.environ.items() if not name.startswith("SALVO_")}
+            environment = environment_without_settings()
             self.log = folder / "serve.log"
             self.process = stack.enter_context(
                 child_process(

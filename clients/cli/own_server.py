@@ -18,7 +18,7 @@ from pathlib import Path
 import grpc
 import platformdirs
 
-from salvo._child import child_process
+from salvo._child import child_process, environment_without_settings
 from salvo._wire.address import is_loopback
 from salvo.cli import options
 from salvo.cli.failure import Failure, Status
@@ -143,7 +143,7 @@ class _OwnServer:
     def _start(self, address: str) -> subprocess.Popen[bytes]:
         self._child.close()
         serve = ["serve", "--listen", address, "--data-dir", str(self._data_dir)]
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("SALVO_")}
+        environment = environment_without_settings()
         with self._log.open("wb") as log:
             # The server never writes to its standard output, but by keeping it open it holds the lock.
             return self._child.enter_context(

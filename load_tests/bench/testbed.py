@@ -5,7 +5,6 @@ Nothing is switched off for a benchmark: the store syncs every write, and tokens
 
 import asyncio
 import json
-import os
 import re
 import subprocess
 import sys
@@ -19,7 +18,7 @@ from typing import NamedTuple, Self
 import psutil
 import redis
 
-from salvo._child import child_process
+from salvo._child import child_process, environment_without_settings
 from salvo.load.bench.machine import cpu_seconds
 from salvo.load.bench.service import sign_up
 from salvo.load.stores import StoreGroup
@@ -118,7 +117,7 @@ class Testbed:
             "--json",
             *load.flags(),
         ]
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("SALVO_")}
+        environment = environment_without_settings()
         samples, start, before = [], time.monotonic(), self._cpu()
         with (
             tempfile.TemporaryFile() as output,

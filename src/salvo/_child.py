@@ -33,6 +33,11 @@ exec "$@" 3<&-
 _Output = IO[bytes] | IO[str] | int | None
 
 
+def environment_without_settings() -> dict[str, str]:
+    """This process's environment, for a child that its parent alone configures."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("SALVO_")}
+
+
 @contextmanager
 def child_process(
     command: Sequence[str],
