@@ -17,7 +17,7 @@ test: .venv/has-test tools
 # The server's tests, once on each kind of store.
 test-stores: .venv/has-test tools
 	@set -e; for program in redis valkey; do for shape in single sentinel cluster; do \
-		echo "$$program-$$shape"; $(BIN)/pytest -q -n auto --maxprocesses 4 --store $$program-$$shape tests/server; \
+		echo "$$program-$$shape"; $(BIN)/pytest -q -n auto --maxprocesses 4 --store $$program-$$shape tests/server/api; \
 	done; done
 
 # The tests that need heavy outside programs.
@@ -36,11 +36,11 @@ BENCHES := bench-peers bench-capacity bench-soak bench-scaling bench-failover be
 $(BENCHES): bench-%: .venv/has-salvo store
 	@$(BIN)/python -m salvo.load.bench.$* $(ARGS)
 
-bench-peers test-ops: load_tests/peers/node_modules/.package-lock.json
+bench-peers test-ops: load_tests/bench/peers/node_modules/.package-lock.json
 bench-peers test-ops: export PATH := $(CURDIR)/.tools/nodejs/bin:$(PATH)
 
-load_tests/peers/node_modules/.package-lock.json: load_tests/peers/package-lock.json
-	@load_tests/peers/install
+load_tests/bench/peers/node_modules/.package-lock.json: load_tests/bench/peers/package-lock.json
+	@load_tests/bench/peers/install
 
 chaos: .venv/has-salvo store
 	@$(BIN)/python -m salvo.load.chaos $(ARGS)

@@ -5,7 +5,7 @@ import json
 
 from salvo.sdk import Client
 from salvo.server.local import LocalReplica
-from salvo.server.store.private import private_store
+from salvo.server.store.local.private import private_store
 from support.balancer import balancer
 from support.command import salvo
 from support.metrics import metrics_of

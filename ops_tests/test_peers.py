@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from salvo.load.bench.peer import FOLDER, Peer
+from salvo.load.bench.peers.peer import FOLDER, Peer
 
 SHIPS = {"carrier": 5, "battleship": 4, "cruiser": 3, "submarine": 3, "destroyer": 2}
 ROWS = "00000.....1111......222.......333.......44........"

@@ -9,12 +9,12 @@ import sys
 from pathlib import Path
 from random import Random
 
-from salvo.cli.lobby import Wishes
-from salvo.cli.look import Look
+from salvo.cli.drawing.look import Look
 from salvo.cli.screens.app import GameApp
 from salvo.cli.screens.battle import Battle
+from salvo.cli.session.lobby import Wishes
 from salvo.sdk import Client, View
-from salvo.sdk._conduct import new_bot
+from salvo.sdk._game.conduct import new_bot
 from salvo.sdk.house import Hunter
 from salvo.server.engine.rules import RUSSIAN
 from salvo.server.local import LocalReplica

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from salvo.server.store.directory import Player
+from salvo.server.store.accounts.directory import Player
 
 HOUSE = "house"
 """The account that owns the house bots. No one can register it."""

@@ -12,7 +12,6 @@ from salvo.server.ladder.matchmaking import Matchmaking
 from salvo.server.ladder.queue import Queue
 from salvo.server.ladder.repair import Repair
 from salvo.server.ladder.standings import Standings
-from salvo.server.ladder.tournaments.director import Director
 from salvo.server.matches.admission import Admission
 from salvo.server.matches.arranging import Arranging
 from salvo.server.matches.attendance import Attendance
@@ -25,15 +24,16 @@ from salvo.server.matches.lobby import Lobby
 from salvo.server.matches.reading import Reading
 from salvo.server.matches.seats import Seats
 from salvo.server.settings import Settings
-from salvo.server.store.acts import Acts
-from salvo.server.store.connection import Store
-from salvo.server.store.directory import Directory
+from salvo.server.store.accounts.directory import Directory
+from salvo.server.store.accounts.grants import Grants
+from salvo.server.store.accounts.invitations import Invitations
+from salvo.server.store.competitions.acts import Acts
+from salvo.server.store.competitions.rulings import Rulings
 from salvo.server.store.format import Secret, open_format, watch_format
-from salvo.server.store.grants import Grants
-from salvo.server.store.inboxes import Inboxes
-from salvo.server.store.invitations import Invitations
-from salvo.server.store.logs import Logs
-from salvo.server.store.rulings import Rulings
+from salvo.server.store.matches.inboxes import Inboxes
+from salvo.server.store.matches.logs import Logs
+from salvo.server.store.redis.connection import Store
+from salvo.server.tournaments.director import Director
 
 
 class Replica:

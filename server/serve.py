@@ -13,16 +13,16 @@ import structlog
 import uvloop
 
 from salvo._tuning import collect_seldom, defer_other_threads
-from salvo.server.api.listener import Listener
+from salvo.server.api.grpc.listener import Listener
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.house import run_house
 from salvo.server.logging_setup import configure_logging
 from salvo.server.probes import Probes
 from salvo.server.replica import Replica
 from salvo.server.settings import Settings
-from salvo.server.store.checks import check_store
-from salvo.server.store.connection import Store
-from salvo.server.store.private import address_file, private_store
+from salvo.server.store.local.private import address_file, private_store
+from salvo.server.store.redis.checks import check_store
+from salvo.server.store.redis.connection import Store
 from salvo.server.vitals import Vitals
 
 _log = structlog.get_logger()

@@ -14,7 +14,7 @@ from importlib.metadata import version
 from salvo.server import metrics
 from salvo.server.engine.refusal import Refusal
 from salvo.server.replica import Replica
-from salvo.server.store.census import Census, Report
+from salvo.server.store.replicas.census import Census, Report
 
 _ROUND_SECONDS = 2
 _EVERY_INTERFACE = ("0.0.0.0", "[::]")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from salvo.server.local import LocalReplica
-from salvo.server.store.private import private_store
+from salvo.server.store.local.private import private_store
 from support.stores import BACK_ENDS, back_end
 
 os.environ["PATH"] += f"{os.pathsep}{Path(__file__).parents[1] / '.tools/bin'}"

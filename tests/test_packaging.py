@@ -1,5 +1,6 @@
 """What an install holds, and what importing it loads."""
 
+import pkgutil
 import subprocess
 import sys
 import tarfile
@@ -9,6 +10,8 @@ from pathlib import Path
 import pytest
 from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
+
+from salvo.server import engine
 
 ROOT = Path(__file__).parent.parent
 PACKAGES = {
@@ -53,7 +56,7 @@ def test_the_wheel_holds_every_source_file_under_one_package(wheel):
         if file.suffix in {".py", ".pyi", ".lua", ".tcss"} and "node_modules" not in file.parts
     }
     assert sources | {f"{package}/__init__.py" for package in PACKAGES} | {"salvo/py.typed"} <= names
-    assert any(name.startswith("salvo/server/store/lua/") for name in names)
+    assert any(name.startswith("salvo/server/store/matches/lua/") for name in names)
     assert {name.partition("/")[0] for name in names} == {"salvo"}
 
 
@@ -62,6 +65,6 @@ def test_importing_the_sdk_loads_no_server_library():
 
 
 def test_the_engine_needs_only_the_standard_library():
-    modules = [f"salvo.server.engine.{file.stem}" for file in (ROOT / "server/engine").glob("[!_]*.py")]
+    modules = [module.name for module in pkgutil.walk_packages(engine.__path__, "salvo.server.engine.")]
     loaded = packages_loaded_by(f"import {', '.join(modules)}")
     assert loaded - sys.stdlib_module_names == {"salvo"}

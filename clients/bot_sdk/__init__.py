@@ -7,9 +7,9 @@ gRPC is loaded only when a name that needs it is first used.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from salvo.sdk._bot import Bot
-from salvo.sdk._conduct import BotError
-from salvo.sdk._view import View
+from salvo.sdk._game.bot import Bot
+from salvo.sdk._game.conduct import BotError
+from salvo.sdk._game.view import View
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.clock import TimeControl, TimeoutPolicy
 from salvo.server.engine.events import (
@@ -26,16 +26,16 @@ from salvo.server.engine.events import (
     Withdrawn,
 )
 from salvo.server.engine.match import Phase
+from salvo.server.engine.records.verify import Discrepancy
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.rules import Rules, ShipClass
 from salvo.server.engine.ship import Fleet, Ship
-from salvo.server.engine.verify import Discrepancy
 
 if TYPE_CHECKING:
-    from salvo.sdk._answers import Account, MatchSummary, Player, Standing
-    from salvo.sdk._client import Client
-    from salvo.sdk._feed import Update
-    from salvo.sdk._runner import Runner
+    from salvo.sdk._connection.answers import Account, MatchSummary, Player, Standing
+    from salvo.sdk._connection.client import Client
+    from salvo.sdk._connection.feed import Update
+    from salvo.sdk._running.runner import Runner
 
 __all__ = [
     "Accepted",
@@ -73,13 +73,13 @@ __all__ = [
 ]
 
 _ONLINE = {
-    "Account": "_answers",
-    "MatchSummary": "_answers",
-    "Player": "_answers",
-    "Standing": "_answers",
-    "Client": "_client",
-    "Update": "_feed",
-    "Runner": "_runner",
+    "Account": "_connection.answers",
+    "MatchSummary": "_connection.answers",
+    "Player": "_connection.answers",
+    "Standing": "_connection.answers",
+    "Client": "_connection.client",
+    "Update": "_connection.feed",
+    "Runner": "_running.runner",
 }
 
 if not TYPE_CHECKING:  # A type checker that sees this accepts any misspelt name.

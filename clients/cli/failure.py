@@ -77,8 +77,8 @@ def reported() -> Iterator[None]:
 
 
 def _failure_of(error: BaseException) -> Failure | None:
+    from salvo.server.engine.records.verify import Discrepancy
     from salvo.server.engine.refusal import Refusal
-    from salvo.server.engine.verify import Discrepancy
 
     match error:
         case Failure():

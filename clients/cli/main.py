@@ -12,25 +12,25 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from salvo.cli.account import account
-from salvo.cli.admin import admin
-from salvo.cli.arena import arena
-from salvo.cli.bot import bot
-from salvo.cli.connected import connected
-from salvo.cli.demo import demo
+from salvo.cli.commands.account import account
+from salvo.cli.commands.bots.arena import arena
+from salvo.cli.commands.bots.bot import bot
+from salvo.cli.commands.bots.house import house
+from salvo.cli.commands.bots.score import score
+from salvo.cli.commands.competitions.ladder import ladder
+from salvo.cli.commands.competitions.tournament import tournament
+from salvo.cli.commands.connected import connected
+from salvo.cli.commands.operating.admin import admin
+from salvo.cli.commands.operating.load import load
+from salvo.cli.commands.operating.serve import serve
+from salvo.cli.commands.playing.demo import demo
+from salvo.cli.commands.playing.fleet import fleet
+from salvo.cli.commands.playing.matches import export, matches
+from salvo.cli.commands.playing.play import play
+from salvo.cli.commands.playing.replay import replay
+from salvo.cli.commands.playing.verify import verify
+from salvo.cli.commands.playing.watch import watch
 from salvo.cli.failure import reported
-from salvo.cli.fleet import fleet
-from salvo.cli.house import house
-from salvo.cli.ladder import ladder
-from salvo.cli.load import load
-from salvo.cli.matches import export, matches
-from salvo.cli.play import play
-from salvo.cli.replay import replay
-from salvo.cli.score import score
-from salvo.cli.serve import serve
-from salvo.cli.tournament import tournament
-from salvo.cli.verify import verify
-from salvo.cli.watch import watch
 
 
 class _Commands(TyperGroup):

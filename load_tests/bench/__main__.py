@@ -16,7 +16,7 @@ from salvo.load.bench import machine
 from salvo.load.bench.echo import measure_echo
 from salvo.load.bench.figures import figures, judge
 from salvo.load.bench.service import Cost, measure_service
-from salvo.server.store.private import StoreMissing
+from salvo.server.store.local.private import StoreMissing
 
 # How long each size replaces its matches. One round of 10,000 is already 1.8 million shots.
 _SECONDS = {1: 5, 1_000: 10, 10_000: 0}

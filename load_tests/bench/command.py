@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from salvo.server.engine.refusal import Refusal
-from salvo.server.store.private import StoreMissing
+from salvo.server.store.local.private import StoreMissing
 
 Report = dict[str, Any]
 

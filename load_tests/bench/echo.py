@@ -16,7 +16,7 @@ import uvloop
 
 from salvo._child import child_process
 from salvo.load.bench.machine import cpu_seconds
-from salvo.sdk._channel import open_channel
+from salvo.sdk._connection.channel import open_channel
 from salvo.v1.matches_pb2 import FireRequest
 
 _CALLERS = 32

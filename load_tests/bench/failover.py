@@ -17,7 +17,7 @@ import psutil
 from salvo.load.bench.machine import cpu_seconds
 from salvo.sdk import Bot, Cell, Client, Runner, Ship, View
 from salvo.server.local import LocalReplica
-from salvo.server.store.private import private_store
+from salvo.server.store.local.private import private_store
 
 MATCHES = 200
 KILLS = 3

@@ -20,11 +20,11 @@ import psutil
 import uvloop
 
 from salvo.load.bench.service import sign_up
-from salvo.load.plan import Plan
-from salvo.load.run import run_load
-from salvo.load.tally import Tally
+from salvo.load.generator.plan import Plan
+from salvo.load.generator.run import run_load
+from salvo.load.generator.tally import Tally
 from salvo.sdk import Client
-from salvo.sdk._channel import open_channel
+from salvo.sdk._connection.channel import open_channel
 from salvo.server.engine.rules import CLASSIC
 from salvo.server.local import LocalReplica
 from salvo.v1 import matches_pb2 as pb

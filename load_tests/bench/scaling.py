@@ -13,7 +13,7 @@ from salvo.load.bench.figures import judge
 from salvo.load.bench.machine import describe_temporary
 from salvo.load.bench.testbed import Load, Run, Testbed
 from salvo.load.stores import ClusterStore, SingleStore
-from salvo.server.store.binary import find_store_binary
+from salvo.server.store.local.binary import find_store_binary
 
 _SHAPES = [(1, 1), (4, 1), (1, 3), (4, 3)]
 

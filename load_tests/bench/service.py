@@ -14,13 +14,13 @@ import psutil
 import redis
 
 from salvo.load.bench.machine import cpu_seconds
-from salvo.load.plan import Plan
-from salvo.load.run import run_load
-from salvo.load.tally import Tally
+from salvo.load.generator.plan import Plan
+from salvo.load.generator.run import run_load
+from salvo.load.generator.tally import Tally
 from salvo.sdk import Client
 from salvo.server.engine.rules import CLASSIC
 from salvo.server.local import LocalReplica
-from salvo.server.store.private import private_store
+from salvo.server.store.local.private import private_store
 
 _WARM_UP = Plan(CLASSIC, matches=20, seconds=0)
 _SAMPLE_SECONDS = 0.25

@@ -23,7 +23,7 @@ from salvo.load.bench.machine import cpu_seconds
 from salvo.load.bench.service import sign_up
 from salvo.load.stores import StoreGroup
 from salvo.server.local import LocalReplica
-from salvo.server.store.private import private_store
+from salvo.server.store.local.private import private_store
 
 _SAMPLE_SECONDS = 2
 _PLAY_OUT_SECONDS = 600

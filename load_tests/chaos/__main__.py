@@ -20,7 +20,7 @@ from salvo.load.chaos.schedule import rounds_of
 from salvo.load.chaos.standings import CHECK
 from salvo.load.stores import ClusterStore, SentinelStore, SingleStore, StoreGroup
 from salvo.server.engine.refusal import Refusal
-from salvo.server.store.binary import StoreMissing, find_store_binary
+from salvo.server.store.local.binary import StoreMissing, find_store_binary
 
 _STORES: dict[str, Callable[[Path, Path], StoreGroup]] = {
     "single": SingleStore,

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from salvo._wire.errors import decode_refusal
 from salvo.load.chaos.history import History
-from salvo.load.player import Player
+from salvo.load.generator.player import Player
 from salvo.v1.events_pb2 import Event
 from salvo.v1.matches_pb2 import Command, FollowRequest, PlayResponse
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from salvo.load.chaos.clients import Witness
 from salvo.load.chaos.standings import Published, Table
 from salvo.sdk import Client
-from salvo.sdk._queue import Queue
+from salvo.sdk._running.queue import Queue
 from salvo.v1 import ladder_pb2
 from salvo.v1 import tournaments_pb2 as pb
 from salvo.v1.game_pb2 import TimeControl

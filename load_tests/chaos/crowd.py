@@ -13,10 +13,10 @@ from salvo.load.chaos.clients import Spectator, Witness
 from salvo.load.chaos.competitions import RULES, Competitions
 from salvo.load.chaos.entrant import Entrant
 from salvo.load.chaos.history import History
-from salvo.load.plan import Plan
-from salvo.load.player import Player
-from salvo.load.stream import stay_connected
-from salvo.load.tally import Tally
+from salvo.load.generator.plan import Plan
+from salvo.load.generator.player import Player
+from salvo.load.generator.stream import stay_connected
+from salvo.load.generator.tally import Tally
 from salvo.sdk import Client
 from salvo.server.engine.rules import PRESETS
 

@@ -2,9 +2,9 @@
 
 from random import Random
 
-from salvo.load.player import Player
-from salvo.load.seat import Seat
-from salvo.load.tally import Tally
+from salvo.load.generator.player import Player
+from salvo.load.generator.seat import Seat
+from salvo.load.generator.tally import Tally
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.rules import Rules
 from salvo.v1.matches_pb2 import PlayResponse

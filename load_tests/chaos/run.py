@@ -16,7 +16,7 @@ from salvo.load.chaos.service import Service
 from salvo.load.chaos.standings import Published, check_published, game_of
 from salvo.load.stores import StoreGroup
 from salvo.server.engine.refusal import Refusal
-from salvo.server.store.audit import stored_logs, until_filed
+from salvo.server.store.matches.audit import stored_logs, until_filed
 from salvo.v1.events_pb2 import Event
 from salvo.v1.game_pb2 import REASON_TIMEOUT
 

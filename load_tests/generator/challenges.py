@@ -3,8 +3,8 @@
 import secrets
 from collections.abc import Iterator
 
-from salvo.load.plan import Plan
-from salvo.load.tally import Tally
+from salvo.load.generator.plan import Plan
+from salvo.load.generator.tally import Tally
 from salvo.server.engine.clock import FOR_BOTS
 from salvo.v1.matches_pb2 import ChallengeRequest, Command
 

@@ -7,8 +7,8 @@ import random
 from collections import deque
 from collections.abc import Callable
 
-from salvo.load.seat import Seat
-from salvo.load.tally import Tally
+from salvo.load.generator.seat import Seat
+from salvo.load.generator.tally import Tally
 
 Fire = Callable[[Seat, float], bool]
 """Fires a seat's shot, timed from the given moment. False if its match no longer waits for one."""

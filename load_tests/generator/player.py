@@ -13,11 +13,11 @@ from collections.abc import Callable
 
 from salvo._wire.errors import decode_refusal
 from salvo._wire.events import decode_event
-from salvo.load.challenges import Challenges
-from salvo.load.pace import Schedule, Thinking
-from salvo.load.plan import Plan
-from salvo.load.seat import Seat
-from salvo.load.tally import Tally
+from salvo.load.generator.challenges import Challenges
+from salvo.load.generator.pace import Schedule, Thinking
+from salvo.load.generator.plan import Plan
+from salvo.load.generator.seat import Seat
+from salvo.load.generator.tally import Tally
 from salvo.server.engine.events import Event
 from salvo.server.engine.match import replay
 from salvo.server.engine.refusal import Code, Refusal

@@ -17,11 +17,11 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any
 
-from salvo.load.plan import Plan
-from salvo.load.squad import PATIENCE_SECONDS, Squad
-from salvo.load.tables import Target
-from salvo.load.tally import Tally
-from salvo.load.worker import Worker, worker
+from salvo.load.generator.plan import Plan
+from salvo.load.generator.squad import PATIENCE_SECONDS, Squad
+from salvo.load.generator.tables import Target
+from salvo.load.generator.tally import Tally
+from salvo.load.generator.worker import Worker, worker
 from salvo.sdk import Client
 
 _POLL_SECONDS = 0.02

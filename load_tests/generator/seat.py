@@ -10,7 +10,7 @@ import random
 from functools import cache, lru_cache
 
 from salvo._wire.game import encode_fleet
-from salvo.load.tally import Tally
+from salvo.load.generator.tally import Tally
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.sea import Sea

@@ -3,7 +3,7 @@
 import asyncio
 
 from salvo._wire.errors import decode_refusal
-from salvo.load.tally import Tally
+from salvo.load.generator.tally import Tally
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.v1.matches_pb2 import Command, FollowRequest, PlayResponse
 

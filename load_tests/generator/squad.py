@@ -10,13 +10,13 @@ import time
 from typing import Literal
 
 from salvo._tuning import collect_seldom, defer_other_threads
-from salvo.load.pace import Schedule, Thinking
-from salvo.load.plan import Plan
-from salvo.load.stream import Talker, stay_connected
-from salvo.load.tables import Target, lay_tables
-from salvo.load.tally import Tally
+from salvo.load.generator.pace import Schedule, Thinking
+from salvo.load.generator.plan import Plan
+from salvo.load.generator.stream import Talker, stay_connected
+from salvo.load.generator.tables import Target, lay_tables
+from salvo.load.generator.tally import Tally
 from salvo.sdk import Client
-from salvo.sdk._channel import tls_credentials
+from salvo.sdk._connection.channel import tls_credentials
 
 Order = Literal["measure", "time up"]
 

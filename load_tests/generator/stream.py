@@ -8,9 +8,9 @@ from typing import NoReturn, Protocol
 
 import grpc
 
-from salvo.load.tally import Tally
-from salvo.sdk._channel import SILENCE_SECONDS, Attempts, Replicas, breakage
-from salvo.sdk._frames import PlayCall, write_frames
+from salvo.load.generator.tally import Tally
+from salvo.sdk._connection.channel import SILENCE_SECONDS, Attempts, Replicas, breakage
+from salvo.sdk._connection.frames import PlayCall, write_frames
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.v1.matches_pb2 import Command, PlayResponse
 from salvo.v1.matches_pb2_grpc import MatchServiceStub

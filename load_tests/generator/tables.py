@@ -11,11 +11,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from salvo.load.pace import Schedule, Thinking
-from salvo.load.plan import Plan
-from salvo.load.player import Player
-from salvo.load.spectator import Spectator
-from salvo.load.tally import Tally
+from salvo.load.generator.pace import Schedule, Thinking
+from salvo.load.generator.plan import Plan
+from salvo.load.generator.player import Player
+from salvo.load.generator.spectator import Spectator
+from salvo.load.generator.tally import Tally
 from salvo.server.engine.refusal import Code, Refusal
 
 _FEWEST_TABLES = 2

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from hdrh.histogram import HdrHistogram
 
-from salvo.load.timeline import Timeline
+from salvo.load.generator.timeline import Timeline
 from salvo.server.engine.refusal import Refusal
 
 _LONGEST_MICROSECONDS = 3_600_000_000

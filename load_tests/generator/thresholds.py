@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from salvo.load.tally import Tally
+from salvo.load.generator.tally import Tally
 
 
 class Thresholds(NamedTuple):

@@ -15,10 +15,10 @@ from typing import Any
 import uvloop
 
 from salvo._child import child_process
-from salvo.load.plan import Plan
-from salvo.load.squad import Order, Squad
-from salvo.load.tables import Target
-from salvo.load.tally import News, Tally
+from salvo.load.generator.plan import Plan
+from salvo.load.generator.squad import Order, Squad
+from salvo.load.generator.tables import Target
+from salvo.load.generator.tally import News, Tally
 from salvo.server.engine.match import Match
 from salvo.server.engine.refusal import Code, Refusal
 

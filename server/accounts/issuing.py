@@ -11,9 +11,9 @@ from salvo.server.accounts.names import checked_label, checked_request_id
 from salvo.server.accounts.tokens import Tokens, new_grant, scopes_in, token_from
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.store.accounts.grants import Grant, Grants, no_such_token
+from salvo.server.store.accounts.invitations import Invitation, Invitations
 from salvo.server.store.format import Secret
-from salvo.server.store.grants import Grant, Grants, no_such_token
-from salvo.server.store.invitations import Invitation, Invitations
 
 _MOST_USES = 100_000
 _DAY_MS = 86_400_000

@@ -10,9 +10,9 @@ from salvo.server.accounts.tokens import USUAL_SCOPES, Tokens, new_grant, token_
 from salvo.server.caller import HOUSE, Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.settings import Settings
-from salvo.server.store.directory import Conditions, Directory, Player
+from salvo.server.store.accounts.directory import Conditions, Directory, Player
+from salvo.server.store.accounts.grants import Grants
 from salvo.server.store.format import Secret
-from salvo.server.store.grants import Grants
 
 _RETRY_WINDOW_MS = 600_000
 _PLAYERS_IF_UNLIMITED = 1_000_000

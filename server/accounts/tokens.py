@@ -10,8 +10,8 @@ import time
 from salvo._wire.tokens import hash_of, id_of
 from salvo.server.caller import HOUSE, Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.store.directory import Directory
-from salvo.server.store.grants import Grant, Grants, unknown_token
+from salvo.server.store.accounts.directory import Directory
+from salvo.server.store.accounts.grants import Grant, Grants, unknown_token
 
 USUAL_SCOPES = frozenset({Scope.READ, Scope.PLAY, Scope.ACCOUNT})
 _LONGEST_TOKEN = 200

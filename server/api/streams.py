@@ -15,8 +15,8 @@ from salvo.server.chores import in_background
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.feed import Feed, too_slow
 from salvo.server.replica import Replica
-from salvo.server.store.beats import Beat
-from salvo.server.store.link import unavailable
+from salvo.server.store.redis.link import unavailable
+from salvo.server.store.replicas.beats import Beat
 
 _ROUND_SECONDS = 0.9
 _IDLE_ROUNDS = 2  # Heartbeats are promised every 2 s.

@@ -14,13 +14,13 @@ from salvo.server.engine.rules import rules_named
 from salvo.server.ladder.standings import Standings
 from salvo.server.matches.arranging import Arranging
 from salvo.server.matches.clock import ServiceClock
-from salvo.server.store.beats import Beat
-from salvo.server.store.connection import Store
-from salvo.server.store.directory import Directory
-from salvo.server.store.ladders import SeasonId
-from salvo.server.store.logs import Logs
-from salvo.server.store.results import FORFEITS_TO_BENCH, Conduct, RatedResult, Results
-from salvo.server.store.tickets import Arrangement, Tickets
+from salvo.server.store.accounts.directory import Directory
+from salvo.server.store.competitions.ladders import SeasonId
+from salvo.server.store.competitions.results import FORFEITS_TO_BENCH, Conduct, RatedResult, Results
+from salvo.server.store.competitions.tickets import Arrangement, Tickets
+from salvo.server.store.matches.logs import Logs
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.replicas.beats import Beat
 from salvo.v1 import events_pb2
 
 _CHECK_MS = 1000

@@ -22,13 +22,13 @@ from salvo.server.ladder.standings import Standings
 from salvo.server.matches.attendance import Attendance
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.ids import Ids
-from salvo.server.store.connection import Store
-from salvo.server.store.directory import Directory
-from salvo.server.store.ladders import Ladder, LadderId, Ladders, SeasonId
-from salvo.server.store.leases import Lease
-from salvo.server.store.rulings import Rulings
-from salvo.server.store.tables import Row
-from salvo.server.store.tickets import LAPSE_MS, Arrangement, Habits, Ticket, Tickets
+from salvo.server.store.accounts.directory import Directory
+from salvo.server.store.competitions.ladders import Ladder, LadderId, Ladders, SeasonId
+from salvo.server.store.competitions.leases import Lease
+from salvo.server.store.competitions.rulings import Rulings
+from salvo.server.store.competitions.tables import Row
+from salvo.server.store.competitions.tickets import LAPSE_MS, Arrangement, Habits, Ticket, Tickets
+from salvo.server.store.redis.connection import Store
 
 MOST_LIVE = 8
 _MOST_LIVE_FOR_THE_HOUSE = 64

@@ -10,11 +10,11 @@ from salvo.server.ladder import seasons
 from salvo.server.ladder.games import Games
 from salvo.server.ladder.matchmaking import MOST_LIVE, Matchmaking
 from salvo.server.matches.clock import ServiceClock
-from salvo.server.store.connection import Store
-from salvo.server.store.directory import Directory, Player
-from salvo.server.store.ladders import Ladder, LadderId, Ladders
-from salvo.server.store.rulings import Ruling, Rulings
-from salvo.server.store.tickets import Ticket, Tickets
+from salvo.server.store.accounts.directory import Directory, Player
+from salvo.server.store.competitions.ladders import Ladder, LadderId, Ladders
+from salvo.server.store.competitions.rulings import Ruling, Rulings
+from salvo.server.store.competitions.tickets import Ticket, Tickets
+from salvo.server.store.redis.connection import Store
 
 _FIRST_SEASON = "first"
 

@@ -10,12 +10,12 @@ from salvo.server.ladder.standings import Standings
 from salvo.server.matches.arranging import Arranging
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.ids import no_such_match
-from salvo.server.store.acts import Act, Acts, checked_reason
-from salvo.server.store.connection import Store
-from salvo.server.store.ladders import Ladder, LadderId, Ladders
-from salvo.server.store.results import RatedResult, Results
-from salvo.server.store.rulings import Ruling, Rulings
-from salvo.server.store.tickets import Tickets
+from salvo.server.store.competitions.acts import Act, Acts, checked_reason
+from salvo.server.store.competitions.ladders import Ladder, LadderId, Ladders
+from salvo.server.store.competitions.results import RatedResult, Results
+from salvo.server.store.competitions.rulings import Ruling, Rulings
+from salvo.server.store.competitions.tickets import Tickets
+from salvo.server.store.redis.connection import Store
 
 
 class Repair:

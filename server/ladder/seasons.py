@@ -4,7 +4,7 @@ Seasons open and close by the clock alone: nothing has to run at the date.
 """
 
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.store.ladders import Ladder, Season
+from salvo.server.store.competitions.ladders import Ladder, Season
 
 _MOST_SEASONS = 1000
 _YEAR_3000_MS = 32_503_680_000_000

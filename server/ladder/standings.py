@@ -9,11 +9,11 @@ import time
 
 from salvo.server.chores import in_background
 from salvo.server.ladder.table import fitted, with_history
-from salvo.server.store.connection import Store
-from salvo.server.store.ladders import SeasonId
-from salvo.server.store.leases import Lease
-from salvo.server.store.rulings import Rulings
-from salvo.server.store.tables import Row, Table, Tables
+from salvo.server.store.competitions.ladders import SeasonId
+from salvo.server.store.competitions.leases import Lease
+from salvo.server.store.competitions.rulings import Rulings
+from salvo.server.store.competitions.tables import Row, Table, Tables
+from salvo.server.store.redis.connection import Store
 
 _SMALL_ENTRIES = 200
 _LEASE_SECONDS = 10

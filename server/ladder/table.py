@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from salvo.server.caller import HOUSE
 from salvo.server.ladder.ratings import fit
-from salvo.server.store.tables import Entry, Row
+from salvo.server.store.competitions.tables import Entry, Row
 
 ANCHOR = f"{HOUSE}:hunter"
 _GROWTH_FOR_A_POINT = 1.05

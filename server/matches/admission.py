@@ -9,7 +9,7 @@ from salvo.server.caller import Caller
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.commits import Commits
 from salvo.server.settings import Settings
-from salvo.server.store.inboxes import Inboxes
+from salvo.server.store.matches.inboxes import Inboxes
 
 _OVERLOADED_LAG_SECONDS = 0.5
 _ENDINGS_AVERAGED = 16

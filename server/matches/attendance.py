@@ -9,10 +9,10 @@ from collections.abc import Collection
 from salvo.server.chores import in_background
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.feed import Feed
-from salvo.server.store.beats import Beat
-from salvo.server.store.connection import Store
-from salvo.server.store.directory import Player
-from salvo.server.store.inboxes import Inboxes
+from salvo.server.store.accounts.directory import Player
+from salvo.server.store.matches.inboxes import Inboxes
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.replicas.beats import Beat
 from salvo.v1 import matches_pb2
 
 

@@ -13,8 +13,8 @@ from contextlib import suppress
 from salvo.server.engine.clock import Outages
 from salvo.server.engine.refusal import Refusal
 from salvo.server.metrics import REPLICAS
-from salvo.server.store.beats import SILENCE_MS, Beat, beat
-from salvo.server.store.connection import Store
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.replicas.beats import SILENCE_MS, Beat, beat
 
 _BEAT_SECONDS = 0.2
 _LEAST_PAUSE_SECONDS = 0.02

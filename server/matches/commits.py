@@ -22,10 +22,10 @@ from salvo.server.matches.cached import Answer, Ask, CachedMatch
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.feed import Feed
 from salvo.server.matches.ids import checked_id
-from salvo.server.store.beats import Beat
-from salvo.server.store.connection import Store
-from salvo.server.store.link import unavailable
-from salvo.server.store.logs import FILE, KEEP_DEADLINE, NO_DEADLINE, WAKE_ME, Append, Conflict, Logs
+from salvo.server.store.matches.logs import FILE, KEEP_DEADLINE, NO_DEADLINE, WAKE_ME, Append, Conflict, Logs
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.redis.link import unavailable
+from salvo.server.store.replicas.beats import Beat
 
 _log = structlog.get_logger()
 _MOST_IN_BATCH = 500

@@ -17,7 +17,7 @@ from salvo.server.engine.match import Match
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.commits import Commits, no_answer
 from salvo.server.matches.filing import Filing
-from salvo.server.store.logs import Logs
+from salvo.server.store.matches.logs import Logs
 
 
 class Deadlines:

@@ -16,9 +16,9 @@ from salvo.server.engine.events import Ended, Withdrawn
 from salvo.server.engine.match import Match, Phase
 from salvo.server.matches.cached import CachedMatch
 from salvo.server.matches.commits import Commits, no_events
-from salvo.server.store.directory import Directory
-from salvo.server.store.inboxes import Inboxes, Listing, Standing
-from salvo.server.store.logs import Logs
+from salvo.server.store.accounts.directory import Directory
+from salvo.server.store.matches.inboxes import Inboxes, Listing, Standing
+from salvo.server.store.matches.logs import Logs
 
 _log = structlog.get_logger()
 _KEEP_WITHDRAWN_MS = 600_000

@@ -23,7 +23,7 @@ from salvo.server.matches.commits import Commits, no_events
 from salvo.server.matches.filing import Filing
 from salvo.server.matches.ids import Ids
 from salvo.server.matches.seats import seated
-from salvo.server.store.directory import Directory
+from salvo.server.store.accounts.directory import Directory
 
 _RNG = SystemRandom()
 _HOUR_MS = 3_600_000

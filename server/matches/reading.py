@@ -15,9 +15,9 @@ from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.commits import Commits, no_events
 from salvo.server.matches.feed import Feed
 from salvo.server.matches.seats import seat_among, visible
-from salvo.server.store.directory import Directory
-from salvo.server.store.inboxes import Inboxes
-from salvo.server.store.logs import Logs
+from salvo.server.store.accounts.directory import Directory
+from salvo.server.store.matches.inboxes import Inboxes
+from salvo.server.store.matches.logs import Logs
 from salvo.v1 import events_pb2, matches_pb2
 
 Followed = Callable[[bytes, matches_pb2.FollowResponse | Refusal], None]

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
-from salvo.server.store.connection import Store
+from salvo.server.store.redis.connection import Store
 
 STORE_FORMAT = 1
 _WATCH_SECONDS = 1

@@ -1,7 +1,7 @@
 """Paging the directory's lists. They only grow, so a position in one never moves."""
 
 from salvo.server.store import keys
-from salvo.server.store.connection import Store
+from salvo.server.store.redis.connection import Store
 
 
 async def newest_first(store: Store, key: bytes, size: int, end: int | None) -> tuple[list[str], int]:

@@ -11,9 +11,9 @@ from weakref import WeakValueDictionary
 
 from salvo.server.engine.clock import TimeControl, TimeoutPolicy
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.ladder.tournaments.series import Series
-from salvo.server.ladder.tournaments.tournament import Format, Round, Schedule, Stage, Terms, Tournament
-from salvo.server.store.tournaments import NEVER, Tournaments
+from salvo.server.store.competitions.tournaments import NEVER, Tournaments
+from salvo.server.tournaments.series import Series
+from salvo.server.tournaments.tournament import Format, Round, Schedule, Stage, Terms, Tournament
 
 _FORMAT = 1
 

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from salvo.server.accounts.names import checked_word
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.ladder.tournaments import progress
-from salvo.server.ladder.tournaments.director import Director
-from salvo.server.ladder.tournaments.tournament import Format, Schedule, Stage, Terms, Tournament
 from salvo.server.matches.clock import ServiceClock
-from salvo.server.store.acts import Act, Acts, checked_reason
-from salvo.server.store.directory import Player
-from salvo.server.store.rulings import Rulings
+from salvo.server.store.accounts.directory import Player
+from salvo.server.store.competitions.acts import Act, Acts, checked_reason
+from salvo.server.store.competitions.rulings import Rulings
+from salvo.server.tournaments import progress
+from salvo.server.tournaments.director import Director
+from salvo.server.tournaments.tournament import Format, Schedule, Stage, Terms, Tournament
 
 _MOST_ENTRANTS = {Format.ROUND_ROBIN: 64, Format.SWISS: 256, Format.SINGLE_ELIMINATION: 256}
 _MOST_UNFINISHED = 100

@@ -11,20 +11,20 @@ from salvo.server.engine.clock import credit
 from salvo.server.engine.events import Created, Ended
 from salvo.server.engine.match import Match
 from salvo.server.engine.rules import rules_named
-from salvo.server.ladder.tournaments import progress
-from salvo.server.ladder.tournaments.book import Book, Entry
-from salvo.server.ladder.tournaments.series import VOID, Series
-from salvo.server.ladder.tournaments.tournament import Schedule, Stage, Tournament
 from salvo.server.matches.arranging import Arranging
 from salvo.server.matches.attendance import Attendance
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.ids import Ids
-from salvo.server.store.acts import Act, Acts
-from salvo.server.store.beats import Beat
-from salvo.server.store.connection import Store
-from salvo.server.store.directory import Directory
-from salvo.server.store.rulings import Rulings
-from salvo.server.store.tournaments import Tournaments
+from salvo.server.store.accounts.directory import Directory
+from salvo.server.store.competitions.acts import Act, Acts
+from salvo.server.store.competitions.rulings import Rulings
+from salvo.server.store.competitions.tournaments import Tournaments
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.replicas.beats import Beat
+from salvo.server.tournaments import progress
+from salvo.server.tournaments.book import Book, Entry
+from salvo.server.tournaments.series import VOID, Series
+from salvo.server.tournaments.tournament import Schedule, Stage, Tournament
 
 _COMPETITION = "tournament:"
 _LOOK_EVERY_MS = 1000

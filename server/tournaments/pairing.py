@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from salvo.server.ladder.tournaments.tournament import Format
+from salvo.server.tournaments.tournament import Format
 
 Pair = tuple[int, ...]
 _BYE = -1

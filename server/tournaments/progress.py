@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Collection
 
-from salvo.server.ladder.tournaments import pairing
-from salvo.server.ladder.tournaments.series import Series
-from salvo.server.ladder.tournaments.table import table
-from salvo.server.ladder.tournaments.tournament import Format, Schedule, Stage, Tournament
+from salvo.server.tournaments import pairing
+from salvo.server.tournaments.series import Series
+from salvo.server.tournaments.table import table
+from salvo.server.tournaments.tournament import Format, Schedule, Stage, Tournament
 
 FEWEST_ENTRANTS = 2
 

@@ -5,7 +5,7 @@ Games count as they end, and points when their series does.
 
 from dataclasses import dataclass
 
-from salvo.server.ladder.tournaments.tournament import Format, Schedule, Tournament
+from salvo.server.tournaments.tournament import Format, Schedule, Tournament
 
 
 @dataclass

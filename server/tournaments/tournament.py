@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from salvo.server.engine.clock import TimeControl
-from salvo.server.ladder.tournaments.series import Score, Series, score
+from salvo.server.tournaments.series import Score, Series, score
 
 Round = tuple[Series, ...]
 Schedule = tuple[Round, ...]

@@ -7,10 +7,10 @@ from signal import SIGINT, SIGTERM
 import pytest
 from typer.testing import CliRunner
 
-from salvo.cli.bot_run import _policy
-from salvo.cli.lobby import wait_for_house_bot
+from salvo.cli.commands.bots.run import _policy
 from salvo.cli.main import app
-from salvo.cli.sign_in import signed_in
+from salvo.cli.session.lobby import wait_for_house_bot
+from salvo.cli.session.sign_in import signed_in
 from salvo.sdk import Client, View
 from salvo.sdk.house import BOTS
 from salvo.server.engine.clock import FOR_BOTS

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from salvo.cli.failure import Failure
-from salvo.cli.files import MAX_BYTES, decode, read_text
+from salvo.cli.inputs.files import MAX_BYTES, decode, read_text
 from support.command import objects, salvo
 
 CIRCULATING = """\

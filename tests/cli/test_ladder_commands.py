@@ -9,10 +9,11 @@ from unittest.mock import AsyncMock
 import pytest
 from typer.testing import CliRunner
 
-from salvo.cli.access import call, listed
+from salvo.cli.commands.access import call, listed
 from salvo.cli.main import app
-from salvo.cli.sign_in import signed_in
-from salvo.sdk import Bot, Runner, _queue
+from salvo.cli.session.sign_in import signed_in
+from salvo.sdk import Bot, Runner
+from salvo.sdk._running import queue as _queue
 from salvo.sdk.house import BOTS
 from salvo.server.local import LocalReplica
 from support.command import objects, running

@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from salvo.cli.ladder_page import rating_chart
-from salvo.cli.spreadsheet import csv_lines
-from salvo.sdk._loader import load_bot
-from salvo.sdk._version import version_of
+from salvo.cli.commands.competitions.ladder_page import rating_chart
+from salvo.cli.reports.spreadsheet import csv_lines
+from salvo.sdk._loading.loader import load_bot
+from salvo.sdk._loading.version import version_of
 
 BOT = """
 import {module}

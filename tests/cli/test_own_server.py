@@ -8,17 +8,17 @@ import platformdirs
 import pytest
 
 from salvo.cli.failure import Failure, Status
-from salvo.cli.own_server import server_for_play
-from salvo.cli.sign_in import signed_in
+from salvo.cli.session.own_server import server_for_play
+from salvo.cli.session.sign_in import signed_in
 from salvo.sdk import Client, Phase, TimeControl, TimeoutPolicy
 from salvo.server.local import LocalReplica
-from salvo.server.store.private import is_in_use, private_store, try_lock
+from salvo.server.store.local.private import is_in_use, private_store, try_lock
 from support.command import running
 from support.waiting import until
 
 ANOTHER_TERMINAL = """
 import asyncio, sys
-from salvo.cli.own_server import server_for_play
+from salvo.cli.session.own_server import server_for_play
 
 async def play():
     async with server_for_play(None, sys.argv[1]) as address:
@@ -141,7 +141,7 @@ async def test_a_salvo_serve_that_has_the_data_folder_is_found_on_its_own_port(d
 
 
 async def test_a_data_folder_that_is_never_given_up_is_named(default, data_dir, monkeypatch):
-    monkeypatch.setattr("salvo.cli.own_server._STOP_SECONDS", 0.3)
+    monkeypatch.setattr("salvo.cli.session.own_server._STOP_SECONDS", 0.3)
     with private_store(data_dir), pytest.raises(Failure, match=f"using {data_dir}.*--server"):
         async with server_for_play(None, default):
             pass

@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from salvo.cli.credentials import Credential, credentials_path, editing_credentials, read_credentials
 from salvo.cli.failure import Failure
-from salvo.cli.sign_in import act_as, signed_in
+from salvo.cli.session.credentials import Credential, credentials_path, editing_credentials, read_credentials
+from salvo.cli.session.sign_in import act_as, signed_in
 from salvo.server.local import LocalReplica
 from support.command import running, salvo
 

@@ -5,7 +5,7 @@ from signal import SIGINT
 import pytest
 from rich.text import Text
 
-from salvo.cli.sign_in import signed_in
+from salvo.cli.session.sign_in import signed_in
 from salvo.sdk import Client
 from support.command import running, salvo
 

@@ -11,7 +11,7 @@ import pytest
 from salvo import sdk
 from support.pages import run_block
 
-GUIDE = (Path(__file__).parents[1] / "docs/bots.md").read_text()
+GUIDE = (Path(__file__).parents[2] / "docs/bots.md").read_text()
 
 
 def test_the_guide_leads_to_a_bot_that_beats_hunter_on_a_server(server, tmp_path):

@@ -5,7 +5,7 @@ import secrets
 from itertools import pairwise
 
 from salvo.sdk import Bot, Client, Runner, Ship, Shot, TimeControl, TimeoutPolicy
-from salvo.server.engine.record import match_record
+from salvo.server.engine.records.record import match_record
 from support.waiting import until
 from support.wire import CLASSIC, squares
 

@@ -10,7 +10,7 @@ import redis
 from faults.crew import Crew
 
 from salvo.server.local import LocalReplica
-from salvo.server.store.private import private_store
+from salvo.server.store.local.private import private_store
 
 
 class Service:

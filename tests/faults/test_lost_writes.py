@@ -6,7 +6,7 @@ from faults.crew import Crew, collect
 from faults.service import Service
 
 from salvo.sdk import Shot
-from salvo.server.engine.record import match_record
+from salvo.server.engine.records.record import match_record
 from support.waiting import until
 
 

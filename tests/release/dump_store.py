@@ -16,13 +16,13 @@ from pathlib import Path
 import redis
 
 from salvo._wire.tokens import hash_of, id_of
-from salvo.cli.access import call
+from salvo.cli.commands.access import call
 from salvo.sdk import Client, Phase, Ship, TimeControl, TimeoutPolicy
-from salvo.sdk._stream import Stream
-from salvo.server.engine.record import match_record
+from salvo.sdk._connection.stream import Stream
+from salvo.server.engine.records.record import match_record
 from salvo.server.local import LocalReplica
 from salvo.server.store import keys
-from salvo.server.store.private import private_store
+from salvo.server.store.local.private import private_store
 
 OPERATOR_TOKEN = "test-only-token-of-the-operator-000"
 FLEET = [Ship.parse(at) for at in ("A1-E1", "A3-D3", "A5-C5", "A7-C7", "A9-B9")]

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from salvo.cli.access import call
-from salvo.cli.credentials import credentials_path
+from salvo.cli.commands.access import call
+from salvo.cli.session.credentials import credentials_path
 from salvo.sdk import Client, Code, Phase, Reason, Refusal, Runner
 from salvo.sdk.house import Hunter
-from salvo.server.engine.record import match_record
+from salvo.server.engine.records.record import match_record
 from salvo.server.local import LocalReplica
 from salvo.server.store import keys
 from salvo.v1 import events_pb2, ladder_pb2

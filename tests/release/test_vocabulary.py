@@ -6,7 +6,7 @@ from prometheus_client.metrics import MetricWrapperBase
 
 from salvo._wire.errors import status_of
 from salvo.sdk import Code, View
-from salvo.sdk._exec_bot import exec_bot
+from salvo.sdk._loading.exec_bot import exec_bot
 from salvo.server import metrics
 from salvo.v1 import errors_pb2
 

@@ -6,7 +6,7 @@ from statistics import mean
 import pytest
 
 from salvo.sdk import Rules, View
-from salvo.sdk._conduct import checked_fleet, new_bot
+from salvo.sdk._game.conduct import checked_fleet, new_bot
 from salvo.sdk.house import Admiral, Density, Hunter
 from salvo.sdk.house.admiral import REMEMBERED
 from salvo.sdk.house.admiral._habits import Habits

@@ -3,7 +3,7 @@
 from random import Random
 
 from salvo.sdk import View
-from salvo.sdk._conduct import checked_shot, new_bot
+from salvo.sdk._game.conduct import checked_shot, new_bot
 from salvo.server.engine.clock import FOR_BOTS
 from salvo.server.engine.commands import Accept, ConfirmFleet, Fire
 from salvo.server.engine.decide import decide

@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 
 from textual import events
 
-from salvo.cli.boards import MARGIN
-from salvo.cli.look import PLAIN_LOOK
+from salvo.cli.drawing.boards import MARGIN
+from salvo.cli.drawing.look import PLAIN_LOOK
 from salvo.cli.screens.app import GameApp
 from salvo.sdk import Cell
 from support.waiting import until

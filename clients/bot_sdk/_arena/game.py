@@ -16,16 +16,16 @@ from typing import Any, TypeVar
 
 from salvo.sdk._arena.series import Fault, Game, Series
 from salvo.sdk._arena.stopwatch import Faulted, LostCalls, Stopwatch
-from salvo.sdk._bot import Bot
-from salvo.sdk._conduct import BotError, checked_fleet, checked_shot, new_bot
-from salvo.sdk._view import View
+from salvo.sdk._game.bot import Bot
+from salvo.sdk._game.conduct import BotError, checked_fleet, checked_shot, new_bot
+from salvo.sdk._game.view import View
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.commands import Accept, Command, ConfirmFleet, Fire, Resign
 from salvo.server.engine.decide import decide
 from salvo.server.engine.events import Created, Ended, Event, Reason
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.match import apply, begin
-from salvo.server.engine.record import match_record
+from salvo.server.engine.records.record import match_record
 
 _Move = TypeVar("_Move")
 

@@ -19,7 +19,7 @@ from time import monotonic
 from salvo.sdk._arena.series import Game, Series
 from salvo.sdk._arena.stopwatch import CALL, DUE, GAME, LOADING, SEAT, LostCall
 from salvo.sdk._arena.worker import LOAD_SECONDS, work
-from salvo.sdk._loader import UnloadableBot
+from salvo.sdk._loading.loader import UnloadableBot
 
 _KILL_AFTER_SECONDS = 2
 _SERIES_AHEAD = 8  # For each worker; it bounds the games that wait behind a slow one.

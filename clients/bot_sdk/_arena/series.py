@@ -7,7 +7,7 @@ any process. Its length is fixed, since a bot's memory lasts as long as it does.
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from salvo.sdk._conduct import BotError
+from salvo.sdk._game.conduct import BotError
 from salvo.server.engine.clock import FOR_BOTS, TimeControl
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.ship import Fleet

@@ -10,14 +10,13 @@ import asyncio
 import signal
 from collections.abc import Callable, Mapping, MutableSequence
 from inspect import isawaitable
-from pathlib import Path
 from time import monotonic
 from types import FrameType
 from typing import Any, NamedTuple
 
 from salvo.sdk._arena.series import Fault, FaultKind
-from salvo.sdk._conduct import BotError, crash
-from salvo.sdk._view import View
+from salvo.sdk._game.conduct import BotError, crash
+from salvo.sdk._game.view import View
 
 # The places in the shared note. DUE is 0 between calls, and GAME is LOADING while bots are imported.
 DUE, GAME, SEAT, CALL = range(4)
@@ -25,7 +24,6 @@ LOADING = -1
 
 _TICK_SECONDS = 0.1
 _GRACE_SECONDS = 0.2  # An exec bot keeps its own time, and has the better message.
-_OUR_FOLDERS = (Path(__file__).parent, Path(asyncio.__file__).parent)
 
 
 class LostCall(NamedTuple):
@@ -92,12 +90,12 @@ class Stopwatch:
         except KeyboardInterrupt:
             raise
         except OutOfTime as error:
-            trace = _crash(hook, error, view).message.partition("\n")[2].rpartition(f'  File "{__file__}"')[0]
+            trace = crash(hook, error, view).message.partition("\n")[2].rpartition(f'  File "{__file__}"')[0]
             message = f"{hook}() gave no answer in {limit:g} s.\n{trace}".rstrip()
             raise Faulted(Fault(seat, "slow", BotError(message, view))) from None
         except BaseException as error:
             # An exec bot gives up on its program just before the limit.
-            failure = error if isinstance(error, BotError) else _crash(hook, error, view)
+            failure = error if isinstance(error, BotError) else crash(hook, error, view)
             raise Faulted(Fault(seat, "slow" if self.took >= 0.9 * limit else "crash", failure)) from None
         if self.took > limit:
             message = f"{hook}() took {self.took:.3g} s, and the limit is {limit:g} s."
@@ -115,10 +113,3 @@ class Stopwatch:
         if self._alarm_at and monotonic() > self._alarm_at:
             self._alarm_at = 0.0
             raise OutOfTime
-
-
-def _crash(hook: str, error: BaseException, view: View) -> BotError:
-    frames = error.__traceback__
-    while frames and Path(frames.tb_frame.f_code.co_filename).parent in _OUR_FOLDERS:
-        frames = frames.tb_next
-    return crash(hook, error.with_traceback(frames), view)

@@ -11,7 +11,7 @@ from time import monotonic
 
 from salvo.sdk._arena.game import play_series
 from salvo.sdk._arena.stopwatch import DUE, GAME, LOADING, Stopwatch
-from salvo.sdk._loader import UnloadableBot, load_bot
+from salvo.sdk._loading.loader import UnloadableBot, load_bot
 
 LOAD_SECONDS = 120
 

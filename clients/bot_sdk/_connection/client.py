@@ -15,7 +15,7 @@ import grpc
 from salvo._wire.errors import DETAILS_KEY, refusal_of
 from salvo._wire.events import decode_event
 from salvo._wire.game import decode_fleet, decode_rules, encode_fleet, encode_time_control
-from salvo.sdk._answers import (
+from salvo.sdk._connection.answers import (
     Account,
     Kind,
     MatchSummary,
@@ -28,9 +28,9 @@ from salvo.sdk._answers import (
     kind_number,
     scope_number,
 )
-from salvo.sdk._channel import SILENCE_SECONDS, Attempts, Replicas, breakage, tls_credentials
-from salvo.sdk._feed import Feed, Update
-from salvo.sdk._queue import Queue, log_notice
+from salvo.sdk._connection.channel import SILENCE_SECONDS, Attempts, Replicas, breakage, tls_credentials
+from salvo.sdk._connection.feed import Feed, Update
+from salvo.sdk._running.queue import Queue, log_notice
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.clock import TimeControl
 from salvo.server.engine.events import Shot

@@ -8,12 +8,12 @@ import time
 from typing import NamedTuple
 
 from salvo._wire.events import decode_event
-from salvo.sdk._view import View
+from salvo.sdk._game.view import View
 from salvo.server.engine.events import Ended, Event, Fact, FleetConfirmed, Result
 from salvo.server.engine.match import Match, Phase, apply, begin
-from salvo.server.engine.record import record_of
+from salvo.server.engine.records.record import record_of
+from salvo.server.engine.records.verify import Discrepancy, verify_play
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.engine.verify import Discrepancy, verify_play
 from salvo.v1 import events_pb2, matches_pb2
 
 

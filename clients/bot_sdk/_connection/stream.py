@@ -14,10 +14,10 @@ from typing import NoReturn
 import grpc
 
 from salvo._wire.errors import decode_refusal
-from salvo.sdk._channel import SILENCE_SECONDS, Attempts, breakage, pause_before
-from salvo.sdk._client import Client
-from salvo.sdk._feed import Feed
-from salvo.sdk._frames import write_frames
+from salvo.sdk._connection.channel import SILENCE_SECONDS, Attempts, breakage, pause_before
+from salvo.sdk._connection.client import Client
+from salvo.sdk._connection.feed import Feed
+from salvo.sdk._connection.frames import write_frames
 from salvo.server.engine.events import Ended, Event, FleetConfirmed, Shot
 from salvo.server.engine.match import Phase
 from salvo.server.engine.refusal import Code, Refusal

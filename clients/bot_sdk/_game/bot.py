@@ -6,7 +6,7 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-from salvo.sdk._view import View
+from salvo.sdk._game.view import View
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.ship import Ship

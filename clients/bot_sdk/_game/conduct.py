@@ -7,16 +7,18 @@ import reprlib
 import traceback
 from collections.abc import Iterable
 from operator import index
-from pathlib import Path
 from random import Random
 from typing import Any
 
-from salvo.sdk._bot import Bot
-from salvo.sdk._view import View
+from salvo.sdk._game.bot import Bot
+from salvo.sdk._game.view import View
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.fleet import legal_fleet
 from salvo.server.engine.refusal import Refusal
 from salvo.server.engine.ship import Fleet, Ship
+
+_OUR_MODULES = ("salvo.sdk._", "asyncio.")
+"""What calls a bot. Its frames are cut from the top of a traceback, so that the bot's own come first."""
 
 
 class BotError(Exception):
@@ -49,7 +51,7 @@ def new_bot(kind: type[Bot], seed: int, memory: dict[str, Any]) -> Bot:
 
 def crash(hook: str, error: BaseException, view: View) -> BotError:
     frames = error.__traceback__
-    while frames and Path(frames.tb_frame.f_code.co_filename).parent == Path(__file__).parent:
+    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(_OUR_MODULES):
         frames = frames.tb_next
     trace = "".join(traceback.format_exception(type(error), error, frames)).rstrip()
     failure = BotError(f"{hook}() raised {type(error).__name__}.\n{trace}", view)

@@ -10,16 +10,16 @@ from collections import deque
 from collections.abc import Awaitable, Iterator
 from typing import Any, NamedTuple
 
-from salvo.sdk._bot import Bot
-from salvo.sdk._conduct import BotError, checked_fleet, checked_shot, crash, new_bot
-from salvo.sdk._view import View
+from salvo.sdk._game.bot import Bot
+from salvo.sdk._game.conduct import BotError, checked_fleet, checked_shot, crash, new_bot
+from salvo.sdk._game.view import View
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.events import Event
 from salvo.server.engine.match import Match, Phase, apply
-from salvo.server.engine.record import Record
-from salvo.server.engine.record_positions import ending
+from salvo.server.engine.records.positions import ending
+from salvo.server.engine.records.record import Record
+from salvo.server.engine.records.verify import opening
 from salvo.server.engine.ship import Fleet
-from salvo.server.engine.verify import opening
 
 
 class Answer(NamedTuple):

@@ -8,11 +8,11 @@ import string
 from salvo.server.engine.cell import LATIN_COLUMNS, RUSSIAN_COLUMNS, Cell
 from salvo.server.engine.clock import FOR_BOTS
 from salvo.server.engine.events import BattleStarted, Created, Event, Fact, Result, Shot
-from salvo.server.engine.marks import UPRIGHTS, folded, is_frame, visible
 from salvo.server.engine.match import Match, replay
+from salvo.server.engine.notation.marks import UPRIGHTS, folded, is_frame, visible
+from salvo.server.engine.notation.silhouette import ships_in
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.ship import Ship
-from salvo.server.engine.silhouette import ships_in
 
 
 def sketched_match(picture: str, rules: Rules) -> Match:

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, NoReturn
 
-from salvo.sdk._chart import chart_of
-from salvo.sdk._sketch import sketched_match
+from salvo.sdk._game.chart import chart_of
+from salvo.sdk._game.sketch import sketched_match
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.clock import TimeControl
 from salvo.server.engine.events import Ended, Reason, Result, Shot

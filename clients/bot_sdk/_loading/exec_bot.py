@@ -11,12 +11,12 @@ from pathlib import PurePath
 from random import Random
 from typing import Any, ClassVar
 
-from salvo.sdk._bot import Bot
-from salvo.sdk._program import Program
-from salvo.sdk._view import View
+from salvo.sdk._game.bot import Bot
+from salvo.sdk._game.view import View
+from salvo.sdk._loading.program import Program
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.events import Shot
-from salvo.server.engine.record import fleet_json, rules_json
+from salvo.server.engine.records.record import fleet_json, rules_json
 from salvo.server.engine.ship import Ship
 
 PROTOCOL = 1

@@ -14,8 +14,8 @@ from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 
-from salvo.sdk._bot import Bot
-from salvo.sdk._exec_bot import exec_bot
+from salvo.sdk._game.bot import Bot
+from salvo.sdk._loading.exec_bot import exec_bot
 from salvo.sdk.house import BOTS
 
 _FORMS = "Write house:NAME, path/to/file.py[:Class], package.module:Class or exec:COMMAND."

@@ -4,8 +4,8 @@ import hashlib
 import sys
 from pathlib import Path
 
-from salvo.sdk._bot import Bot
-from salvo.sdk._loader import command_of
+from salvo.sdk._game.bot import Bot
+from salvo.sdk._loading.loader import command_of
 
 
 def version_of(spec: str, bot: type[Bot]) -> str:

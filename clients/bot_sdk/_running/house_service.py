@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
-from salvo.sdk._client import Client
-from salvo.sdk._runner import Runner
+from salvo.sdk._connection.client import Client
+from salvo.sdk._running.runner import Runner
 from salvo.sdk.house import BOTS
 
 

@@ -7,7 +7,7 @@ import asyncio
 from collections import OrderedDict
 from typing import NamedTuple
 
-from salvo.sdk._pace import Timing, log
+from salvo.sdk._running.pace import Timing, log
 from salvo.server.engine.events import Ended
 from salvo.server.engine.match import Match
 

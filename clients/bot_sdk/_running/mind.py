@@ -12,11 +12,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from salvo.sdk._bot import Bot
-from salvo.sdk._conduct import crash, new_bot
-from salvo.sdk._pace import Pace, Timing
-from salvo.sdk._thinker import Thinker
-from salvo.sdk._view import View
+from salvo.sdk._game.bot import Bot
+from salvo.sdk._game.conduct import crash, new_bot
+from salvo.sdk._game.view import View
+from salvo.sdk._running.pace import Pace, Timing
+from salvo.sdk._running.thinker import Thinker
 
 _STALE_SECONDS = 0.005
 

@@ -5,8 +5,8 @@ import math
 import time
 from dataclasses import dataclass
 
-from salvo.sdk._admission import Admission
-from salvo.sdk._view import View
+from salvo.sdk._game.view import View
+from salvo.sdk._running.admission import Admission
 
 # The share of a shot's time that an answer may spend behind others. Less than the floor is scheduling noise.
 QUEUE_SHARE = 0.25

@@ -10,13 +10,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from salvo.sdk._pace import log
+from salvo.sdk._running.pace import log
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.v1 import ladder_pb2 as pb
 from salvo.v1.ladder_pb2_grpc import LadderServiceStub as Ladders
 
 if TYPE_CHECKING:
-    from salvo.sdk._client import Client
+    from salvo.sdk._connection.client import Client
 
 # A ticket lapses after 10 s. A client that attends hears of its match at once, and any other has to ask.
 RENEW_SECONDS = 3.0

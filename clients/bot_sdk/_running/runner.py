@@ -12,22 +12,22 @@ from contextlib import aclosing, suppress
 from functools import lru_cache, partial
 from typing import Any, Self, TypeVar
 
-from salvo.sdk._admission import Admission
-from salvo.sdk._bot import Bot
-from salvo.sdk._client import Client, challenge_request
-from salvo.sdk._conduct import BotError
-from salvo.sdk._ledger import Games, Ledger
-from salvo.sdk._mind import Brain
-from salvo.sdk._pace import Pace, log
-from salvo.sdk._queue import FAREWELL_SECONDS, Queue, log_notice
-from salvo.sdk._seat import Seat, Table
-from salvo.sdk._series import Challenger, NextGame, next_rated_game, run_series
-from salvo.sdk._stream import Stream
-from salvo.sdk._thinker import Thinker
-from salvo.sdk._view import View
+from salvo.sdk._connection.client import Client, challenge_request
+from salvo.sdk._connection.stream import Stream
+from salvo.sdk._game.bot import Bot
+from salvo.sdk._game.conduct import BotError
+from salvo.sdk._game.view import View
+from salvo.sdk._running.admission import Admission
+from salvo.sdk._running.ledger import Games, Ledger
+from salvo.sdk._running.mind import Brain
+from salvo.sdk._running.pace import Pace, log
+from salvo.sdk._running.queue import FAREWELL_SECONDS, Queue, log_notice
+from salvo.sdk._running.seat import Seat, Table
+from salvo.sdk._running.series import Challenger, NextGame, next_rated_game, run_series
+from salvo.sdk._running.thinker import Thinker
 from salvo.server.engine.clock import TimeControl
 from salvo.server.engine.match import Match
-from salvo.server.engine.record import match_record
+from salvo.server.engine.records.record import match_record
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.v1 import matches_pb2 as pb
 

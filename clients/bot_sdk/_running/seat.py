@@ -11,13 +11,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from salvo._wire.game import encode_fleet
-from salvo.sdk._admission import Admission
-from salvo.sdk._channel import PASSING, pause_before
-from salvo.sdk._conduct import BotError, checked_fleet, checked_shot, is_open
-from salvo.sdk._mind import Brain, Mind
-from salvo.sdk._pace import Timing, log
-from salvo.sdk._stream import Following, Stream
-from salvo.sdk._view import View
+from salvo.sdk._connection.channel import PASSING, pause_before
+from salvo.sdk._connection.stream import Following, Stream
+from salvo.sdk._game.conduct import BotError, checked_fleet, checked_shot, is_open
+from salvo.sdk._game.view import View
+from salvo.sdk._running.admission import Admission
+from salvo.sdk._running.mind import Brain, Mind
+from salvo.sdk._running.pace import Timing, log
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.match import Match, Phase
 from salvo.server.engine.refusal import Code, Refusal

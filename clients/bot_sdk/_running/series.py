@@ -6,9 +6,9 @@ Each game holds a place from before it is asked for. A match that the store lose
 from collections.abc import Awaitable, Callable, Iterator
 from typing import NamedTuple
 
-from salvo.sdk._admission import Admission
-from salvo.sdk._queue import Queue
-from salvo.sdk._stream import Stream
+from salvo.sdk._connection.stream import Stream
+from salvo.sdk._running.admission import Admission
+from salvo.sdk._running.queue import Queue
 from salvo.server.engine.events import Withdrawn
 from salvo.server.engine.match import Match
 from salvo.server.engine.refusal import Code, Refusal

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from salvo.cli.connected import Row
+from salvo.cli.commands.connected import Row
 
 if TYPE_CHECKING:
     from salvo.sdk import Client
@@ -52,13 +52,13 @@ def _prepared(rpc: str, fields: dict[str, Any]) -> tuple[Any, Any]:
 
 
 def scope_numbers(scopes: str) -> list[int]:
-    from salvo.sdk._answers import scope_number
+    from salvo.sdk._connection.answers import scope_number
 
     return [scope_number(name) for name in scopes.lower().replace(",", " ").split()]
 
 
 def grant_row(grant: "Grant") -> Row:
-    from salvo.sdk._answers import scope_names
+    from salvo.sdk._connection.answers import scope_names
 
     return {
         "id": grant.id,

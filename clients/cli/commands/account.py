@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from salvo.cli.access import (
+from salvo.cli.commands.access import (
     IdArgument,
     KindOption,
     LabelOption,
@@ -16,7 +16,7 @@ from salvo.cli.access import (
     grant_row,
     scope_numbers,
 )
-from salvo.cli.connected import Rows, connected
+from salvo.cli.commands.connected import Rows, connected
 from salvo.cli.failure import Failure
 
 if TYPE_CHECKING:
@@ -45,8 +45,8 @@ async def create(
 
     Example: salvo account create ada --invitation CODE
     """
-    from salvo.cli.credentials import editing_credentials
-    from salvo.cli.sign_in import save_token
+    from salvo.cli.session.credentials import editing_credentials
+    from salvo.cli.session.sign_in import save_token
 
     with editing_credentials():
         pass  # A token that could not be saved would take the name, and the invitation, with it.
@@ -61,7 +61,7 @@ async def login(client: "Client") -> Rows:
 
     Example: salvo account login --server salvo.example.org:50051 --tls
     """
-    from salvo.cli.sign_in import save_token
+    from salvo.cli.session.sign_in import save_token
 
     if not client.token:
         client.token = (getpass.getpass("Token: ") if sys.stdin.isatty() else sys.stdin.readline(500)).strip()
@@ -81,7 +81,7 @@ async def use(client: "Client", name: NameArgument) -> Rows:
 
     Example: salvo account use ada
     """
-    from salvo.cli.sign_in import use_saved
+    from salvo.cli.session.sign_in import use_saved
 
     await use_saved(client, name)
     async for row in show(client):
@@ -134,7 +134,7 @@ async def rotate(
     Example: salvo account rotate
     """
     from salvo._wire.tokens import id_of
-    from salvo.cli.credentials import replace_token
+    from salvo.cli.session.credentials import replace_token
 
     own = id_of(client.token)
     if id not in ("", own):

@@ -13,7 +13,7 @@ import typer
 
 from salvo.cli import options
 from salvo.cli.failure import Failure
-from salvo.cli.spreadsheet import csv_lines
+from salvo.cli.reports.spreadsheet import csv_lines
 from salvo.cli.text import plain
 
 Row = dict[str, Any]
@@ -53,7 +53,7 @@ def connected(
     def run(*, server: str, token: str | None, tls: bool, tls_ca: Any, as_json: bool, **own: Any) -> None:
         import asyncio
 
-        from salvo.cli.sign_in import signed_in
+        from salvo.cli.session.sign_in import signed_in
         from salvo.sdk import Client
 
         as_csv = own.pop("as_csv", False)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from salvo.cli.chart import Chart, Mark, fleet_chart, last_shot_at, lengths_afloat, sea_chart
-from salvo.cli.look import COMPACT, PLAIN_LOOK, Look
+from salvo.cli.drawing.chart import Chart, Mark, fleet_chart, last_shot_at, lengths_afloat, sea_chart
+from salvo.cli.drawing.look import COMPACT, PLAIN_LOOK, Look
 from salvo.cli.text import plain
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.match import Match

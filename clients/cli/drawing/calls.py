@@ -1,6 +1,6 @@
 """A match in words: each rule set's own calls, and a sentence for every event."""
 
-from salvo.cli.look import PLAIN_LOOK, Look
+from salvo.cli.drawing.look import PLAIN_LOOK, Look
 from salvo.server.engine.events import (
     Accepted,
     BattleStarted,

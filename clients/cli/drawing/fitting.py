@@ -5,8 +5,8 @@ from textwrap import fill
 from rich.console import Console
 from rich.text import Text
 
-from salvo.cli.boards import draw_seas
-from salvo.cli.look import COMPACT, Look
+from salvo.cli.drawing.boards import draw_seas
+from salvo.cli.drawing.look import COMPACT, Look
 from salvo.server.engine.match import Match
 
 

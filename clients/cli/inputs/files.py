@@ -9,7 +9,7 @@ import re
 import sys
 
 from salvo.cli.failure import Failure
-from salvo.server.engine.fleet_text import UnreadableFleet, read_fleet
+from salvo.server.engine.notation.fleet_text import UnreadableFleet, read_fleet
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.ship import Fleet
 

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from typing import Any, NoReturn
 
 from salvo.cli.failure import Failure
-from salvo.cli.files import read_text
-from salvo.server.engine.record import Record
-from salvo.server.engine.record_reader import UnreadableRecord, read_record
+from salvo.cli.inputs.files import read_text
+from salvo.server.engine.records.reader import UnreadableRecord, read_record
+from salvo.server.engine.records.record import Record
 
 MAX_FILE_BYTES = 512 << 20
 MAX_RECORD_CHARACTERS = 1 << 20

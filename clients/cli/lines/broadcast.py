@@ -12,10 +12,10 @@ from textwrap import wrap
 from rich.live import Live
 from rich.text import Text
 
-from salvo.cli.calls import describe
-from salvo.cli.fitting import fitted_seas
-from salvo.cli.look import ROOMY, Look
-from salvo.cli.terminal import Terminal
+from salvo.cli.drawing.calls import describe
+from salvo.cli.drawing.fitting import fitted_seas
+from salvo.cli.drawing.look import ROOMY, Look
+from salvo.cli.drawing.terminal import Terminal
 from salvo.cli.text import plain
 from salvo.sdk import Shot, Update
 from salvo.server.engine.events import Ended

@@ -10,13 +10,13 @@ import time
 from contextlib import aclosing
 from typing import Any
 
-from salvo.cli.boards import draw_fleet, draw_seas
-from salvo.cli.calls import LEFT_OPEN, describe, rules_in_brief
-from salvo.cli.keyboard import Keyboard
-from salvo.cli.lobby import take_back
-from salvo.cli.look import Look
-from salvo.cli.placement import Placement
-from salvo.cli.terminal import Terminal
+from salvo.cli.drawing.boards import draw_fleet, draw_seas
+from salvo.cli.drawing.calls import LEFT_OPEN, describe, rules_in_brief
+from salvo.cli.drawing.look import Look
+from salvo.cli.drawing.terminal import Terminal
+from salvo.cli.lines.keyboard import Keyboard
+from salvo.cli.lines.placement import Placement
+from salvo.cli.session.lobby import take_back
 from salvo.sdk import Cell, Client, Code, Fleet, Phase, Refusal, Update
 from salvo.server.engine.events import Created, Ended, FleetConfirmed
 from salvo.server.engine.match import Match

@@ -8,7 +8,7 @@ import asyncio
 import os
 
 from salvo.cli.failure import Failure
-from salvo.cli.files import decode
+from salvo.cli.inputs.files import decode
 
 MAX_LINE_BYTES = 4096
 _STDIN = 0

@@ -1,12 +1,12 @@
 """Choosing a fleet in line mode: take the layout on show, shuffle it, or type the ships."""
 
-from salvo.cli.boards import draw_fleet
-from salvo.cli.look import Look
-from salvo.cli.terminal import Terminal
+from salvo.cli.drawing.boards import draw_fleet
+from salvo.cli.drawing.look import Look
+from salvo.cli.drawing.terminal import Terminal
 from salvo.sdk import Client, Fleet
 from salvo.server.engine.events import Created
 from salvo.server.engine.fleet import IllegalFleet
-from salvo.server.engine.fleet_text import UnreadableFleet, read_fleet
+from salvo.server.engine.notation.fleet_text import UnreadableFleet, read_fleet
 
 
 class Placement:

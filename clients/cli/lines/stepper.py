@@ -6,18 +6,18 @@ Position N is the match after N shots of both seats. A bot is asked only as far 
 import signal
 import sys
 
-from salvo.cli.boards import draw_fleet
-from salvo.cli.calls import describe
+from salvo.cli.drawing.boards import draw_fleet
+from salvo.cli.drawing.calls import describe
+from salvo.cli.drawing.fitting import fitted_seas
+from salvo.cli.drawing.look import COMPACT, Look
+from salvo.cli.drawing.terminal import Terminal
 from salvo.cli.failure import Failure
-from salvo.cli.fitting import fitted_seas
-from salvo.cli.look import COMPACT, Look
-from salvo.cli.terminal import Terminal
 from salvo.cli.text import plain
 from salvo.sdk import Cell
-from salvo.sdk._loader import UnloadableBot, load_bot
-from salvo.sdk._rehearsal import Rehearsal
-from salvo.server.engine.record import Record
-from salvo.server.engine.record_positions import ending, positions
+from salvo.sdk._game.rehearsal import Rehearsal
+from salvo.sdk._loading.loader import UnloadableBot, load_bot
+from salvo.server.engine.records.positions import ending, positions
+from salvo.server.engine.records.record import Record
 
 _PROMPT = "Enter or next, back, a shot's number, end, quit> "
 

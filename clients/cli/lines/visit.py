@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import typer
 
-from salvo.cli.entrant import play_through
+from salvo.cli.drawing.look import Look
 from salvo.cli.failure import Status
-from salvo.cli.keyboard import Keyboard
-from salvo.cli.line_game import LEAVING, LineGame
-from salvo.cli.lobby import Wishes, find_match
-from salvo.cli.look import Look
+from salvo.cli.lines.game import LEAVING, LineGame
+from salvo.cli.lines.keyboard import Keyboard
+from salvo.cli.session.entrant import play_through
+from salvo.cli.session.lobby import Wishes, find_match
 from salvo.cli.text import plain, tell
 from salvo.sdk import Client, Phase
 from salvo.server.engine.match import Match

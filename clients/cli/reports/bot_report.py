@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from salvo.cli.page import Html, page, tag
-from salvo.cli.plots import Square, histogram, sea_grid
+from salvo.cli.reports.page import Html, page, tag
+from salvo.cli.reports.plots import Square, histogram, sea_grid
 from salvo.sdk._arena.series import Game, Series
 from salvo.sdk._arena.tally import OPENING_SHOTS, Tally
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from salvo.cli.load_words import figures, warnings
-from salvo.cli.page import page, tag
-from salvo.cli.plots import over_time
-from salvo.load.plan import Plan
-from salvo.load.tally import Tally
+from salvo.cli.reports.load_words import figures, warnings
+from salvo.cli.reports.page import page, tag
+from salvo.cli.reports.plots import over_time
+from salvo.load.generator.plan import Plan
+from salvo.load.generator.tally import Tally
 
 
 def load_report(server: str, plan: Plan, tally: Tally, verdict: str, trials: Sequence[str]) -> bytes:

@@ -1,7 +1,7 @@
 """A load run in words, the same on a terminal and in its report."""
 
-from salvo.load.plan import Plan
-from salvo.load.tally import Tally
+from salvo.load.generator.plan import Plan
+from salvo.load.generator.tally import Tally
 
 LOAD_SCOPE_ADVICE = (
     "This token lacks the load scope, so its account's limits on matches, streams and commands a second "

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from salvo.cli.page import Html, tag
+from salvo.cli.reports.page import Html, tag
 from salvo.server.engine.cell import LATIN_COLUMNS
 
 _WIDTH, _HEIGHT = 1000, 260

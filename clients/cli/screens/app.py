@@ -13,11 +13,11 @@ from textual.binding import Binding, BindingType
 from textual.filter import LineFilter
 from textual.theme import Theme
 
+from salvo.cli.drawing.look import Look
 from salvo.cli.failure import Failure, Status
-from salvo.cli.lobby import Wishes
-from salvo.cli.look import Look
 from salvo.cli.screens.terminal import AsciiOnly, SturdyDriver
 from salvo.cli.screens.visit import Visit
+from salvo.cli.session.lobby import Wishes
 from salvo.cli.text import plain
 from salvo.sdk import Client
 from salvo.server.engine.cell import RUSSIAN_COLUMNS

@@ -1,6 +1,6 @@
 """A fleet that is being arranged. A ship never leaves the sea, but may lie where the rules forbid it."""
 
-from salvo.cli.chart import Chart, Mark, fleet_chart
+from salvo.cli.drawing.chart import Chart, Mark, fleet_chart
 from salvo.sdk import Cell, Fleet, Rules, Ship
 from salvo.server.engine.fleet import Fault, IllegalFleet, legal_fleet
 

@@ -11,12 +11,12 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
-from salvo.cli.lobby import Wishes, open_matches
-from salvo.cli.look import Look
+from salvo.cli.drawing.look import Look
 from salvo.cli.options import DEFAULT_OPPONENT
 from salvo.cli.screens.dialogs import Ask, Read
 from salvo.cli.screens.guide import guide, heading
 from salvo.cli.screens.page import Page, Words
+from salvo.cli.session.lobby import Wishes, open_matches
 from salvo.cli.text import plain
 from salvo.sdk import Client, MatchSummary, Phase, Refusal
 from salvo.server.engine.rules import PRESETS

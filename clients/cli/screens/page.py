@@ -12,8 +12,8 @@ from textual.containers import Vertical
 from textual.screen import Screen
 from textual.widgets import Footer, Static
 
+from salvo.cli.drawing.look import Look
 from salvo.cli.failure import Failure
-from salvo.cli.look import Look
 from salvo.cli.text import plain
 from salvo.sdk import Client, Refusal
 

@@ -9,11 +9,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 
-from salvo.cli.boards import draw_hull, draw_key
-from salvo.cli.chart import Mark, fleet_chart
+from salvo.cli.drawing.boards import draw_hull, draw_key
+from salvo.cli.drawing.chart import Mark, fleet_chart
+from salvo.cli.drawing.look import COMPACT, Look
 from salvo.cli.failure import Failure
-from salvo.cli.files import read_fleet_file
-from salvo.cli.look import COMPACT, Look
+from salvo.cli.inputs.files import read_fleet_file
 from salvo.cli.screens.dialogs import Ask, Confirm
 from salvo.cli.screens.game import Game, minutes
 from salvo.cli.screens.layout import Layout

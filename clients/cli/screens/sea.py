@@ -6,9 +6,9 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from salvo.cli.boards import MARGIN, draw_sea, square_at
-from salvo.cli.chart import Chart
-from salvo.cli.look import COMPACT, PLAIN_LOOK, ROOMY, Look
+from salvo.cli.drawing.boards import MARGIN, draw_sea, square_at
+from salvo.cli.drawing.chart import Chart
+from salvo.cli.drawing.look import COMPACT, PLAIN_LOOK, ROOMY, Look
 from salvo.sdk import Cell, Rules
 
 # A character is about twice as tall as it is wide, and a mark needs a middle column.

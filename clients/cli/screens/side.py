@@ -3,10 +3,10 @@
 from rich.text import Text
 from textual.containers import Vertical
 
-from salvo.cli.boards import MARGIN, draw_hull
-from salvo.cli.calls import call
-from salvo.cli.chart import Mark, last_shot_at, lengths_afloat, sea_chart
-from salvo.cli.look import COMPACT, Look
+from salvo.cli.drawing.boards import MARGIN, draw_hull
+from salvo.cli.drawing.calls import call
+from salvo.cli.drawing.chart import Mark, last_shot_at, lengths_afloat, sea_chart
+from salvo.cli.drawing.look import COMPACT, Look
 from salvo.cli.screens.game import Game, minutes
 from salvo.cli.screens.page import Words
 from salvo.cli.screens.sea import Sea

@@ -9,7 +9,7 @@ from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
 
-from salvo.cli.look import Look
+from salvo.cli.drawing.look import Look
 from salvo.cli.screens.dialogs import Confirm, Read
 from salvo.cli.screens.game import Game
 from salvo.cli.screens.guide import guide, heading

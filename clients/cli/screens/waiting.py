@@ -6,7 +6,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from salvo.cli.look import Look
+from salvo.cli.drawing.look import Look
 from salvo.cli.screens.game import Game, minutes
 from salvo.cli.screens.guide import heading
 from salvo.cli.screens.page import Page, Words

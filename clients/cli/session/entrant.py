@@ -9,11 +9,11 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from typing import cast
 
-from salvo.cli.access import call, listed
+from salvo.cli.commands.access import call, listed
 from salvo.cli.failure import Failure, Status
 from salvo.cli.text import tell
 from salvo.sdk import Client
-from salvo.sdk._stream import Stream
+from salvo.sdk._connection.stream import Stream
 from salvo.v1 import tournaments_pb2 as pb
 
 Tell = Callable[[str], object]

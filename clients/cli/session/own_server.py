@@ -23,8 +23,14 @@ from salvo._wire.address import is_loopback
 from salvo.cli import options
 from salvo.cli.failure import Failure, Status
 from salvo.cli.text import tell
-from salvo.sdk._channel import FIRST_CONTACT_SECONDS, open_channel
-from salvo.server.store.private import StoreMissing, address_file, find_store_binary, is_in_use, try_lock
+from salvo.sdk._connection.channel import FIRST_CONTACT_SECONDS, open_channel
+from salvo.server.store.local.private import (
+    StoreMissing,
+    address_file,
+    find_store_binary,
+    is_in_use,
+    try_lock,
+)
 from salvo.v1.matches_pb2 import ListRulesRequest
 from salvo.v1.matches_pb2_grpc import MatchServiceStub
 

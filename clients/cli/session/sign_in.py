@@ -16,11 +16,11 @@ from pathlib import Path
 
 from salvo._wire.address import is_loopback
 from salvo._wire.tokens import hash_of, id_of, service_proof
-from salvo.cli.credentials import Credential, credentials_path, editing_credentials, read_credentials
 from salvo.cli.failure import Failure
+from salvo.cli.session.credentials import Credential, credentials_path, editing_credentials, read_credentials
 from salvo.cli.text import tell
 from salvo.sdk import Client, Code, Refusal
-from salvo.sdk._answers import Kind
+from salvo.sdk._connection.answers import Kind
 from salvo.v1.accounts_pb2 import ProveServiceRequest
 from salvo.v1.accounts_pb2_grpc import AccountServiceStub
 

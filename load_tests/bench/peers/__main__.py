@@ -13,7 +13,7 @@ from typing import NamedTuple
 from salvo.load.bench.command import Report, between, conclude
 from salvo.load.bench.figures import Figure, judge
 from salvo.load.bench.machine import cpu_seconds, describe_temporary
-from salvo.load.bench.peer import Peer
+from salvo.load.bench.peers.peer import Peer
 from salvo.load.bench.testbed import Load, Testbed
 
 # A round of each. The numbers of matches are those at which each is efficient.

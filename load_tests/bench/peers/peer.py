@@ -1,4 +1,4 @@
-"""A peer's server from load_tests/peers, in production mode on loopback, and the client that loads it."""
+"""A peer's server from this folder, in production mode on loopback, and the client that loads it."""
 
 import json
 import os
@@ -11,7 +11,7 @@ import psutil
 
 from salvo._child import child_process
 
-FOLDER = Path(__file__).resolve().parents[1] / "peers"
+FOLDER = Path(__file__).resolve().parent
 
 _PLAY_OUT_SECONDS = 300
 

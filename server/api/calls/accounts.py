@@ -9,8 +9,8 @@ from salvo.server.api.gate import allow
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.replica import Replica
-from salvo.server.store.directory import Player
-from salvo.server.store.grants import Grant
+from salvo.server.store.accounts.directory import Player
+from salvo.server.store.accounts.grants import Grant
 from salvo.v1 import accounts_pb2 as pb
 
 SCOPE_NUMBER, _SCOPE_OF = enum_tables(Scope, pb.Scope)

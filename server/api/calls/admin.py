@@ -3,14 +3,14 @@
 import asyncio
 
 from salvo.server.accounts.tokens import USUAL_SCOPES
-from salvo.server.api.accounts import encode_grant, encode_player, scopes_of
+from salvo.server.api.calls.accounts import encode_grant, encode_player, scopes_of
 from salvo.server.api.gate import allow
 from salvo.server.api.paging import LONG_PAGE, page_size
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.replica import Replica
-from salvo.server.store.census import Census
-from salvo.server.store.invitations import Invitation
+from salvo.server.store.accounts.invitations import Invitation
+from salvo.server.store.replicas.census import Census
 from salvo.v1 import accounts_pb2
 from salvo.v1 import admin_pb2 as pb
 

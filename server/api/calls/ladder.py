@@ -1,9 +1,8 @@
 """LadderService."""
 
 from salvo.server.accounts.names import checked_word
-from salvo.server.api.accounts import encode_player
-from salvo.server.api.gate import allow
-from salvo.server.api.ladder_messages import (
+from salvo.server.api.calls.accounts import encode_player
+from salvo.server.api.calls.ladder_messages import (
     client_of,
     encode_ladder,
     encode_result,
@@ -13,6 +12,7 @@ from salvo.server.api.ladder_messages import (
     request_id_of,
     ruling_of,
 )
+from salvo.server.api.gate import allow
 from salvo.server.api.paging import LONG_PAGE, page_size, position_of
 from salvo.server.api.quotas import HEAVY_COST
 from salvo.server.api.requests import clock_parts, rules_of
@@ -23,11 +23,11 @@ from salvo.server.ladder import seasons
 from salvo.server.matches.ids import checked_id
 from salvo.server.matches.lobby import time_control
 from salvo.server.replica import Replica
-from salvo.server.store.directory import Player
-from salvo.server.store.ladders import Ladder, LadderId, Ladders, Season, SeasonId
-from salvo.server.store.results import Results
-from salvo.server.store.tables import MOST_POINTS, Tables
-from salvo.server.store.tickets import MOST_VERSIONS, Tickets
+from salvo.server.store.accounts.directory import Player
+from salvo.server.store.competitions.ladders import Ladder, LadderId, Ladders, Season, SeasonId
+from salvo.server.store.competitions.results import Results
+from salvo.server.store.competitions.tables import MOST_POINTS, Tables
+from salvo.server.store.competitions.tickets import MOST_VERSIONS, Tickets
 from salvo.v1 import ladder_pb2 as pb
 
 

@@ -4,10 +4,10 @@ from salvo._wire.game import encode_time_control, enum_tables
 from salvo.server.api.requests import rules_of
 from salvo.server.engine.events import Reason
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.store.ladders import Ladder, LadderId, Season
-from salvo.server.store.results import RatedResult
-from salvo.server.store.rulings import Ruling
-from salvo.server.store.tables import Row
+from salvo.server.store.competitions.ladders import Ladder, LadderId, Season
+from salvo.server.store.competitions.results import RatedResult
+from salvo.server.store.competitions.rulings import Ruling
+from salvo.server.store.competitions.tables import Row
 from salvo.v1 import accounts_pb2, game_pb2
 from salvo.v1 import ladder_pb2 as pb
 

@@ -11,13 +11,13 @@ from salvo.server.api.requests import clock_parts, rules_of
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.clock import FOR_BOTS
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.ladder.tournaments.desk import Desk
-from salvo.server.ladder.tournaments.series import Series
-from salvo.server.ladder.tournaments.table import table
-from salvo.server.ladder.tournaments.tournament import Format, Stage, Terms, Tournament
 from salvo.server.matches.lobby import time_control
 from salvo.server.replica import Replica
-from salvo.server.store.directory import Player
+from salvo.server.store.accounts.directory import Player
+from salvo.server.tournaments.desk import Desk
+from salvo.server.tournaments.series import Series
+from salvo.server.tournaments.table import table
+from salvo.server.tournaments.tournament import Format, Stage, Terms, Tournament
 from salvo.v1 import tournaments_pb2 as pb
 
 _FORMAT_NUMBER, _FORMAT_OF = enum_tables(Format, pb.TournamentFormat)

@@ -7,15 +7,15 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from salvo.server.accounts.origin import is_forwarded
-from salvo.server.api.accounts import AccountService
-from salvo.server.api.admin import AdminService
+from salvo.server.api.calls.accounts import AccountService
+from salvo.server.api.calls.admin import AdminService
+from salvo.server.api.calls.ladder import LadderService
+from salvo.server.api.calls.matches import MatchService
+from salvo.server.api.calls.tournaments import TournamentService
 from salvo.server.api.gate import Gate
-from salvo.server.api.ladder import LadderService
-from salvo.server.api.matches import MatchService
+from salvo.server.api.grpc.tls import server_credentials
 from salvo.server.api.quotas import Quotas
 from salvo.server.api.streams import Streams
-from salvo.server.api.tls import server_credentials
-from salvo.server.api.tournaments import TournamentService
 from salvo.server.replica import Replica
 from salvo.v1 import accounts_pb2, admin_pb2, ladder_pb2, matches_pb2, tournaments_pb2
 

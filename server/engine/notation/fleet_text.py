@@ -11,14 +11,14 @@ from itertools import takewhile
 from typing import Any
 
 from salvo.server.engine.fleet import legal_fleet
-from salvo.server.engine.fleet_list import read_list, ships_on
-from salvo.server.engine.marks import UPRIGHTS, Row, visible
-from salvo.server.engine.picture import is_heading, marks_in_a_row, read_picture
+from salvo.server.engine.notation.fleet_list import read_list, ships_on
+from salvo.server.engine.notation.marks import UPRIGHTS, Row, visible
+from salvo.server.engine.notation.picture import is_heading, marks_in_a_row, read_picture
+from salvo.server.engine.notation.separated import SEPARATORS, split_rows
+from salvo.server.engine.notation.sheet import is_short, read_sheet
+from salvo.server.engine.notation.silhouette import ships_in
 from salvo.server.engine.rules import Rules
-from salvo.server.engine.separated import SEPARATORS, split_rows
-from salvo.server.engine.sheet import is_short, read_sheet
 from salvo.server.engine.ship import Fleet, Ship
-from salvo.server.engine.silhouette import ships_in
 
 MAX_CHARACTERS = 16_384
 

@@ -8,7 +8,7 @@ import re
 from itertools import takewhile
 
 from salvo.server.engine.cell import DASHES, Cell
-from salvo.server.engine.marks import (
+from salvo.server.engine.notation.marks import (
     ALPHABETS,
     HULL,
     UPRIGHTS,
@@ -21,8 +21,8 @@ from salvo.server.engine.marks import (
     hulls,
     is_frame,
 )
+from salvo.server.engine.notation.sheet import read_sheet
 from salvo.server.engine.sea import Sea
-from salvo.server.engine.sheet import read_sheet
 
 _NUMBER = re.compile(r"\s*([0-9]{1,2})(?![0-9])[:)]?")
 _LABEL = re.compile(r"[0-9]{1,2}[.:)]?")

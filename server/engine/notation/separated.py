@@ -3,7 +3,7 @@
 import csv
 import re
 
-from salvo.server.engine.marks import UPRIGHTS, Row, is_frame
+from salvo.server.engine.notation.marks import UPRIGHTS, Row, is_frame
 
 SEPARATORS = "\t;,|"
 

@@ -8,7 +8,7 @@ another start as well: that is refused, since guessing would move every ship.
 from itertools import takewhile
 
 from salvo.server.engine.cell import Cell
-from salvo.server.engine.marks import WATER, Row, check_height, check_upright, first_column, hulls
+from salvo.server.engine.notation.marks import WATER, Row, check_height, check_upright, first_column, hulls
 from salvo.server.engine.sea import Sea
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from salvo.server.engine.cell import Cell
-from salvo.server.engine.marks import folded
+from salvo.server.engine.notation.marks import folded
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.sea import Sea
 from salvo.server.engine.ship import Ship

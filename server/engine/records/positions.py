@@ -9,9 +9,9 @@ from collections import Counter
 from salvo.server.engine.events import BattleStarted, Ended, Event, Result, Shot
 from salvo.server.engine.fleet import IllegalFleet, legal_fleet
 from salvo.server.engine.match import Match, apply
-from salvo.server.engine.record import Record
+from salvo.server.engine.records.record import Record
+from salvo.server.engine.records.verify import Discrepancy, opening
 from salvo.server.engine.rules import ShipClass
-from salvo.server.engine.verify import Discrepancy, opening
 
 
 def positions(record: Record) -> list[Match]:

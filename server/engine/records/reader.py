@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 from salvo.server.engine.cell import LATIN_COLUMNS, Cell
 from salvo.server.engine.events import Reason, Result, Shot
 from salvo.server.engine.fleet import MAX_SHIPS
-from salvo.server.engine.record import RECORD_FORMAT, Record
+from salvo.server.engine.records.record import RECORD_FORMAT, Record
+from salvo.server.engine.records.verify import Discrepancy
 from salvo.server.engine.rules import PRESETS, Rules, ShipClass
 from salvo.server.engine.ship import Fleet, Ship
-from salvo.server.engine.verify import Discrepancy
 
 MAX_SIDE = len(LATIN_COLUMNS)
 MAX_TEXT = 4096

@@ -22,7 +22,7 @@ from salvo.server.engine.events import (
 )
 from salvo.server.engine.fleet import IllegalFleet, legal_fleet
 from salvo.server.engine.match import Match, Phase, apply, replay
-from salvo.server.engine.record import Record, digest_of
+from salvo.server.engine.records.record import Record, digest_of
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.rules import PRESETS
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
-from salvo.server.store.connection import Store
-from salvo.server.store.grants import Grant
-from salvo.server.store.invitations import invitation_id
-from salvo.server.store.link import Argument, script
+from salvo.server.store.accounts.grants import Grant
+from salvo.server.store.accounts.invitations import invitation_id
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.redis.link import Argument, script
 
-_ADD_ACCOUNT = script("add_account")
-_ADD_PLAYER = script("add_player")
+_ADD_ACCOUNT = script(__name__, "add_account")
+_ADD_PLAYER = script(__name__, "add_player")
 _MOST_REMEMBERED = 20_000
 
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
-from salvo.server.store.connection import Store
-from salvo.server.store.link import script
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.redis.link import script
 
 MOST_TOKENS = 100
-_ADD = script("add_token")
-_REVOKE = script("revoke_token")
+_ADD = script(__name__, "add_token")
+_REVOKE = script(__name__, "revoke_token")
 
 
 class Grant(NamedTuple):

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
-from salvo.server.store.connection import Store
-from salvo.server.store.link import script
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.redis.link import script
 
 MOST_INVITATIONS = 1000
-_ADD = script("add_invitation")
+_ADD = script(__name__, "add_invitation")
 
 
 class Invitation(NamedTuple):

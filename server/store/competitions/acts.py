@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
-from salvo.server.store.connection import Store
 from salvo.server.store.lists import newest_first
+from salvo.server.store.redis.connection import Store
 
 ACTS = keys.directory("acts")  # list of JSON, oldest first
 LONGEST_REASON = 200

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from salvo.server.engine.clock import FOR_BOTS, FOR_PEOPLE, TimeControl, TimeoutPolicy
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
-from salvo.server.store.connection import Store
-from salvo.server.store.link import script
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.redis.link import script
 
 LADDERS = keys.directory("ladders")  # hash: a ladder's name -> its settings
-_SWAP = script("ladder_swap")
+_SWAP = script(__name__, "ladder_swap")
 _FORMAT = 1
 
 

@@ -1,10 +1,10 @@
 """Leases keep replicas from doing the same work at once. Nothing is correct because of one."""
 
 from salvo.server.store import keys
-from salvo.server.store.connection import Store
-from salvo.server.store.link import script
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.redis.link import script
 
-_TAKE = script("lease")
+_TAKE = script(__name__, "lease")
 
 
 class Lease:

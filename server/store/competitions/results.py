@@ -9,19 +9,20 @@ from typing import Literal, NamedTuple
 
 from salvo.server.engine.events import Reason
 from salvo.server.store import keys
-from salvo.server.store.acts import ACTS
-from salvo.server.store.connection import Store
-from salvo.server.store.ladders import SeasonId, packed, unpacked
-from salvo.server.store.link import Argument, script
+from salvo.server.store.competitions.acts import ACTS
+from salvo.server.store.competitions.ladders import SeasonId, packed, unpacked
+from salvo.server.store.competitions.rulings import RULINGS
+from salvo.server.store.competitions.tables import counted_in
 from salvo.server.store.lists import newest_first
-from salvo.server.store.rulings import RULINGS
-from salvo.server.store.tables import counted_in
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.redis.link import Argument, script
 
 FORFEITS_TO_BENCH = 5
 _FIRST_BENCHING_MS, _LONGEST_BENCHING_MS = 60_000, 3_600_000
 _CHUNK = 200
 
-_RECORD, _VOID = script("ladder_record"), script("ladder_void")
+_RECORD = script(__name__, "ladder_record")
+_VOID = script(__name__, "ladder_void")
 _RESULTS = keys.directory("ladders:results")  # hash: match id -> its result
 _VOIDED = keys.directory("ladders:voided")  # set: match ids
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from salvo.server.store import keys
-from salvo.server.store.connection import Store
+from salvo.server.store.redis.connection import Store
 
 RULINGS = keys.directory("rulings")  # hash: a player's lower-case name -> JSON
 

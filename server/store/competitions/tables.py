@@ -9,13 +9,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from salvo.server.store import keys
-from salvo.server.store.connection import Store
-from salvo.server.store.ladders import SeasonId, packed, unpacked
-from salvo.server.store.link import script
+from salvo.server.store.competitions.ladders import SeasonId, packed, unpacked
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.redis.link import script
 
 MOST_POINTS = 200
 _CHUNK = 2000
-_PUBLISH, _HISTORY = script("ladder_publish"), script("ladder_history")
+_PUBLISH = script(__name__, "ladder_publish")
+_HISTORY = script(__name__, "ladder_history")
 
 
 class _Keys(NamedTuple):

@@ -13,11 +13,11 @@ from typing import NamedTuple
 from salvo.server.engine.clock import TimeControl, TimeoutPolicy
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
-from salvo.server.store.connection import Store
-from salvo.server.store.directory import Player
-from salvo.server.store.ladders import LADDERS, Ladder, LadderId, SeasonId, packed, unpacked
-from salvo.server.store.link import Argument, script
-from salvo.server.store.rulings import RULINGS
+from salvo.server.store.accounts.directory import Player
+from salvo.server.store.competitions.ladders import LADDERS, Ladder, LadderId, SeasonId, packed, unpacked
+from salvo.server.store.competitions.rulings import RULINGS
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.redis.link import Argument, script
 
 LAPSE_MS = 10_000
 MOST_VERSIONS = 100
@@ -27,8 +27,12 @@ _START_WITHIN_MS = 2000
 _CHECK_EVERY_MS = 300_000
 _OPPONENTS_REMEMBERED = 8
 
-_JOIN, _LEAVE, _WAITING = script("ladder_join"), script("ladder_leave"), script("ladder_waiting")
-_ARRANGE, _STARTED, _RELEASE = script("ladder_arrange"), script("ladder_started"), script("ladder_release")
+_JOIN = script(__name__, "ladder_join")
+_LEAVE = script(__name__, "ladder_leave")
+_WAITING = script(__name__, "ladder_waiting")
+_ARRANGE = script(__name__, "ladder_arrange")
+_STARTED = script(__name__, "ladder_started")
+_RELEASE = script(__name__, "ladder_release")
 _LIVE = keys.directory("ladders:live")  # hash: match id -> its arrangement
 _CHECKS = keys.directory("ladders:checks")  # sorted set: the same ids, by when to check on them
 _MADE = keys.directory("ladders:started")  # set: those whose match has been made

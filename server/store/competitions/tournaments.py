@@ -10,14 +10,14 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from salvo.server.store import keys
-from salvo.server.store.connection import Store
-from salvo.server.store.link import Argument, script
 from salvo.server.store.lists import newest_first
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.redis.link import Argument, script
 
-_ADD = script("add_tournament")
-_SAVE = script("save_tournament")
-_NOTE_RESULT = script("note_tournament_result")
-_CLAIM = script("claim_tournaments")
+_ADD = script(__name__, "add_tournament")
+_SAVE = script(__name__, "save_tournament")
+_NOTE_RESULT = script(__name__, "note_tournament_result")
+_CLAIM = script(__name__, "claim_tournaments")
 _NAMES = keys.directory("tournaments")  # list: lower-case names, oldest first
 _DUE = keys.directory("tournaments:due")  # sorted set: the unfinished ones, by when to look at them
 NEVER = 2**53

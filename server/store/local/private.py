@@ -20,7 +20,7 @@ from urllib.parse import quote
 import redis
 
 from salvo._child import child_process
-from salvo.server.store.binary import StoreMissing, find_store_binary
+from salvo.server.store.local.binary import StoreMissing, find_store_binary
 
 __all__ = ["StoreMissing", "address_file", "find_store_binary", "is_in_use", "private_store", "try_lock"]
 

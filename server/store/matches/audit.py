@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from salvo.server.store import keys
-from salvo.server.store.connection import Store
+from salvo.server.store.redis.connection import Store
 
 _CONNECT_SECONDS = 60
 _AT_ONCE = 100

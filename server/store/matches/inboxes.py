@@ -10,12 +10,15 @@ from collections.abc import Collection
 from typing import Any, Literal, NamedTuple
 
 from salvo.server.store import keys
-from salvo.server.store.connection import Store
-from salvo.server.store.directory import Player
-from salvo.server.store.link import Argument, script
+from salvo.server.store.accounts.directory import Player
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.redis.link import Argument, script
 
-_LIST, _ASSIGN, _SEATS_TAKEN = script("list_match"), script("assign"), script("seats_taken")
-_ATTEND, _LEAVE = script("attend"), script("leave")
+_LIST = script(__name__, "list_match")
+_ASSIGN = script(__name__, "assign")
+_SEATS_TAKEN = script(__name__, "seats_taken")
+_ATTEND = script(__name__, "attend")
+_LEAVE = script(__name__, "leave")
 _TIME_DIGITS = 12
 
 Standing = Literal["asking", "offered", "playing", "over"]

@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from salvo.server.store import keys
-from salvo.server.store.connection import Store
-from salvo.server.store.link import Argument, script
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.redis.link import Argument, script
 
-_COMMIT, _CLAIM_DUE, _FILED = script("commit"), script("claim_due"), script("filed")
+_COMMIT = script(__name__, "commit")
+_CLAIM_DUE = script(__name__, "claim_due")
+_FILED = script(__name__, "filed")
 
 LEASE_MS = 1000
 """How long one replica has for a due deadline or a filing before another may take it."""

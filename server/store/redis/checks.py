@@ -12,9 +12,9 @@ from contextlib import suppress
 import structlog
 from redis.exceptions import RedisError, ResponseError
 
-from salvo.server.store.binary import OLDEST_MAJOR_VERSION, StoreMissing
-from salvo.server.store.connection import Store
-from salvo.server.store.topology import Node, fields
+from salvo.server.store.local.binary import OLDEST_MAJOR_VERSION, StoreMissing
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.redis.topology import Node, fields
 
 _log = structlog.get_logger()
 _RETRY_SECONDS = 0.1

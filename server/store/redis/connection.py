@@ -19,8 +19,8 @@ from redis.exceptions import RedisError
 
 from salvo.server.engine.refusal import Refusal
 from salvo.server.store import keys
-from salvo.server.store.link import ANSWER_SECONDS, Argument, Link, unavailable
-from salvo.server.store.topology import Node, Topology
+from salvo.server.store.redis.link import ANSWER_SECONDS, Argument, Link, unavailable
+from salvo.server.store.redis.topology import Node, Topology
 
 _log = structlog.get_logger()
 _RECONNECT_SECONDS = 0.1

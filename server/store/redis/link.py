@@ -18,7 +18,7 @@ from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import NoScriptError, OutOfMemoryError, RedisError, ResponseError
 
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.store.topology import fields, hang_up
+from salvo.server.store.redis.topology import fields, hang_up
 
 ANSWER_SECONDS = 3.0
 _WAIT_MS = 1000
@@ -30,9 +30,9 @@ Argument = bytes | str | int | float
 _Call = tuple[tuple[Argument, ...], asyncio.Future[Any]]
 
 
-def script(name: str) -> bytes:
-    """The SHA by which `lua/NAME.lua` is called."""
-    source = resources.files(__package__).joinpath("lua", f"{name}.lua").read_bytes()
+def script(module: str, name: str) -> bytes:
+    """The SHA by which `lua/NAME.lua`, in the folder of that module, is called."""
+    source = resources.files(module.rpartition(".")[0]).joinpath("lua", f"{name}.lua").read_bytes()
     sha = hashlib.sha1(source, usedforsecurity=False).hexdigest().encode()
     _SOURCES[sha] = source
     return sha

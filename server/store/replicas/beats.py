@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from salvo.server.engine.clock import Outages
 from salvo.server.store import keys
-from salvo.server.store.connection import Store
-from salvo.server.store.link import script
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.redis.link import script
 
-_BEAT = script("beat")
+_BEAT = script(__name__, "beat")
 
 SILENCE_MS = 1000
 """A replica that has not beaten for this long may have cost its clients time."""

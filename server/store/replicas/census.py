@@ -8,10 +8,12 @@ import json
 from typing import NamedTuple
 
 from salvo.server.store import keys
-from salvo.server.store.connection import Store
-from salvo.server.store.link import script
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.redis.link import script
 
-_COUNT_WORK, _MEMORY, _REPORT = script("count_work"), script("memory"), script("report")
+_COUNT_WORK = script(__name__, "count_work")
+_MEMORY = script(__name__, "memory")
+_REPORT = script(__name__, "report")
 _REPORTS = keys.directory("reports")  # hash: replica -> JSON, for as long as it has a beat
 
 

@@ -12,7 +12,7 @@ from salvo.server.engine.decide import decide
 from salvo.server.engine.events import Created, Event
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.match import apply, begin, replay
-from salvo.server.engine.record import match_record
+from salvo.server.engine.records.record import match_record
 from salvo.server.engine.rules import PRESETS
 
 

@@ -5,9 +5,9 @@ from random import Random
 
 import pytest
 
-from salvo.cli import record_file
 from salvo.cli.failure import Failure
-from salvo.server.engine.verify import Discrepancy, verify
+from salvo.cli.inputs import record_file
+from salvo.server.engine.records.verify import Discrepancy, verify
 from support.writing import damaged
 
 LAYOUTS = {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from salvo.cli import bot_failure
+from salvo.cli.commands.bots import faults as bot_failure
 from salvo.sdk import BotError, View
 from salvo.server.engine.match import replay
 from support import command

@@ -5,7 +5,7 @@ import pytest
 
 from salvo._wire.events import encode_fact
 from salvo.sdk import Client, Discrepancy, Result, Runner, Shot
-from salvo.sdk._feed import Feed
+from salvo.sdk._connection.feed import Feed
 from salvo.sdk.house import BOTS
 from salvo.server.engine.commitment import commitment
 from salvo.server.engine.events import FleetConfirmed

@@ -7,9 +7,9 @@ import pytest
 
 from salvo.server.engine.events import Event
 from salvo.server.engine.match import apply
-from salvo.server.engine.record_positions import ending, positions
-from salvo.server.engine.record_reader import UnreadableRecord, read_record
-from salvo.server.engine.verify import Discrepancy, verify
+from salvo.server.engine.records.positions import ending, positions
+from salvo.server.engine.records.reader import UnreadableRecord, read_record
+from salvo.server.engine.records.verify import Discrepancy, verify
 
 RULES = ("classic", "salvo", "russian")
 ENDINGS = ("fleet_sunk", "resigned", "timeout", "absent", "voided", "unplaced")

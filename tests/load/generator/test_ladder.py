@@ -4,11 +4,11 @@ import asyncio
 import os
 import signal
 
-from salvo.load import squad
 from salvo.load.bench.service import measure_service, sign_up
-from salvo.load.plan import Plan
-from salvo.load.run import run_load
-from salvo.load.tally import Tally
+from salvo.load.generator import squad
+from salvo.load.generator.plan import Plan
+from salvo.load.generator.run import run_load
+from salvo.load.generator.tally import Tally
 from salvo.server.engine.rules import CLASSIC
 from salvo.server.local import LocalReplica
 from support.waiting import until

@@ -5,13 +5,13 @@ from collections import Counter
 
 import pytest
 
-from salvo.load.pace import Schedule, Thinking
-from salvo.load.plan import Plan
-from salvo.load.search import most_matches
-from salvo.load.seat import Seat
-from salvo.load.tally import Tally
-from salvo.load.thresholds import Thresholds
-from salvo.load.timeline import MOST_SPANS, Timeline
+from salvo.load.generator.pace import Schedule, Thinking
+from salvo.load.generator.plan import Plan
+from salvo.load.generator.search import most_matches
+from salvo.load.generator.seat import Seat
+from salvo.load.generator.tally import Tally
+from salvo.load.generator.thresholds import Thresholds
+from salvo.load.generator.timeline import MOST_SPANS, Timeline
 from salvo.server.engine.rules import CLASSIC
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from salvo.load.plan import Plan
-from salvo.load.player import Player
-from salvo.load.tally import Tally
+from salvo.load.generator.plan import Plan
+from salvo.load.generator.player import Player
+from salvo.load.generator.tally import Tally
 from salvo.server.engine.refusal import Refusal
 from salvo.server.engine.rules import CLASSIC
 from salvo.v1.matches_pb2 import PlayResponse

@@ -8,9 +8,9 @@ import sys
 import psutil
 
 from salvo.load.bench.service import sign_up
-from salvo.load.plan import Plan
-from salvo.load.run import run_load
-from salvo.load.tally import Tally
+from salvo.load.generator.plan import Plan
+from salvo.load.generator.run import run_load
+from salvo.load.generator.tally import Tally
 from salvo.sdk import Client
 from salvo.server.engine.rules import CLASSIC
 from salvo.server.local import LocalReplica
@@ -88,7 +88,7 @@ def test_a_missed_threshold_exits_1_and_still_prints_the_figures(server):
 def test_the_open_file_limit_is_raised_as_far_as_the_system_allows():
     script = """
 import resource
-from salvo.load.tables import allow_connections
+from salvo.load.generator.tables import allow_connections
 resource.setrlimit(resource.RLIMIT_NOFILE, (64, 500))
 allow_connections(300)
 print(resource.getrlimit(resource.RLIMIT_NOFILE)[0], flush=True)

@@ -1,6 +1,6 @@
 import asyncio
 
-from salvo.sdk import _frames
+from salvo.sdk._connection import frames as _frames
 from salvo.v1.matches_pb2 import Command
 
 

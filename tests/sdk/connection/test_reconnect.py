@@ -4,7 +4,7 @@ import pytest
 
 from salvo._wire.events import encode_fact
 from salvo.sdk import Bot, Code, Refusal, Runner
-from salvo.sdk._feed import Feed
+from salvo.sdk._connection.feed import Feed
 from salvo.server.engine.clock import FOR_BOTS
 from salvo.server.engine.events import Accepted, Created, Withdrawal, Withdrawn
 from salvo.server.engine.rules import CLASSIC

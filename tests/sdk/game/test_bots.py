@@ -9,7 +9,7 @@ import numpy
 import pytest
 
 from salvo.sdk import Bot, BotError, Cell, Ship, View
-from salvo.sdk._conduct import checked_fleet, checked_shot, new_bot
+from salvo.sdk._game.conduct import checked_fleet, checked_shot, new_bot
 from salvo.sdk.house import BOTS, Hunter
 from salvo.server.engine.clock import FOR_BOTS
 from salvo.server.engine.commands import Accept, ConfirmFleet, Fire

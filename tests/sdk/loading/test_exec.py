@@ -11,17 +11,17 @@ from random import Random
 import pytest
 
 from salvo.sdk import Runner, TimeControl, TimeoutPolicy, View
-from salvo.sdk._conduct import checked_fleet, new_bot
-from salvo.sdk._loader import UnloadableBot, load_bot
+from salvo.sdk._game.conduct import checked_fleet, new_bot
+from salvo.sdk._loading.loader import UnloadableBot, load_bot
 from salvo.server.engine.clock import FOR_BOTS
 from salvo.server.engine.events import Accepted, Created, Event
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.match import replay
-from salvo.server.engine.record import fleet_json
+from salvo.server.engine.records.record import fleet_json
 from salvo.server.engine.rules import CLASSIC
 from support.waiting import wait_until
 
-MANUAL = (Path(__file__).parents[2] / "docs/any-language.md").read_text()
+MANUAL = (Path(__file__).parents[3] / "docs/any-language.md").read_text()
 FACTS = Created("m", CLASSIC, FOR_BOTS, ("ada", "bob")), Accepted(("ada", "bob"))
 MATCH = replay(Event(0, fact) for fact in FACTS)
 VIEW = View(MATCH, 0)
@@ -114,7 +114,7 @@ def test_a_process_that_dies_between_requests_costs_no_game():
 
 
 def test_nothing_outlives_a_parent_that_is_killed_outright():
-    code = "import sys; from salvo.sdk._program import Program; Program(sys.argv[1:]).ask({}, 60)"
+    code = "import sys; from salvo.sdk._loading.program import Program; Program(sys.argv[1:]).ask({}, 60)"
     script = "sleep 60 & echo $$ $! >new; mv new pids; wait"
     with subprocess.Popen([sys.executable, "-c", code, "sh", "-c", script]) as parent:
         try:

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from salvo.sdk._loader import UnloadableBot, load_bot
+from salvo.sdk._loading.loader import UnloadableBot, load_bot
 from salvo.sdk.house import Hunter
 
 HEAD = "from salvo.sdk import Bot\nfrom salvo.sdk.house import Hunter\n"

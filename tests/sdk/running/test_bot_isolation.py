@@ -4,7 +4,7 @@ import asyncio
 import sys
 
 from salvo.sdk import Bot, Runner
-from salvo.sdk._program import Program
+from salvo.sdk._loading.program import Program
 
 
 async def test_a_bot_that_awaits_a_cancelled_task_is_reported_and_resigns(sign_up):

@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 from salvo.sdk import Bot, Phase, Runner, TimeControl, TimeoutPolicy
-from salvo.sdk._thinker import Thinker
+from salvo.sdk._running.thinker import Thinker
 from support.waiting import until
 
 
@@ -41,7 +41,7 @@ async def collect(records):
 
 
 async def test_the_most_urgent_call_goes_first(monkeypatch):
-    monkeypatch.setattr("salvo.sdk._thinker.STALL_SECONDS", 60)
+    monkeypatch.setattr("salvo.sdk._running.thinker.STALL_SECONDS", 60)
     thinker, release, order = Thinker(), threading.Event(), []
     calls = [
         thinker.run(release.wait, 0),

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from salvo.sdk import Bot, Code, Phase, Refusal, Runner, TimeControl, TimeoutPolicy
-from salvo.sdk._loader import load_bot
+from salvo.sdk._loading.loader import load_bot
 from salvo.server.engine.rules import PRESETS
 from support.waiting import until
 
-FirstOpen = load_bot(str(Path(__file__).parents[2] / "examples/first_bot.py"))
+FirstOpen = load_bot(str(Path(__file__).parents[3] / "examples/first_bot.py"))
 
 
 async def play(client, bot, opponent="house:random", on_error=pytest.fail, **terms):

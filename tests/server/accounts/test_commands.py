@@ -5,9 +5,9 @@ import grpc
 import pytest
 from typer.testing import CliRunner
 
-from salvo.cli.credentials import read_credentials
 from salvo.cli.main import app
-from salvo.cli.sign_in import signed_in
+from salvo.cli.session.credentials import read_credentials
+from salvo.cli.session.sign_in import signed_in
 from salvo.v1 import accounts_pb2, accounts_pb2_grpc, matches_pb2, matches_pb2_grpc
 from support.access import OPERATOR_TOKEN
 

@@ -5,11 +5,11 @@ import urllib.request
 import redis
 
 from salvo._wire.tokens import hash_of
-from salvo.server.api.matches import MatchService
+from salvo.server.api.calls.matches import MatchService
 from salvo.server.local import LocalReplica
 from salvo.server.settings import Settings
 from salvo.server.store import keys
-from salvo.server.store.private import private_store
+from salvo.server.store.local.private import private_store
 from salvo.v1.matches_pb2 import DrawFleetRequest
 from support.access import OPERATOR_TOKEN
 from support.command import salvo

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from salvo.sdk import Client, Refusal
-from salvo.server.api.tls import server_credentials
+from salvo.server.api.grpc.tls import server_credentials
 from salvo.server.local import LocalReplica
 from support.command import objects, salvo
 

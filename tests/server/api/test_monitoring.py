@@ -22,7 +22,7 @@ from support.stores import back_end
 from support.waiting import until, wait_until
 from support.wire import Wire, battle, fleet, placing, refused
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 PAGE = (ROOT / "docs/monitoring.md").read_text()
 
 

@@ -12,7 +12,7 @@ from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 from salvo._wire.errors import status_of
 from salvo.server.engine.refusal import Code
 from salvo.server.local import LocalReplica
-from salvo.server.store.private import private_store
+from salvo.server.store.local.private import private_store
 from support.stores import client_of
 from support.waiting import wait_until
 from support.wire import Wire, battle, placing, play_out, refused
@@ -84,7 +84,7 @@ async def test_metrics_count_matches_shots_refusals_and_latency(store_url):
 
 
 def test_the_error_catalogue_gives_each_code_its_real_status():
-    proto = (Path(__file__).parents[2] / "proto/salvo/v1/errors.proto").read_text()
+    proto = (Path(__file__).parents[3] / "proto/salvo/v1/errors.proto").read_text()
     documented = re.findall(r"// ([A-Z_]+)\. [^=]*?ERROR_CODE_(\w+) =", proto.partition("enum ErrorCode")[2])
     assert {code: status for status, code in documented} == {code: status_of(code).name for code in Code}
 

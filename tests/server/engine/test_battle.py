@@ -4,16 +4,16 @@ import json
 from dataclasses import replace
 
 import pytest
-from engine.table import AUTO_SHOT, Table, picture, usual_fleet
 
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.commands import Fire, Resign, Void
 from salvo.server.engine.commitment import commitment
 from salvo.server.engine.fleet import legal_fleet
-from salvo.server.engine.record import match_record
+from salvo.server.engine.records.record import match_record
 from salvo.server.engine.rules import CLASSIC, PRESETS, RUSSIAN, SALVO
 from salvo.server.engine.ship import Ship
 from salvo.server.engine.view import view_match
+from support.engine import AUTO_SHOT, Table, picture, usual_fleet
 
 every_preset = pytest.mark.parametrize("rules", PRESETS.values(), ids=PRESETS)
 

@@ -1,7 +1,6 @@
 """Clocks, with one second a shot and five in reserve."""
 
 import pytest
-from engine.table import AUTO_SHOT, FIVE_SHIPS, Table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -9,6 +8,7 @@ from salvo.server.engine.cell import Cell
 from salvo.server.engine.clock import FOR_BOTS, FOR_PEOPLE, credit, runs_out
 from salvo.server.engine.commands import ConfirmFleet, Expire, Fire
 from salvo.server.engine.rules import CLASSIC, RUSSIAN
+from support.engine import AUTO_SHOT, FIVE_SHIPS, Table
 
 
 def reserves(table):

@@ -6,7 +6,6 @@ from itertools import combinations
 from random import Random
 
 import pytest
-from engine.table import FIVE_SHIPS, TEN_SHIPS, ships
 
 from salvo._wire.errors import decode_refusal, encode_refusal, status_details
 from salvo.server.engine.cell import Cell
@@ -14,6 +13,7 @@ from salvo.server.engine.fleet import IllegalFleet, legal_fleet
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.rules import CLASSIC, PRESETS, RUSSIAN, SALVO
 from salvo.server.engine.ship import Ship
+from support.engine import FIVE_SHIPS, TEN_SHIPS, ships
 
 
 def refusal(rules, fleet):

@@ -3,7 +3,6 @@
 import hashlib
 
 import pytest
-from engine.table import FIVE_SHIPS, Table, ships
 
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.commands import Accept, ConfirmFleet, Expire, Fire, Resign, Void, Withdraw
@@ -12,6 +11,7 @@ from salvo.server.engine.fleet import legal_fleet
 from salvo.server.engine.match import Phase
 from salvo.server.engine.rules import CLASSIC
 from salvo.server.engine.view import view_event
+from support.engine import FIVE_SHIPS, Table, ships
 
 OTHER_FLEET = ships("A1-E1 A2-D2 A3-C3 A4-C4 A5-B5")
 

@@ -6,7 +6,6 @@ from functools import cache
 from random import Random
 
 import pytest
-from engine.table import AUTO_SHOT, FIVE_SHIPS, FORFEIT, Table, ships
 
 from salvo._wire.events import decode_event, encode_fact
 from salvo.server.engine.cell import Cell
@@ -17,6 +16,7 @@ from salvo.server.engine.match import Phase, apply, begin, replay
 from salvo.server.engine.refusal import Refusal
 from salvo.server.engine.rules import CLASSIC, PRESETS
 from salvo.server.engine.view import view_event, view_match
+from support.engine import AUTO_SHOT, FIVE_SHIPS, FORFEIT, Table, ships
 
 
 def any_command(table, rng):

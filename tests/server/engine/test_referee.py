@@ -5,10 +5,10 @@ from random import Random
 
 import pyspiel
 import pytest
-from engine.table import Table
 
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.rules import CLASSIC
+from support.engine import Table
 
 GAME = {
     "board_width": 10,

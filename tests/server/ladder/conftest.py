@@ -8,9 +8,9 @@ import pytest
 
 from salvo.server.engine.events import Reason
 from salvo.server.local import LocalReplica
-from salvo.server.store.connection import Store
-from salvo.server.store.ladders import LadderId, SeasonId
-from salvo.server.store.results import Conduct, RatedResult, Results
+from salvo.server.store.competitions.ladders import LadderId, SeasonId
+from salvo.server.store.competitions.results import Conduct, RatedResult, Results
+from salvo.server.store.redis.connection import Store
 from salvo.v1 import accounts_pb2
 from support.ladder import Entrant
 from support.stores import client_of

@@ -6,9 +6,9 @@ import pytest
 
 from salvo.server.engine.clock import FOR_BOTS
 from salvo.server.engine.refusal import Refusal
-from salvo.server.store.directory import Player
-from salvo.server.store.ladders import LadderId, Ladders, SeasonId
-from salvo.server.store.tickets import LAPSE_MS, MOST_VERSIONS, Arrangement, Ticket, Tickets
+from salvo.server.store.accounts.directory import Player
+from salvo.server.store.competitions.ladders import LadderId, Ladders, SeasonId
+from salvo.server.store.competitions.tickets import LAPSE_MS, MOST_VERSIONS, Arrangement, Ticket, Tickets
 from salvo.v1 import game_pb2
 from support.ladder import PEOPLE, Entrant, meet
 from support.wire import refused

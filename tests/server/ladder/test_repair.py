@@ -1,9 +1,9 @@
 import json
 
 from salvo.server.engine.events import Reason
-from salvo.server.store.ladders import LadderId, SeasonId
-from salvo.server.store.results import Conduct, RatedResult, Results
-from salvo.server.store.rulings import RULINGS
+from salvo.server.store.competitions.ladders import LadderId, SeasonId
+from salvo.server.store.competitions.results import Conduct, RatedResult, Results
+from salvo.server.store.competitions.rulings import RULINGS
 from salvo.v1 import game_pb2
 from salvo.v1 import ladder_pb2 as pb
 from support.ladder import beat, meet

@@ -5,7 +5,7 @@ import pytest
 from salvo.server.engine.clock import FOR_BOTS
 from salvo.server.engine.refusal import Refusal
 from salvo.server.ladder.seasons import closed, current, opened
-from salvo.server.store.ladders import Ladder, LadderId
+from salvo.server.store.competitions.ladders import Ladder, LadderId
 from support.ladder import beat, meet
 from support.waiting import until
 

@@ -2,8 +2,8 @@ import asyncio
 import json
 
 from salvo.server.ladder.table import fitted
-from salvo.server.store.ladders import LADDERS, LadderId, SeasonId
-from salvo.server.store.tables import MOST_POINTS, Entry, Row, Table, Tables
+from salvo.server.store.competitions.ladders import LADDERS, LadderId, SeasonId
+from salvo.server.store.competitions.tables import MOST_POINTS, Entry, Row, Table, Tables
 from salvo.v1 import game_pb2
 from support.ladder import beat, meet
 from support.waiting import until

@@ -4,9 +4,9 @@ import time
 
 from salvo.server.local import LocalReplica
 from salvo.server.store import keys
-from salvo.server.store.directory import Player
-from salvo.server.store.ladders import LadderId, Ladders, SeasonId
-from salvo.server.store.tickets import Arrangement, Ticket, Tickets
+from salvo.server.store.accounts.directory import Player
+from salvo.server.store.competitions.ladders import LadderId, Ladders, SeasonId
+from salvo.server.store.competitions.tickets import Arrangement, Ticket, Tickets
 from support.ladder import meet
 from support.waiting import until
 from support.wire import refused

@@ -3,7 +3,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 import pytest
 
-from salvo.server.store.connection import Store
+from salvo.server.store.redis.connection import Store
 
 
 @pytest.fixture

@@ -15,11 +15,11 @@ import pytest
 import redis
 
 from salvo._child import child_process
-from salvo.server.store.private import StoreMissing, find_store_binary, private_store
+from salvo.server.store.local.private import StoreMissing, find_store_binary, private_store
 
 OWNER = """
 import pathlib, signal, sys
-from salvo.server.store.private import private_store
+from salvo.server.store.local.private import private_store
 signal.signal(signal.SIGINT, lambda *_: print("interrupted", flush=True))
 with private_store(pathlib.Path(sys.argv[1])) as url:
     print(url, flush=True)

@@ -2,11 +2,12 @@ import pytest
 from structlog.testing import capture_logs
 
 from salvo.server.local import LocalReplica
-from salvo.server.store import checks, keys
-from salvo.server.store.binary import StoreMissing
-from salvo.server.store.checks import check_store
+from salvo.server.store import keys
 from salvo.server.store.format import STORE_FORMAT
-from salvo.server.store.topology import Topology
+from salvo.server.store.local.binary import StoreMissing
+from salvo.server.store.redis import checks
+from salvo.server.store.redis.checks import check_store
+from salvo.server.store.redis.topology import Topology
 from support.command import salvo
 from support.stores import back_end
 from support.waiting import until

@@ -9,9 +9,9 @@ from textwrap import dedent
 import pytest
 from typer.testing import CliRunner
 
-from salvo.cli.bracket import draw_bracket
+from salvo.cli.commands.competitions.bracket import draw_bracket
 from salvo.cli.main import app
-from salvo.server.ladder.tournaments.pairing import bracket
+from salvo.server.tournaments.pairing import bracket
 
 
 @pytest.fixture

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from salvo.server.engine.clock import FOR_BOTS
-from salvo.server.ladder.tournaments import pairing, progress
-from salvo.server.ladder.tournaments.series import MOST_FURTHER_GAMES, VOID, Series, score
-from salvo.server.ladder.tournaments.table import table
-from salvo.server.ladder.tournaments.tournament import Format, Stage, Terms, Tournament
+from salvo.server.tournaments import pairing, progress
+from salvo.server.tournaments.series import MOST_FURTHER_GAMES, VOID, Series, score
+from salvo.server.tournaments.table import table
+from salvo.server.tournaments.tournament import Format, Stage, Terms, Tournament
 
 quick = settings(max_examples=30, derandomize=True, deadline=None)
 seeds = st.integers(0, 2**32)

@@ -3,10 +3,10 @@
 import asyncio
 
 import pytest
-from tournaments.cup import ROUND_ROBIN, SWISS, Cup
 
 from salvo.v1 import ladder_pb2
 from support.access import call
+from support.cup import ROUND_ROBIN, SWISS, Cup
 from support.wire import Wire, refused
 
 

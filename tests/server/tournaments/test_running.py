@@ -6,14 +6,14 @@ from contextlib import AsyncExitStack
 from itertools import combinations
 
 import pytest
-from tournaments.cup import KNOCKOUT, ROUND_ROBIN, SWISS, Cup, attending, eventually
 
 from salvo.sdk import Bot, Client, Runner
 from salvo.server.local import LocalReplica
 from salvo.server.store import keys
-from salvo.server.store.connection import Store
+from salvo.server.store.redis.connection import Store
 from salvo.v1 import tournaments_pb2 as pb
 from support.access import call
+from support.cup import KNOCKOUT, ROUND_ROBIN, SWISS, Cup, attending, eventually
 from support.waiting import until
 from support.wire import Wire
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from salvo.sdk import Fleet, Rules, View
-from salvo.sdk._chart import chart_of
+from salvo.sdk._game.chart import chart_of
 from salvo.sdk.house.admiral._odds import Floats, odds_of, per_square, tables_of
 
 # Roughly how often a shot has each result against a layout never seen before.

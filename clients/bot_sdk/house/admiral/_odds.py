@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from salvo.sdk import Rules, View
-from salvo.sdk._chart import chart_of
+from salvo.sdk._game.chart import chart_of
 from salvo.server.engine.rules import ShipClass
 
 Floats = NDArray[np.float32]

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from salvo.cli import offline, options
+from salvo.cli import options
+from salvo.cli.commands.bots import offline
 from salvo.cli.failure import Status
 from salvo.cli.text import plain
 
@@ -41,7 +42,7 @@ def arena(
 
     Example: salvo arena my_bot.py house:hunter --rules classic
     """
-    from salvo.cli.bot_report import bot_report
+    from salvo.cli.reports.bot_report import bot_report
     from salvo.sdk._arena.series import SERIES_GAMES, Series
     from salvo.sdk._arena.tally import Tally
     from salvo.sdk._arena.verdict import SequentialTest, elo, fixed_estimate

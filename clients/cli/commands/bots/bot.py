@@ -2,9 +2,9 @@
 
 import typer
 
-from salvo.cli.bot_check import check
-from salvo.cli.bot_new import new
-from salvo.cli.bot_run import run
+from salvo.cli.commands.bots.check import check
+from salvo.cli.commands.bots.new import new
+from salvo.cli.commands.bots.run import run
 
 bot = typer.Typer(
     name="bot",

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from salvo.cli import offline, options
+from salvo.cli import options
+from salvo.cli.commands.bots import offline
 from salvo.cli.failure import Status
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def check(
 
     Example: salvo bot check my_bot.py
     """
-    from salvo.cli.bot_failure import report
+    from salvo.cli.commands.bots.faults import report
     from salvo.sdk._arena.series import Series
     from salvo.server.engine.rules import PRESETS
 
@@ -80,7 +81,7 @@ def _distinct(faults: list["Fault"]) -> list["Fault"]:
 
 
 def _json(fault: "Fault") -> dict[str, Any]:
-    from salvo.server.engine.record import position_record
+    from salvo.server.engine.records.record import position_record
 
     position = position_record(fault.error.view._match)
     return {"kind": fault.kind, "message": fault.error.message, "seat": fault.seat, "position": position}

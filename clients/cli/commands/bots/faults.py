@@ -14,10 +14,10 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from salvo.cli.boards import draw_seas
+from salvo.cli.drawing.boards import draw_seas
 from salvo.cli.text import plain
 from salvo.sdk import BotError
-from salvo.server.engine.record import position_record
+from salvo.server.engine.records.record import position_record
 
 MAX_POSITIONS = 200
 

@@ -17,9 +17,9 @@ def house(
     """
     import asyncio
 
-    from salvo.cli.sign_in import signed_in
-    from salvo.cli.stopping import stopped_by_signals
-    from salvo.sdk._house_service import house_runners, play_out
+    from salvo.cli.commands.bots.stopping import stopped_by_signals
+    from salvo.cli.session.sign_in import signed_in
+    from salvo.sdk._running.house_service import house_runners, play_out
 
     async def run() -> None:
         async with (

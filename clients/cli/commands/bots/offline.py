@@ -80,7 +80,7 @@ def played(
 ) -> Generator["Game", None, None]:
     """The games in order, with progress on standard error. Close it to stop early."""
     from salvo.sdk._arena.pool import cores, play
-    from salvo.sdk._loader import UnloadableBot
+    from salvo.sdk._loading.loader import UnloadableBot
 
     end_as_on_ctrl_c()
     try:
@@ -97,7 +97,7 @@ def measured(
     series: "Series", total: int | None, workers: int | None, records: Path | None
 ) -> Iterator[Iterator["Game"]]:
     """The games of `series`, repeated, with their records saved and their first faults shown."""
-    from salvo.cli.bot_failure import report
+    from salvo.cli.commands.bots.faults import report
     from salvo.sdk._arena.verdict import MOST_GAMES as CAP
 
     faults: Counter[int] = Counter()

@@ -80,14 +80,14 @@ def run(
     """
     import asyncio
 
-    from salvo.cli.bot_tally import Tally
-    from salvo.cli.entrant import enter, see_through
-    from salvo.cli.lobby import wait_for_house_bot
-    from salvo.cli.sign_in import act_as, signed_in
-    from salvo.cli.stopping import stopped_by_signals
+    from salvo.cli.commands.bots.stopping import stopped_by_signals
+    from salvo.cli.commands.bots.tally import Tally
+    from salvo.cli.session.entrant import enter, see_through
+    from salvo.cli.session.lobby import wait_for_house_bot
+    from salvo.cli.session.sign_in import act_as, signed_in
     from salvo.sdk import Runner
-    from salvo.sdk._loader import UnloadableBot, load_bot
-    from salvo.sdk._version import version_of
+    from salvo.sdk._loading.loader import UnloadableBot, load_bot
+    from salvo.sdk._loading.version import version_of
     from salvo.server.engine.clock import FOR_BOTS
 
     purposes = bool(against) + ladder + bool(tournament)

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from salvo.cli import offline, options
+from salvo.cli import options
+from salvo.cli.commands.bots import offline
 from salvo.cli.failure import Status
 from salvo.cli.text import plain
 
@@ -29,7 +30,7 @@ def score(
 
     Example: salvo score my_bot.py --rules classic --games 2000
     """
-    from salvo.cli.bot_report import bot_report
+    from salvo.cli.reports.bot_report import bot_report
     from salvo.sdk._arena.series import Series
     from salvo.sdk._arena.tally import Tally
 

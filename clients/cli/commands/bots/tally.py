@@ -5,11 +5,11 @@ import sys
 from dataclasses import asdict
 from typing import Any
 
-from salvo.cli.bot_failure import report
+from salvo.cli.commands.bots.faults import report
 from salvo.cli.text import plain
 from salvo.sdk import BotError
-from salvo.sdk._ledger import Entry
-from salvo.sdk._pace import Timing
+from salvo.sdk._running.ledger import Entry
+from salvo.sdk._running.pace import Timing
 
 
 class Tally:

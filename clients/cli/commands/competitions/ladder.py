@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from salvo.cli.access import call, listed
-from salvo.cli.connected import Row, Rows, connected
-from salvo.cli.ladder_page import ladders_table, player_page, results_table
-from salvo.cli.ladders import (
+from salvo.cli.commands.access import call, listed
+from salvo.cli.commands.competitions.ladder_page import ladders_table, player_page, results_table
+from salvo.cli.commands.competitions.ladders import (
     STANDING_KEYS,
     PeopleOption,
     PlayerArgument,
@@ -21,6 +20,7 @@ from salvo.cli.ladders import (
     season_row,
     standing_row,
 )
+from salvo.cli.commands.connected import Row, Rows, connected
 from salvo.cli.options import DEFAULT_RULES, RulesOption
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ async def player(
 
     Example: salvo ladder player house:hunter
     """
-    from salvo.sdk._answers import decode_player
+    from salvo.sdk._connection.answers import decode_player
     from salvo.v1.ladder_pb2 import Eligibility
 
     where = await ladder_season(client, rules, people, season) | {"player": name}

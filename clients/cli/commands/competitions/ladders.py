@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from salvo.cli.access import call
-from salvo.cli.connected import Row
+from salvo.cli.commands.access import call
+from salvo.cli.commands.connected import Row
 from salvo.cli.failure import Failure
 from salvo.cli.options import preset
 
@@ -24,7 +24,7 @@ STANDING_KEYS = ("rank", "name", "rating", "low", "high", "games", "wins", "vers
 
 
 def ladder_id(rules: str, people: bool) -> "LadderId":
-    from salvo.sdk._answers import KIND_NUMBER
+    from salvo.sdk._connection.answers import KIND_NUMBER
     from salvo.v1.ladder_pb2 import LadderId
 
     return LadderId(rules=preset(rules).name, kind=KIND_NUMBER["person" if people else "bot"])

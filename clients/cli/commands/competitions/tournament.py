@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from salvo.cli import options
-from salvo.cli.access import call, listed
-from salvo.cli.connected import Row, Rows, connected, table
+from salvo.cli.commands.access import call, listed
+from salvo.cli.commands.competitions.tournament_show import TournamentArgument, progress, show, tournament_row
+from salvo.cli.commands.connected import Row, Rows, connected, table
 from salvo.cli.failure import Failure
-from salvo.cli.tournament_show import TournamentArgument, progress, show, tournament_row
 
 if TYPE_CHECKING:
     from salvo.sdk import Client

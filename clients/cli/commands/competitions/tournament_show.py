@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import typer
 
 from salvo.cli import options
-from salvo.cli.access import call, listed
-from salvo.cli.bracket import draw_bracket
-from salvo.cli.connected import Row, moment, table
+from salvo.cli.commands.access import call, listed
+from salvo.cli.commands.competitions.bracket import draw_bracket
+from salvo.cli.commands.connected import Row, moment, table
 from salvo.cli.failure import Failure, end_as_on_ctrl_c
-from salvo.cli.spreadsheet import csv_lines
+from salvo.cli.reports.spreadsheet import csv_lines
 from salvo.cli.text import plain
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def show(
     """
     import asyncio
 
-    from salvo.cli.sign_in import signed_in
+    from salvo.cli.session.sign_in import signed_in
 
     if as_csv and (as_json or follow or pairings):
         raise Failure("--csv prints the table once, so it does not go with --json, --follow or --pairings.")
@@ -136,7 +136,7 @@ async def _draw(pictures: AsyncIterator[_Picture], follow: bool) -> None:
     from rich.live import Live
     from rich.text import Text
 
-    from salvo.cli.terminal import Terminal
+    from salvo.cli.drawing.terminal import Terminal
 
     terminal, shown = Terminal(), ""
     if follow and terminal.is_terminal:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from salvo.cli.access import (
+from salvo.cli.commands.access import (
     IdArgument,
     KindOption,
     LabelOption,
@@ -15,7 +15,9 @@ from salvo.cli.access import (
     listed,
     scope_numbers,
 )
-from salvo.cli.admin_ladder import (
+from salvo.cli.commands.competitions.ladder_page import ladders_table
+from salvo.cli.commands.connected import Row, Rows, connected
+from salvo.cli.commands.operating.admin_ladder import (
     ban,
     bench,
     clock,
@@ -27,10 +29,8 @@ from salvo.cli.admin_ladder import (
     resume,
     void,
 )
-from salvo.cli.admin_status import draw_status, status
-from salvo.cli.connected import Row, Rows, connected
+from salvo.cli.commands.operating.admin_status import draw_status, status
 from salvo.cli.failure import Failure
-from salvo.cli.ladder_page import ladders_table
 from salvo.cli.options import duration_option
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ async def accounts(client: "Client") -> Rows:
 
     Example: salvo admin accounts
     """
-    from salvo.sdk._answers import decode_player
+    from salvo.sdk._connection.answers import decode_player
 
     async for account in listed(client, "ListAccounts", "accounts", page_size=1000):
         yield {"name": account.name, "kind": decode_player(account).kind}
@@ -54,7 +54,7 @@ async def create(client: "Client", name: NameArgument, kind: KindOption = "perso
 
     Example: salvo admin create ada
     """
-    from salvo.sdk._answers import KIND_NUMBER
+    from salvo.sdk._connection.answers import KIND_NUMBER
 
     made = await call(client, "AddAccount", name=name, kind=KIND_NUMBER[kind])
     yield {"name": made.player.name, "token": made.token}

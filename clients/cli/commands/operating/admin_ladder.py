@@ -5,10 +5,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from salvo.cli import options
-from salvo.cli.access import call, listed
-from salvo.cli.connected import Row, Rows
+from salvo.cli.commands.access import call, listed
+from salvo.cli.commands.competitions.ladders import (
+    PeopleOption,
+    PlayerArgument,
+    find_ladder,
+    ladder_id,
+    ladder_row,
+    season_row,
+)
+from salvo.cli.commands.connected import Row, Rows
 from salvo.cli.failure import Failure
-from salvo.cli.ladders import PeopleOption, PlayerArgument, find_ladder, ladder_id, ladder_row, season_row
 from salvo.cli.options import DEFAULT_RULES, RulesOption, when_option
 
 if TYPE_CHECKING:

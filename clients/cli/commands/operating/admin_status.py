@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from salvo.cli.access import call
-from salvo.cli.connected import Row, Rows, table
+from salvo.cli.commands.access import call
+from salvo.cli.commands.connected import Row, Rows, table
 
 if TYPE_CHECKING:
     from salvo.sdk import Client

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from salvo.cli.commands.bots.offline import check_writable
 from salvo.cli.failure import Failure
-from salvo.cli.offline import check_writable
 from salvo.cli.options import (
     DEFAULT_RULES,
     DEFAULT_SERVER,
@@ -22,7 +22,7 @@ from salvo.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from salvo.load.plan import Plan
+    from salvo.load.generator.plan import Plan
 
 _MOST_MATCHES = 200_000
 _MOST_WATCHING = 2_000_000
@@ -90,9 +90,9 @@ def load(
 
     Example: salvo load --matches 1000 --think-time 1s --seconds 30 --resign --max-p99 50ms
     """
-    from salvo.cli.load_run import Session
-    from salvo.load.plan import Plan
-    from salvo.load.thresholds import Thresholds
+    from salvo.cli.commands.operating.load_run import Session
+    from salvo.load.generator.plan import Plan
+    from salvo.load.generator.thresholds import Thresholds
 
     plan = Plan(
         preset(rules),

@@ -15,18 +15,18 @@ from rich.live import Live
 from rich.text import Text
 
 from salvo.cli.failure import Failure, Status, end_as_on_ctrl_c
-from salvo.cli.load_report import load_report
-from salvo.cli.load_words import LOAD_SCOPE_ADVICE, figures, progress, warnings
-from salvo.cli.sign_in import signed_in
+from salvo.cli.reports.load_report import load_report
+from salvo.cli.reports.load_words import LOAD_SCOPE_ADVICE, figures, progress, warnings
+from salvo.cli.session.sign_in import signed_in
 from salvo.cli.text import tell
-from salvo.load.plan import Plan
-from salvo.load.run import run_load
-from salvo.load.search import most_matches
-from salvo.load.squad import PATIENCE_SECONDS
-from salvo.load.tally import Tally
-from salvo.load.thresholds import Thresholds
+from salvo.load.generator.plan import Plan
+from salvo.load.generator.run import run_load
+from salvo.load.generator.search import most_matches
+from salvo.load.generator.squad import PATIENCE_SECONDS
+from salvo.load.generator.tally import Tally
+from salvo.load.generator.thresholds import Thresholds
 from salvo.server.engine.match import Match
-from salvo.server.engine.record import match_record
+from salvo.server.engine.records.record import match_record
 from salvo.server.engine.refusal import Code, Refusal
 
 _REDRAW_SECONDS = 0.5

@@ -57,7 +57,7 @@ def serve(
     from salvo.sdk.house import BOTS
     from salvo.server.serve import serve
     from salvo.server.settings import Settings
-    from salvo.server.store.private import StoreMissing
+    from salvo.server.store.local.private import StoreMissing
 
     given = {
         name: value for name, value in context.params.items() if value is not None and value is not False

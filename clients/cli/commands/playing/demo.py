@@ -10,7 +10,7 @@ from salvo.cli import options
 from salvo.cli.failure import end_as_on_ctrl_c
 
 if TYPE_CHECKING:
-    from salvo.cli.look import Look
+    from salvo.cli.drawing.look import Look
 
 MAX_GAMES = 100_000
 _SECONDS_A_SHOT = 0.11
@@ -30,7 +30,7 @@ def demo(
     """
     import asyncio
 
-    from salvo.cli.look import Look
+    from salvo.cli.drawing.look import Look
     from salvo.server.local import LocalReplica
 
     rules = options.preset(rules).name
@@ -43,10 +43,10 @@ def demo(
 async def _play(server: str, rules: str, games: int, look: "Look", plain: bool, as_json: bool) -> None:
     from contextlib import AsyncExitStack, aclosing
 
-    from salvo.cli.broadcast import broadcast
+    from salvo.cli.lines.broadcast import broadcast
     from salvo.sdk import Client, Runner
     from salvo.sdk.house import BOTS
-    from salvo.server.engine.record import match_record
+    from salvo.server.engine.records.record import match_record
 
     async with AsyncExitStack() as stack:
         spectator = await stack.enter_async_context(Client(server))

@@ -28,11 +28,11 @@ def check(
 
     Example: salvo fleet check fleet.txt --rules salvo
     """
-    from salvo.cli.boards import draw_fleet
-    from salvo.cli.files import read_fleet_file
-    from salvo.cli.terminal import Terminal
+    from salvo.cli.drawing.boards import draw_fleet
+    from salvo.cli.drawing.terminal import Terminal
+    from salvo.cli.inputs.files import read_fleet_file
     from salvo.server.engine.fleet import Fault, IllegalFleet
-    from salvo.server.engine.record import fleet_json
+    from salvo.server.engine.records.record import fleet_json
 
     rule_set = preset(rules)
     faults: tuple[Fault, ...] = ()
@@ -63,10 +63,10 @@ def random(
 
     Example: salvo fleet random --rules russian > fleet.txt
     """
-    from salvo.cli.boards import draw_fleet
-    from salvo.cli.terminal import Terminal
+    from salvo.cli.drawing.boards import draw_fleet
+    from salvo.cli.drawing.terminal import Terminal
     from salvo.server.engine.layouts import random_fleet
-    from salvo.server.engine.record import fleet_json
+    from salvo.server.engine.records.record import fleet_json
 
     rule_set, rng, terminal = preset(rules), SystemRandom(), Terminal()
     for index in range(count):

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from salvo.cli import options
-from salvo.cli.access import listed
-from salvo.cli.connected import Rows
+from salvo.cli.commands.access import listed
+from salvo.cli.commands.competitions.ladders import PeopleOption, SeasonOption, ladder_season
+from salvo.cli.commands.connected import Rows
 from salvo.cli.failure import Failure, end_as_on_ctrl_c
-from salvo.cli.ladders import PeopleOption, SeasonOption, ladder_season
 
 if TYPE_CHECKING:
     from salvo.sdk import Client
@@ -58,7 +58,7 @@ def export(
     """
     import asyncio
 
-    from salvo.cli.sign_in import signed_in
+    from salvo.cli.session.sign_in import signed_in
 
     if (ladder and tournament) or not (ladder or tournament or player):
         raise Failure("Give --ladder, --tournament or --player. --player also narrows either of the others.")
@@ -100,7 +100,7 @@ def export(
 
 async def _print_record(client: "Client", match_id: str) -> str:
     from salvo.sdk import Code, Phase, Refusal
-    from salvo.server.engine.record import match_record
+    from salvo.server.engine.records.record import match_record
 
     try:
         match = (await client.get_match(match_id))[-1].state

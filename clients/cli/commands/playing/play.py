@@ -60,14 +60,14 @@ def play(
     """
     import asyncio
 
-    from salvo.cli.files import read_fleet_file
-    from salvo.cli.lobby import Wishes
-    from salvo.cli.look import Look
-    from salvo.cli.own_server import server_for_play
-    from salvo.cli.sign_in import act_as, signed_in
+    from salvo.cli.drawing.look import Look
+    from salvo.cli.inputs.files import read_fleet_file
+    from salvo.cli.session.lobby import Wishes
+    from salvo.cli.session.own_server import server_for_play
+    from salvo.cli.session.sign_in import act_as, signed_in
     from salvo.server.engine.clock import FOR_PEOPLE
     from salvo.server.engine.match import Match
-    from salvo.server.engine.record import match_record
+    from salvo.server.engine.records.record import match_record
 
     wishes = Wishes(
         options.preset(rules or options.DEFAULT_RULES),
@@ -103,7 +103,7 @@ def play(
             way_in = f" --server {address}{secure}" if server or secure else ""
             wanted = wishes._replace(fleet=fleet, way_in=way_in)
             if plain or not _has_screen():
-                from salvo.cli.line_visit import play_in_lines
+                from salvo.cli.lines.visit import play_in_lines
 
                 await play_in_lines(client, look, wanted, keep)
             else:

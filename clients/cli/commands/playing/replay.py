@@ -46,9 +46,9 @@ def replay(
 
     Example: salvo replay games.jsonl --game 3 --at 40 --bot my_bot.py
     """
-    from salvo.cli.look import COMPACT, ROOMY, Look
-    from salvo.cli.record_file import objects_in, record_in
-    from salvo.cli.stepper import Stepper
+    from salvo.cli.drawing.look import COMPACT, ROOMY, Look
+    from salvo.cli.inputs.record_file import objects_in, record_in
+    from salvo.cli.lines.stepper import Stepper
 
     if as_json and (bot or at is not None):
         raise Failure("--json prints the whole record, so it does not go with --at or --bot.")
@@ -56,7 +56,7 @@ def replay(
         raise Failure("--seat says where a bot sits, so it needs --bot.")
 
     async def download() -> dict[str, Any]:
-        from salvo.cli.sign_in import act_as, signed_in
+        from salvo.cli.session.sign_in import act_as, signed_in
 
         async with signed_in(server, token, tls=tls, ca_file=tls_ca) as client:
             if name:
@@ -94,7 +94,7 @@ def replay(
 
 async def _record_of(client: "Client", match_id: str) -> dict[str, Any]:
     from salvo.sdk import Code, Phase, Refusal
-    from salvo.server.engine.record import position_record
+    from salvo.server.engine.records.record import position_record
 
     try:
         match = (await client.get_match(match_id))[-1].state

@@ -18,7 +18,7 @@ def verify(
 
     Example: salvo verify games.jsonl
     """
-    from salvo.cli.record_file import objects_in
+    from salvo.cli.inputs.record_file import objects_in
 
     games = failed = 0
     for games, data in enumerate(objects_in(file), 1):
@@ -32,8 +32,8 @@ def verify(
 
 
 def _verdict(data: Any, file: str, game: int) -> dict[str, Any]:
-    from salvo.cli.record_file import record_in
-    from salvo.server.engine.verify import Discrepancy, verify
+    from salvo.cli.inputs.record_file import record_in
+    from salvo.server.engine.records.verify import Discrepancy, verify
 
     place, problem, unchecked = None, None, []
     try:

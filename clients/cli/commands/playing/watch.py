@@ -24,10 +24,10 @@ def watch(
     import asyncio
     from contextlib import aclosing
 
-    from salvo.cli.broadcast import broadcast
+    from salvo.cli.drawing.look import Look
     from salvo.cli.failure import end_as_on_ctrl_c
-    from salvo.cli.look import Look
-    from salvo.cli.sign_in import signed_in
+    from salvo.cli.lines.broadcast import broadcast
+    from salvo.cli.session.sign_in import signed_in
 
     async def run() -> None:
         async with (

@@ -4,10 +4,10 @@ from random import Random
 
 import pytest
 
-from salvo.cli.files import decode
+from salvo.cli.inputs.files import decode
 from salvo.server.engine.fleet import IllegalFleet
-from salvo.server.engine.fleet_text import MAX_CHARACTERS, UnreadableFleet, read_fleet
 from salvo.server.engine.layouts import random_fleet
+from salvo.server.engine.notation.fleet_text import MAX_CHARACTERS, UnreadableFleet, read_fleet
 from salvo.server.engine.rules import CLASSIC, PRESETS
 from support.writing import damaged, saved
 

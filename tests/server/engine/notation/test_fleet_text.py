@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.fleet import IllegalFleet
-from salvo.server.engine.fleet_text import MAX_CHARACTERS, UnreadableFleet, read_fleet
 from salvo.server.engine.layouts import random_fleet
-from salvo.server.engine.record import fleet_json
+from salvo.server.engine.notation.fleet_text import MAX_CHARACTERS, UnreadableFleet, read_fleet
+from salvo.server.engine.records.record import fleet_json
 from salvo.server.engine.rules import CLASSIC, PRESETS, RUSSIAN, SALVO
 
 FLEET = ["carrier A1-A5", "battleship C1-F1", "cruiser B7-D7", "submarine J8-J10", "destroyer E9-F9"]
@@ -206,7 +206,7 @@ def test_any_text_is_a_fleet_or_a_refusal_in_plain_text(text, rules):
 
 
 def test_the_examples_in_the_manual_are_legal():
-    manual = (Path(__file__).parents[2] / "docs/rules.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[4] / "docs/rules.md").read_text(encoding="utf-8")
     listed, drawn = re.findall(r"```text\n(.*?)```", manual, re.DOTALL)
     assert read([listed]) == FLEET
     assert read([drawn], SALVO)[0] == "battleship A1-D1"

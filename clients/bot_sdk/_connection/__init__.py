@@ -1,0 +1,1 @@
+"""Talking to a server: plain calls, the Play stream, and reconnecting."""

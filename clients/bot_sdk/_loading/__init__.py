@@ -1,0 +1,1 @@
+"""From a BOT argument to a class: files, modules, house bots and other programs."""

@@ -1,0 +1,1 @@
+"""Running a bot on a server: taking on matches, and making each move in time."""

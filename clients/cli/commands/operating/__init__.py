@@ -1,0 +1,1 @@
+"""Commands for running, administering and load-testing a service."""

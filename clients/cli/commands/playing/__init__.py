@@ -1,0 +1,1 @@
+"""Commands for playing and watching games, and for their records."""

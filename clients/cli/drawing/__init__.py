@@ -1,0 +1,1 @@
+"""Seas, events and tables as text for a terminal."""

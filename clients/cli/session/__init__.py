@@ -1,0 +1,1 @@
+"""Getting to a game: finding or starting a server, signing in, and finding an opponent."""

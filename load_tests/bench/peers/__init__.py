@@ -1,0 +1,1 @@
+"""Salvo beside other game servers, whose code is in the folders here."""

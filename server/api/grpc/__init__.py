@@ -1,0 +1,1 @@
+"""Carrying the calls over gRPC."""

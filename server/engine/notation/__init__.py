@@ -1,0 +1,1 @@
+"""Reading fleets as people write them: lists, pictures, tables and JSON."""

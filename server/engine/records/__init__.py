@@ -1,0 +1,1 @@
+"""Match records: writing a finished match as JSON, reading it back, and verifying it."""

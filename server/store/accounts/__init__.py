@@ -1,0 +1,1 @@
+"""Accounts in the store: players, tokens and invitations."""

@@ -1,0 +1,1 @@
+"""The private store: a Valkey or Redis process that a replica starts for itself."""

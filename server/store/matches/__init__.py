@@ -1,0 +1,1 @@
+"""Matches in the store: their logs, and the lists that they appear in."""

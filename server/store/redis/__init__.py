@@ -1,0 +1,1 @@
+"""Reaching the store: finding its primaries, and holding links to them."""
