@@ -16,11 +16,20 @@ _START_SECONDS = 300  # Long enough to install a store.
 
 
 class LocalReplica:
-    """With neither `data_dir` nor `redis`, the replica has a store that is thrown away with it."""
+    """With neither `data_dir` nor `redis`, the replica has a store that is thrown away with it.
+
+    It runs the Salvo that is installed for `python`, which may be another release.
+    """
 
     def __init__(
-        self, *flags: str, data_dir: Path | None = None, redis: str | None = None, house: bool = True
+        self,
+        *flags: str,
+        data_dir: Path | None = None,
+        redis: str | None = None,
+        house: bool = True,
+        python: str = sys.executable,
     ) -> None:
+        self._python = python
         self._flags = [*flags] if house else [*flags, "--no-house"]
         self._data_dir = data_dir
         self._redis = redis
@@ -35,7 +44,7 @@ class LocalReplica:
             self.log = folder / "serve.log"
             self.process = stack.enter_context(
                 child_process(
-                    [sys.executable, "-m", "salvo.cli", "serve", *ports, *store, *self._flags],
+                    [self._python, "-m", "salvo.cli", "serve", *ports, *store, *self._flags],
                     env=environment,
                     stdout=stack.enter_context(self.log.open("wb")),
                     stderr=subprocess.STDOUT,
