@@ -11,12 +11,12 @@ from collections.abc import Sequence
 from salvo.load.chaos.clients import Witness
 from salvo.load.chaos.standings import Published, Table
 from salvo.sdk import Client
-from salvo.sdk._running.queue import Queue
+from salvo.sdk._connection.client import connection_of
+from salvo.sdk._connection.queue import Queue
+from salvo.sdk._connection.rpcs import Rpcs
 from salvo.v1 import ladder_pb2
 from salvo.v1 import tournaments_pb2 as pb
 from salvo.v1.game_pb2 import TimeControl
-from salvo.v1.ladder_pb2_grpc import LadderServiceStub as Ladders
-from salvo.v1.tournaments_pb2_grpc import TournamentServiceStub as Tournaments
 
 RULES = "classic"
 
@@ -34,16 +34,16 @@ _REFIT_SECONDS = 30
 class Competitions:
     def __init__(self, operator: Client, shot_seconds: float) -> None:
         self._operator = operator
+        self._rpcs = Rpcs(connection_of(operator))
         self._clock = TimeControl(shot_ms=round(shot_seconds * 1000), reserve_ms=0)
         self._queues: list[Queue] = []
         self._tournaments: list[str] = []
         self._open = True
 
     async def open_ladder(self) -> None:
-        request = ladder_pb2.UpdateLadderRequest(
+        await self._rpcs.update_ladder(
             ladder=ladder_pb2.LadderId(rules=RULES), time_control=self._clock, reason="a chaos run"
         )
-        await self._operator._call(lambda to: Ladders(to).UpdateLadder, request)
 
     def wind_down(self) -> None:
         self._open = False
@@ -52,7 +52,7 @@ class Competitions:
 
     async def climb(self, client: Client, entrant: Witness) -> None:
         """Keep a few rated games going."""
-        queue = Queue(client, RULES, on_notice=lambda _: None)
+        queue = Queue(connection_of(client), RULES, on_notice=lambda _: None)
         self._queues.append(queue)
         given: set[str] = set()
         while self._open and (match_id := await queue.next_match()):
@@ -63,18 +63,16 @@ class Competitions:
             await asyncio.sleep(_POLL_SECONDS)
 
     async def hold_tournaments(self, entrants: Sequence[str]) -> None:
-        call = self._operator._call
         for number, format in enumerate(itertools.cycle(_FORMATS), 1):
             name = f"cup-{number}"
             terms = pb.TournamentTerms(
                 name=name, format=format, rules=RULES, time_control=self._clock, games=_GAMES_IN_A_SERIES
             )
-            await call(lambda to: Tournaments(to).CreateTournament, pb.CreateTournamentRequest(terms=terms))
+            await self._rpcs.create_tournament(terms=terms)
             self._tournaments.append(name)
             for player in entrants:
-                entry = pb.EnterTournamentRequest(name=name, player=player)
-                await call(lambda to: Tournaments(to).EnterTournament, entry)
-            await call(lambda to: Tournaments(to).StartTournament, pb.StartTournamentRequest(name=name))
+                await self._rpcs.enter_tournament(name=name, player=player)
+            await self._rpcs.start_tournament(name=name)
             while (await self._tournament(name)).phase == pb.TOURNAMENT_PHASE_RUNNING:
                 await asyncio.sleep(_POLL_SECONDS)
             if not self._open:
@@ -83,9 +81,7 @@ class Competitions:
     async def published(self) -> Published:
         """What a reader is told, once the standings have had time to catch up with the results."""
         operator, ladder = self._operator, ladder_pb2.LadderId(rules=RULES)
-        request = ladder_pb2.ListResultsRequest(ladder=ladder, page_size=100)
-        pages = operator._pages(lambda to: Ladders(to).ListResults, request)
-        published = Published([result async for page in pages for result in page.results])
+        published = Published([result async for result in self._rpcs.list_results(ladder=ladder)])
         deadline = time.monotonic() + _REFIT_SECONDS
         while True:
             published.standings = [line async for line in operator.list_standings(RULES)]
@@ -97,15 +93,11 @@ class Competitions:
         return published
 
     async def _tournament(self, name: str) -> pb.Tournament:
-        request = pb.GetTournamentRequest(name=name)
-        return (await self._operator._call(lambda to: Tournaments(to).GetTournament, request)).tournament
+        return (await self._rpcs.get_tournament(name=name)).tournament
 
     async def _table(self, name: str) -> Table:
-        pages = self._operator._pages
-        entrants = pages(lambda to: Tournaments(to).ListEntrants, pb.ListEntrantsRequest(name=name))
-        pairings = pages(lambda to: Tournaments(to).ListPairings, pb.ListPairingsRequest(name=name))
         return Table(
             await self._tournament(name),
-            [entrant async for page in entrants for entrant in page.entrants],
-            [pairing async for page in pairings for pairing in page.pairings],
+            [entrant async for entrant in self._rpcs.list_entrants(name=name)],
+            [pairing async for pairing in self._rpcs.list_pairings(name=name)],
         )

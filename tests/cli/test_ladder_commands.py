@@ -9,11 +9,13 @@ from unittest.mock import AsyncMock
 import pytest
 from typer.testing import CliRunner
 
-from salvo.cli.commands.access import call, listed
 from salvo.cli.main import app
+from salvo.cli.session.rpcs import rpcs
 from salvo.cli.session.sign_in import signed_in
 from salvo.sdk import Bot, Runner
-from salvo.sdk._running import queue as _queue
+from salvo.sdk._connection import queue as _queue
+from salvo.sdk._connection.client import connection_of
+from salvo.sdk._connection.rpcs import Rpcs
 from salvo.sdk.house import BOTS
 from salvo.server.local import LocalReplica
 from support.command import objects, running
@@ -147,8 +149,8 @@ async def test_a_runner_tells_of_a_pause_once_and_leaves_the_queue_on_finish(cli
     monkeypatch.setattr(_queue, "RENEW_SECONDS", 0.01)
     await asyncio.to_thread(act, "pause", "--rules", "salvo")
     assert await client.queue("salvo", timeout=0.05, on_notice=len) is None
-    notices, calls = [], AsyncMock(wraps=client._call)
-    monkeypatch.setattr(client, "_call", calls)
+    notices, calls = [], AsyncMock(wraps=rpcs(client).join_queue)
+    monkeypatch.setattr(Rpcs, "join_queue", calls)
     async with Runner(client, BOTS["hunter"]) as runner:
         games = runner.ladder("salvo", concurrency=3, on_notice=notices.append)
         game = asyncio.ensure_future(anext(games, None))
@@ -163,7 +165,7 @@ async def test_a_runner_tells_of_a_pause_once_and_leaves_the_queue_on_finish(cli
 
 async def test_a_ticket_taken_back_too_late_gives_its_match(client, monkeypatch):
     monkeypatch.setattr(_queue, "ASK_SECONDS", 60)
-    queue = _queue.Queue(client, "salvo", print)
+    queue = _queue.Queue(connection_of(client), "salvo", print)
     waiting = asyncio.create_task(queue.next_match())
     match = await until(lambda: anext(client.list_matches(client.player), None))
     queue.close()
@@ -240,8 +242,8 @@ async def test_a_list_is_read_to_its_last_page(server):
         names = [f"paged{number}" for number in range(5)]
         ladder = {"rules": "russian", "kind": "PLAYER_KIND_PERSON"}
         for name in names:
-            await call(client, "OpenSeason", ladder=ladder, name=name, reason=name)
-        reasons = [act.reason async for act in listed(client, "ListActs", "acts", page_size=2)]
+            await rpcs(client).open_season(ladder=ladder, name=name, reason=name)
+        reasons = [act.reason async for act in rpcs(client).list_acts(page_size=2)]
     assert [*dict.fromkeys(reasons)][:5] == names[::-1]
 
 

@@ -5,10 +5,10 @@ from contextlib import AsyncExitStack
 import pytest
 from textual import events
 
-from salvo.cli.commands.access import call
 from salvo.cli.drawing.look import Look
 from salvo.cli.failure import Failure
 from salvo.cli.session.lobby import Wishes, open_matches
+from salvo.cli.session.rpcs import rpcs
 from salvo.load.chaos.relay import Relay
 from salvo.sdk import Client, Phase, Refusal, Ship
 from salvo.server.engine.rules import CLASSIC, PRESETS, RUSSIAN
@@ -232,10 +232,10 @@ async def test_a_refusal_goes_when_the_turn_comes_and_keys_do_not_slip_under_a_d
 
 
 async def test_a_rated_game_that_begins_as_the_queue_is_left_is_announced(sign_up, monkeypatch):
-    monkeypatch.setattr("salvo.sdk._running.queue.ASK_SECONDS", 600)
+    monkeypatch.setattr("salvo.sdk._connection.queue.ASK_SECONDS", 600)
     me, rival = await sign_up(), await sign_up()
     async with playing(me, Wishes(RUSSIAN, ladder=True)) as person:
-        await call(rival, "JoinQueue", rules="russian")
+        await rpcs(rival).join_queue(rules="russian")
         (match,) = await until(lambda: open_matches(me))
         person.press("escape")
         await person.sees("Play a person(?s:.*)too late to leave the queue")

@@ -16,8 +16,9 @@ from pathlib import Path
 import redis
 
 from salvo._wire.tokens import hash_of, id_of
-from salvo.cli.commands.access import call
+from salvo.cli.session.rpcs import rpcs
 from salvo.sdk import Client, Phase, Ship, TimeControl, TimeoutPolicy
+from salvo.sdk._connection.client import connection_of
 from salvo.sdk._connection.stream import Stream
 from salvo.server.engine.records.record import match_record
 from salvo.server.local import LocalReplica
@@ -60,7 +61,7 @@ async def tournament_game(player):
 async def play(address, folder):
     """Returns each secret that the server made, with the one to put in its place."""
     operator = Client(address, OPERATOR_TOKEN)
-    code = (await call(operator, "CreateInvitation", uses=5, label="class")).code
+    code = (await rpcs(operator).create_invitation(uses=5, label="class")).code
     secrets = {code: "test-only-invitation"}
     ada, bob, eve = (Client(address) for _ in range(3))
     for client, name, kind in (ada, "ada", "bot"), (bob, "bob", "bot"), (eve, "eve", "person"):
@@ -77,9 +78,7 @@ async def play(address, folder):
     for loser in (bob, bob, ada):
         rated, _ = await asyncio.gather(ada.queue(), bob.queue())
         await loser.resign(rated)
-    await call(
-        operator, "SetEligibility", player="ada.next", eligibility="ELIGIBILITY_BENCHED", reason="Late."
-    )
+    await rpcs(operator).set_eligibility(player="ada.next", eligibility="ELIGIBILITY_BENCHED", reason="Late.")
 
     await fight(battle := await placing(ada, bob), ada, bob, 6)
     placement = await placing(bob, eve, rules="russian")
@@ -87,10 +86,10 @@ async def play(address, folder):
     invitation = await eve.challenge()
 
     terms = {"name": "cup", "format": "TOURNAMENT_FORMAT_ROUND_ROBIN", "games": 3, "time_control": SLOW}
-    await call(operator, "CreateTournament", terms=terms)
+    await rpcs(operator).create_tournament(terms=terms)
     for player in (ada, bob):
-        await call(player, "EnterTournament", name="cup")
-    await call(operator, "StartTournament", name="cup")
+        await rpcs(player).enter_tournament(name="cup")
+    await rpcs(operator).start_tournament(name="cup")
     async with attending(ada), attending(bob):
         await bob.resign(await tournament_game(bob))
         cup = await tournament_game(bob)
@@ -104,7 +103,7 @@ async def play(address, folder):
 
 @asynccontextmanager
 async def attending(client):
-    stream = Stream(client, lambda match_id: None)
+    stream = Stream(connection_of(client), lambda match_id: None)
     running = asyncio.create_task(stream.run())
     yield
     running.cancel()

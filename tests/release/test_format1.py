@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from salvo.cli.commands.access import call
 from salvo.cli.session.credentials import credentials_path
+from salvo.cli.session.rpcs import rpcs
 from salvo.sdk import Client, Code, Phase, Reason, Refusal, Runner
 from salvo.sdk.house import Hunter
 from salvo.server.engine.records.record import match_record
@@ -76,12 +76,12 @@ async def check_accounts(ada, operator, newcomer):
         ("ada", "bot", "v1"),
         ("ada.next", "bot", "v2"),
     ]
-    rating = await call(ada, "GetRating", player="ada.next")
+    rating = await rpcs(ada).get_rating(player="ada.next")
     assert (rating.eligibility, rating.reason) == (ladder_pb2.ELIGIBILITY_BENCHED, "Late.")
-    acts = (await call(operator, "ListActs")).acts
+    acts = [it async for it in rpcs(operator).list_acts()]
     assert [it.act for it in acts] == ["start_tournament", "create_tournament", "bench"]
     await newcomer.create_account("dan", invitation="test-only-invitation")
-    assert [it.uses_left for it in (await call(operator, "ListInvitations")).invitations] == [1]
+    assert [it.uses_left for it in (await rpcs(operator).list_invitations()).invitations] == [1]
 
 
 async def check_history(ada, bob):
@@ -103,9 +103,9 @@ def within(released, today):
 
 async def check_ladder(ada):
     assert within(CONTENTS["standings"], [it._asdict() async for it in ada.list_standings()])
-    assert [it.standing.games for it in (await call(ada, "GetRating")).history] == [1, 2, 3]
-    assert [it.players[it.winner] for it in (await call(ada, "ListResults")).results] == ["bob", "ada", "ada"]
-    (rival,) = (await call(ada, "ListHeadToHead")).records
+    assert [it.standing.games for it in (await rpcs(ada).get_rating()).history] == [1, 2, 3]
+    assert [it.players[it.winner] async for it in rpcs(ada).list_results()] == ["bob", "ada", "ada"]
+    (rival,) = [it async for it in rpcs(ada).list_head_to_head()]
     assert (rival.opponent, rival.wins, rival.losses) == ("bob", 2, 1)
 
 
@@ -127,14 +127,14 @@ async def finish_placing(bob, eve):
 
 async def finish_the_tournament(ada, bob):
     async def finished():
-        (pairing,) = (await call(ada, "ListPairings", name="cup")).pairings
+        (pairing,) = [it async for it in rpcs(ada).list_pairings(name="cup")]
         return pairing.finished and pairing
 
     async with Runner(ada, Hunter), Runner(bob, Hunter):
         pairing = await until(finished, 60)
     assert (len(pairing.match_ids), pairing.match_ids[1]) == (3, CONTENTS["cup"])
     assert sum(pairing.wins) == 3 and pairing.wins[0] >= 1 and not pairing.no_shows
-    assert (await call(ada, "GetTournament", name="cup")).tournament.winner == pairing.winner != ""
+    assert (await rpcs(ada).get_tournament(name="cup")).tournament.winner == pairing.winner != ""
 
 
 async def play_a_rated_game(ada, bob):
@@ -172,8 +172,8 @@ async def test_the_credentials_sign_in_and_newer_data_is_refused(tmp_path, sign_
             ada = await sign_in(replica.address, "test-only-token-of-ada")
             for reading in (
                 ada.get_match(CONTENTS["ended"]),
-                call(ada, "GetTournament", name="cup"),
-                call(ada, "ListStandings"),
+                rpcs(ada).get_tournament(name="cup"),
+                anext(rpcs(ada).list_standings()),
             ):
                 with pytest.raises(Refusal, match="Upgrade") as refused:
                     await reading

@@ -1,18 +1,15 @@
 """A typed client for the plain calls.
 
-Every request is made safe to send again before it first leaves, so a lost
-answer is simply retried. No protobuf message or gRPC error reaches the caller.
+No protobuf message or gRPC error reaches the caller.
 """
 
 import asyncio
-import secrets
 from collections.abc import AsyncGenerator, Callable, Iterable
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Self
 
 import grpc
 
-from salvo._wire.errors import DETAILS_KEY, refusal_of
 from salvo._wire.events import decode_event
 from salvo._wire.game import decode_fleet, decode_rules, encode_fleet, encode_time_control
 from salvo.sdk._connection.answers import (
@@ -29,34 +26,19 @@ from salvo.sdk._connection.answers import (
     scope_number,
 )
 from salvo.sdk._connection.channel import SILENCE_SECONDS, Attempts, Replicas, breakage, tls_credentials
+from salvo.sdk._connection.connection import Connection
 from salvo.sdk._connection.feed import Feed, Update
-from salvo.sdk._running.queue import Queue, log_notice
+from salvo.sdk._connection.queue import Queue, log_notice
+from salvo.sdk._connection.rpcs import Rpcs
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.clock import TimeControl
 from salvo.server.engine.events import Shot
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.ship import Fleet, Ship
-from salvo.v1 import accounts_pb2, ladder_pb2
+from salvo.v1 import ladder_pb2
 from salvo.v1 import matches_pb2 as pb
-from salvo.v1.accounts_pb2_grpc import AccountServiceStub as Accounts
-from salvo.v1.ladder_pb2_grpc import LadderServiceStub as Ladders
 from salvo.v1.matches_pb2_grpc import MatchServiceStub as Matches
-
-Request = TypeVar("Request")
-Response = TypeVar("Response")
-
-
-def challenge_request(
-    opponent: str, rules: str, time_control: TimeControl | None, private: bool
-) -> pb.ChallengeRequest:
-    return pb.ChallengeRequest(
-        opponent=opponent,
-        rules=rules,
-        time_control=encode_time_control(time_control) if time_control else None,
-        private=private,
-        request_id=secrets.token_hex(16),
-    )
 
 
 class Client:
@@ -97,27 +79,22 @@ class Client:
         self, name: str, *, kind: Kind = "bot", invitation: str = "", scopes: Iterable[str] = ()
     ) -> str:
         """Make an account with a player of the same name. Returns its token, which this client then uses."""
-        request = accounts_pb2.CreateAccountRequest(
-            name=name,
-            kind=kind_number(kind),
-            request_id=secrets.token_hex(16),
-            invitation=invitation,
-            scopes=map(scope_number, scopes),
+        made = await self._rpcs.create_account(
+            name=name, kind=kind_number(kind), invitation=invitation, scopes=map(scope_number, scopes)
         )
-        self.token = (await self._call(lambda to: Accounts(to).CreateAccount, request)).token
+        self.token = made.token
         return self.token
 
     async def get_account(self) -> Account:
-        request = accounts_pb2.GetAccountRequest()
-        return decode_account(await self._call(lambda to: Accounts(to).GetAccount, request))
+        return decode_account(await self._rpcs.get_account())
 
     async def create_player(self, name: str, *, kind: Kind = "bot", version: str = "") -> Player:
         """Add a player to the account, or set the version of one that it has."""
-        request = accounts_pb2.CreatePlayerRequest(name=name, kind=kind_number(kind), version=version)
-        return decode_player((await self._call(lambda to: Accounts(to).CreatePlayer, request)).player)
+        answer = await self._rpcs.create_player(name=name, kind=kind_number(kind), version=version)
+        return decode_player(answer.player)
 
     async def list_rules(self) -> list[Rules]:
-        answer = await self._call(lambda to: Matches(to).ListRules, pb.ListRulesRequest())
+        answer = await self._rpcs.list_rules()
         return [decode_rules(rules) for rules in answer.rules]
 
     async def challenge(
@@ -129,59 +106,56 @@ class Client:
         private: bool = False,
     ) -> MatchSummary:
         """Ask a player for a match. With no opponent, the answer has an invitation code to share."""
-        request = challenge_request(opponent, rules, time_control, private)
-        answer = await self._call(lambda to: Matches(to).Challenge, request)
+        clock = encode_time_control(time_control) if time_control else None
+        answer = await self._rpcs.challenge(
+            opponent=opponent, rules=rules, time_control=clock, private=private
+        )
         return decode_summary(answer.match)._replace(invitation_code=answer.invitation_code)
 
     async def accept(self, match_id: str = "", *, invitation_code: str = "") -> MatchSummary:
-        request = pb.AcceptRequest(match_id=match_id, invitation_code=invitation_code)
-        return decode_summary((await self._call(lambda to: Matches(to).Accept, request)).match)
+        answer = await self._rpcs.accept(match_id=match_id, invitation_code=invitation_code)
+        return decode_summary(answer.match)
 
     async def decline(self, match_id: str) -> None:
-        await self._call(lambda to: Matches(to).Decline, pb.DeclineRequest(match_id=match_id))
+        await self._rpcs.decline(match_id=match_id)
 
     async def cancel(self, match_id: str) -> None:
-        await self._call(lambda to: Matches(to).Cancel, pb.CancelRequest(match_id=match_id))
+        await self._rpcs.cancel(match_id=match_id)
 
     async def draw_fleet(self, rules: str = "classic", *, match_id: str = "") -> Fleet:
         """A random layout for a rule set, or for a match's own rules. It binds no one."""
-        request = pb.DrawFleetRequest(rules=rules, match_id=match_id)
-        return decode_fleet((await self._call(lambda to: Matches(to).DrawFleet, request)).fleet)
+        return decode_fleet((await self._rpcs.draw_fleet(rules=rules, match_id=match_id)).fleet)
 
     async def confirm_fleet(self, match_id: str, fleet: Iterable[Ship]) -> None:
-        request = pb.ConfirmFleetRequest(match_id=match_id, fleet=encode_fleet(tuple(fleet)))
-        await self._call(lambda to: Matches(to).ConfirmFleet, request)
+        await self._rpcs.confirm_fleet(match_id=match_id, fleet=encode_fleet(tuple(fleet)))
 
     async def fire(self, match_id: str, at: Cell | str, shot_number: int = 0) -> Shot:
         """Fire the seat's shot `shot_number`, counted from 1. Leaving it out costs a call to look it up."""
         if not shot_number:  # Without a number, a retry could fire twice.
             now = (await self.get_match(match_id))[-1]
             shot_number = now.state.sides[now.seat or 0].fired + 1
-        request = pb.FireRequest(match_id=match_id, at=str(at), shot_number=shot_number)
-        event = decode_event((await self._call(lambda to: Matches(to).Fire, request)).event, match_id)
+        answer = await self._rpcs.fire(match_id=match_id, at=str(at), shot_number=shot_number)
+        event = decode_event(answer.event, match_id)
         assert event is not None and isinstance(event.fact, Shot)
         return event.fact
 
     async def resign(self, match_id: str) -> None:
-        await self._call(lambda to: Matches(to).Resign, pb.ResignRequest(match_id=match_id))
+        await self._rpcs.resign(match_id=match_id)
 
     async def rematch(self, match_id: str) -> MatchSummary:
         """Offer to play an ended match again, or accept the opponent's offer."""
-        request = pb.RematchRequest(match_id=match_id)
-        return decode_summary((await self._call(lambda to: Matches(to).Rematch, request)).match)
+        return decode_summary((await self._rpcs.rematch(match_id=match_id)).match)
 
     async def get_match(self, match_id: str) -> list[Update]:
         """The match so far, event by event. The last update is how it stands."""
-        answer = await self._call(lambda to: Matches(to).GetMatch, pb.GetMatchRequest(match_id=match_id))
+        answer = await self._rpcs.get_match(match_id=match_id)
         seat = answer.match.seat if answer.match.HasField("seat") else None
         return Feed(match_id).catch_up(pb.FollowResponse(events=answer.events, clock=answer.clock, seat=seat))
 
     async def list_matches(self, player: str = "", *, ended: bool = False) -> AsyncGenerator[MatchSummary]:
         """Live or ended matches, newest first: one player's, or all public ones. Pages come as needed."""
-        request = pb.ListMatchesRequest(player=player, ended=ended, page_size=100)
-        async for page in self._pages(lambda to: Matches(to).ListMatches, request):
-            for match in page.matches:
-                yield decode_summary(match)
+        async for match in self._rpcs.list_matches(player=player, ended=ended):
+            yield decode_summary(match)
 
     async def queue(
         self,
@@ -195,7 +169,7 @@ class Client:
         None means that `timeout` seconds passed and the ticket was taken back in time. Cancelling
         takes it back too. `on_notice` hears why the wait is long, such as a pause.
         """
-        queue = Queue(self, rules, on_notice)
+        queue = Queue(connection_of(self), rules, on_notice)
         timer = None if timeout is None else asyncio.get_running_loop().call_later(timeout, queue.close)
         try:
             return await queue.next_match()
@@ -211,16 +185,14 @@ class Client:
         The first 1,000 come from one fit. Beyond them, a refit can repeat or skip a player.
         """
         ladder = ladder_pb2.LadderId(rules=rules, kind=kind_number(kind))
-        request = ladder_pb2.ListStandingsRequest(ladder=ladder, season=season, page_size=1000)
-        async for page in self._pages(lambda to: Ladders(to).ListStandings, request):
-            for standing in page.standings:
-                yield decode_standing(standing)
+        async for standing in self._rpcs.list_standings(ladder=ladder, season=season, page_size=1000):
+            yield decode_standing(standing)
 
     async def follow(self, match_id: str, after: int = 0) -> AsyncGenerator[Update]:
         """Each event after number `after`, past and then live, to the end. A broken feed resumes itself."""
         feed, attempts = Feed(match_id), Attempts(self._replicas)
         while not feed.over:
-            call = Matches(attempts.channel()).Follow(feed.resume(), metadata=self._metadata())
+            call = Matches(attempts.channel()).Follow(feed.resume(), metadata=connection_of(self).metadata())
             take = feed.catch_up
             try:
                 while not feed.over:
@@ -240,38 +212,11 @@ class Client:
             finally:
                 call.cancel()
 
-    def _metadata(self) -> tuple[tuple[str, str], ...]:
-        if not (self.token.isascii() and self.token.isprintable()):
-            raise Refusal(Code.UNAUTHENTICATED, "The token has characters that no token has. Copy it again.")
-        if not (self.player.isascii() and self.player.isprintable()):
-            raise Refusal(Code.BAD_NAME, f"{self.player[:40]!r} has characters that no player's name has.")
-        pairs = ("authorization", self.token and f"Bearer {self.token}"), ("salvo-player", self.player)
-        return tuple((key, value) for key, value in pairs if value)
+    @property
+    def _rpcs(self) -> Rpcs:
+        return Rpcs(connection_of(self))
 
-    async def _pages(self, method: Callable[[grpc.aio.Channel], Any], request: Any) -> AsyncGenerator[Any]:
-        while True:
-            page = await self._call(method, request)
-            yield page
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
 
-    async def _call(
-        self,
-        method: Callable[[grpc.aio.Channel], "grpc.aio.UnaryUnaryMultiCallable[Request, Response]"],
-        request: Request,
-    ) -> Response:
-        attempts = Attempts(self._replicas)
-        while True:
-            try:
-                send = method(attempts.channel())
-                answer = await send(request, metadata=self._metadata(), timeout=SILENCE_SECONDS)
-            except grpc.aio.AioRpcError as error:
-                refusal = refusal_of(error)
-                self._replicas.reached |= DETAILS_KEY in (error.trailing_metadata() or ())
-            else:
-                attempts.answered()
-                return answer
-            if refusal.code is not Code.UNAVAILABLE:
-                raise refusal
-            await attempts.failed(refusal)
+def connection_of(client: Client) -> Connection:
+    """For the rest of Salvo, which needs more of a client than its users do. It is not exported."""
+    return Connection(client._replicas, client)

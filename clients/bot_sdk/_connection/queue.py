@@ -5,18 +5,15 @@ A notice is passed on once, however many renewals or tickets in a row repeat it.
 """
 
 import asyncio
+import logging
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from functools import partial
 
-from salvo.sdk._running.pace import log
+from salvo.sdk._connection.connection import Connection
+from salvo.sdk._connection.rpcs import Rpcs
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.v1 import ladder_pb2 as pb
-from salvo.v1.ladder_pb2_grpc import LadderServiceStub as Ladders
-
-if TYPE_CHECKING:
-    from salvo.sdk._connection.client import Client
 
 # A ticket lapses after 10 s. A client that attends hears of its match at once, and any other has to ask.
 RENEW_SECONDS = 3.0
@@ -25,16 +22,16 @@ FAREWELL_SECONDS = 1.0
 
 
 def log_notice(notice: str) -> None:
-    log.warning("The ladder says: %r", notice)
+    logging.getLogger("salvo.sdk").warning("The ladder says: %r", notice)
 
 
 class Queue:
     """`client_id` names the attending client that is to get the matches, which must `stir` when it does."""
 
     def __init__(
-        self, client: "Client", rules: str, on_notice: Callable[[str], object], client_id: str = ""
+        self, connection: Connection, rules: str, on_notice: Callable[[str], object], client_id: str = ""
     ) -> None:
-        self._client = client
+        self._rpcs = Rpcs(connection)
         self._rules = rules
         self._on_notice = on_notice
         self._client_id = client_id
@@ -73,13 +70,13 @@ class Queue:
                 raise
 
     async def _wait(self, ticket: str) -> str | None:
-        request = pb.JoinQueueRequest(rules=self._rules, request_id=ticket, client_id=self._client_id)
+        join = partial(self._rpcs.join_queue, rules=self._rules, request_id=ticket, client_id=self._client_id)
         hindered = False
         while not self._closed:
             self._stirred.clear()
             pause = RENEW_SECONDS if self._client_id else ASK_SECONDS
             try:
-                answer = (await self._client._call(lambda to: Ladders(to).JoinQueue, request)).ticket
+                answer = (await join()).ticket
             except Refusal as refusal:
                 if not refusal.retry_after:
                     raise
@@ -106,5 +103,4 @@ class Queue:
             self._on_notice(notice)
 
     async def _leave(self, ticket: str) -> str | None:
-        request = pb.LeaveQueueRequest(rules=self._rules, request_id=ticket)
-        return (await self._client._call(lambda to: Ladders(to).LeaveQueue, request)).match_id or None
+        return (await self._rpcs.leave_queue(rules=self._rules, request_id=ticket)).match_id or None

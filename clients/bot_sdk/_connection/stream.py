@@ -15,7 +15,7 @@ import grpc
 
 from salvo._wire.errors import decode_refusal
 from salvo.sdk._connection.channel import SILENCE_SECONDS, Attempts, breakage, pause_before
-from salvo.sdk._connection.client import Client
+from salvo.sdk._connection.connection import Connection
 from salvo.sdk._connection.feed import Feed
 from salvo.sdk._connection.frames import write_frames
 from salvo.server.engine.events import Ended, Event, FleetConfirmed, Shot
@@ -54,10 +54,10 @@ class Following:
 
 
 class Stream:
-    def __init__(self, client: Client, on_assigned: Callable[[str], object]) -> None:
+    def __init__(self, connection: Connection, on_assigned: Callable[[str], object]) -> None:
         self.attending = asyncio.Event()
         self.held_elsewhere: set[str] = set()
-        self._client = client
+        self._connection = connection
         self._on_assigned = on_assigned
         self.client_id = secrets.token_hex(16)
         self._ids = itertools.count(_ATTEND_ID + 1)
@@ -98,7 +98,7 @@ class Stream:
                     return reply
             except Refusal as error:
                 refusal = breakage(error)
-                give_up = give_up or time.monotonic() + self._client._replicas.patience
+                give_up = give_up or time.monotonic() + self._connection.replicas.patience
                 if not following and time.monotonic() > give_up:
                     raise
                 await asyncio.sleep(refusal.retry_after or pause_before(next(retries)))
@@ -117,7 +117,7 @@ class Stream:
 
     async def run(self) -> NoReturn:
         """Stay connected. Raises the refusal that makes that impossible."""
-        attempts = Attempts(self._client._replicas)
+        attempts = Attempts(self._connection.replicas)
         while True:
             try:
                 await self._converse(attempts)
@@ -126,7 +126,7 @@ class Stream:
                 await attempts.failed(breakage(error))
 
     async def _converse(self, attempts: Attempts) -> NoReturn:
-        call = MatchServiceStub(attempts.channel()).Play(metadata=self._client._metadata())
+        call = MatchServiceStub(attempts.channel()).Play(metadata=self._connection.metadata())
         self.send(pb.Command(id=_ATTEND_ID, attend=pb.AttendRequest(client_id=self.client_id)))
         heard = asyncio.Event()
         writing = asyncio.create_task(write_frames(call, self._outbox, self._ready, heard))

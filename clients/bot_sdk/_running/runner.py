@@ -12,7 +12,8 @@ from contextlib import aclosing, suppress
 from functools import lru_cache, partial
 from typing import Any, Self, TypeVar
 
-from salvo.sdk._connection.client import Client, challenge_request
+from salvo.sdk._connection.client import Client, connection_of
+from salvo.sdk._connection.queue import FAREWELL_SECONDS, Queue, log_notice
 from salvo.sdk._connection.stream import Stream
 from salvo.sdk._game.bot import Bot
 from salvo.sdk._game.conduct import BotError
@@ -21,9 +22,8 @@ from salvo.sdk._running.admission import Admission
 from salvo.sdk._running.ledger import Games, Ledger
 from salvo.sdk._running.mind import Brain
 from salvo.sdk._running.pace import Pace, log
-from salvo.sdk._running.queue import FAREWELL_SECONDS, Queue, log_notice
 from salvo.sdk._running.seat import Seat, Table
-from salvo.sdk._running.series import Challenger, NextGame, next_rated_game, run_series
+from salvo.sdk._running.series import Challenger, NextGame, challenge_request, next_rated_game, run_series
 from salvo.sdk._running.thinker import Thinker
 from salvo.server.engine.clock import TimeControl
 from salvo.server.engine.match import Match
@@ -71,10 +71,10 @@ class Runner:
             raise TypeError("Give the Runner a subclass of Bot itself: it makes an instance for each match.")
         if any(limit is not None and limit < 1 for limit in (concurrency, games)):
             raise ValueError("A Runner's concurrency and games are at least 1, or None for no limit.")
-        self._client = client
+        self._connection = connection_of(client)
         self._queues: set[Queue] = set()
         self._admission = Admission(concurrency, games)
-        self._stream = Stream(client, self._assigned)
+        self._stream = Stream(self._connection, self._assigned)
         self._bot, self._accept, self._on_error = bot, accept, on_error
         self._memory: Callable[[str], dict[str, Any]] = lru_cache(REMEMBERED_OPPONENTS)(lambda opponent: {})
         self._seats: dict[str, tuple[Seat, asyncio.Task[Match | None]]] = {}
@@ -167,7 +167,7 @@ class Runner:
         """
         if concurrency < 1 or (games is not None and games < 1):
             raise Refusal(Code.BAD_REQUEST, "A ladder's games and concurrency are at least 1.")
-        queue = Queue(self._client, rules, on_notice, self._stream.client_id)
+        queue = Queue(self._connection, rules, on_notice, self._stream.client_id)
         next_game = partial(next_rated_game, queue, self._asked_for)
         self._queues.add(queue)
         try:

@@ -3,12 +3,15 @@
 Each game holds a place from before it is asked for. A match that the store loses is asked for again.
 """
 
+import secrets
 from collections.abc import Awaitable, Callable, Iterator
 from typing import NamedTuple
 
+from salvo._wire.game import encode_time_control
+from salvo.sdk._connection.queue import Queue
 from salvo.sdk._connection.stream import Stream
 from salvo.sdk._running.admission import Admission
-from salvo.sdk._running.queue import Queue
+from salvo.server.engine.clock import TimeControl
 from salvo.server.engine.events import Withdrawn
 from salvo.server.engine.match import Match
 from salvo.server.engine.refusal import Code, Refusal
@@ -46,6 +49,18 @@ async def next_rated_game(queue: Queue, play: Play, _last: Match | None) -> Matc
         if match := await play(match_id):
             return match
     return None
+
+
+def challenge_request(
+    opponent: str, rules: str, time_control: TimeControl | None, private: bool
+) -> pb.ChallengeRequest:
+    return pb.ChallengeRequest(
+        opponent=opponent,
+        rules=rules,
+        time_control=encode_time_control(time_control) if time_control else None,
+        private=private,
+        request_id=secrets.token_hex(16),
+    )
 
 
 class Challenger(NamedTuple):

@@ -1,17 +1,13 @@
-"""What the commands that print rows share: their calls, the options of accounts, and how a token is shown."""
+"""What the commands that print rows share: the options of accounts, and how a token is shown."""
 
-import secrets
-from collections.abc import AsyncGenerator
-from importlib import import_module
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from salvo.cli.commands.connected import Row
 
 if TYPE_CHECKING:
-    from salvo.sdk import Client
-    from salvo.v1.accounts_pb2 import Grant
+    from salvo.v1.accounts_pb2 import Grant, Scope
 
 NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="The account's name.")]
 IdArgument = Annotated[str, typer.Argument(metavar="ID", help="The id that the list shows.")]
@@ -22,36 +18,7 @@ ScopesOption = Annotated[
 ]
 
 
-_SERVICES = {
-    "accounts": "AccountService",
-    "admin": "AdminService",
-    "ladder": "LadderService",
-    "tournaments": "TournamentService",
-}
-
-
-async def call(client: "Client", rpc: str, /, **fields: Any) -> Any:
-    """Call any service but MatchService. A request that has a request_id is given one."""
-    return await client._call(*_prepared(rpc, fields))
-
-
-async def listed(client: "Client", rpc: str, entries: str, /, **fields: Any) -> AsyncGenerator[Any]:
-    """What is in the field `entries` of every page, to the last."""
-    async for page in client._pages(*_prepared(rpc, {"page_size": 100, **fields})):
-        for entry in getattr(page, entries):
-            yield entry
-
-
-def _prepared(rpc: str, fields: dict[str, Any]) -> tuple[Any, Any]:
-    file = next(file for file in _SERVICES if hasattr(import_module(f"salvo.v1.{file}_pb2"), f"{rpc}Request"))
-    request_class = getattr(import_module(f"salvo.v1.{file}_pb2"), f"{rpc}Request")
-    stub = getattr(import_module(f"salvo.v1.{file}_pb2_grpc"), f"{_SERVICES[file]}Stub")
-    if "request_id" in request_class.DESCRIPTOR.fields_by_name:
-        fields["request_id"] = secrets.token_hex(16)
-    return lambda to: getattr(stub(to), rpc), request_class(**fields)
-
-
-def scope_numbers(scopes: str) -> list[int]:
+def scope_numbers(scopes: str) -> list["Scope.ValueType"]:
     from salvo.sdk._connection.answers import scope_number
 
     return [scope_number(name) for name in scopes.lower().replace(",", " ").split()]

@@ -12,15 +12,16 @@ from salvo.cli.commands.access import (
     LabelOption,
     NameArgument,
     ScopesOption,
-    call,
     grant_row,
     scope_numbers,
 )
 from salvo.cli.commands.connected import Rows, connected
 from salvo.cli.failure import Failure
+from salvo.cli.session.rpcs import rpcs
 
 if TYPE_CHECKING:
     from salvo.sdk import Client
+    from salvo.v1.accounts_pb2 import CreateTokenResponse, RotateTokenResponse
 
 
 async def show(client: "Client") -> Rows:
@@ -70,7 +71,7 @@ async def login(client: "Client") -> Rows:
     own = await client.get_account()
     if own.name == "operator" and "account" in own.scopes and await _own_label(client) is None:
         # The token in the server's settings cannot be revoked, so one that can is saved in its place.
-        client.token = (await call(client, "CreateToken", label="login")).token
+        client.token = (await rpcs(client).create_token(label="login")).token
     save_token(client, own.name)
     async for row in show(client):
         yield row
@@ -92,7 +93,7 @@ async def _own_label(client: "Client") -> str | None:
     """The label of the token in use, or None if the store does not hold that token."""
     from salvo._wire.tokens import id_of
 
-    grants = (await call(client, "ListTokens")).grants
+    grants = (await rpcs(client).list_tokens()).grants
     return next((grant.label for grant in grants if grant.id == id_of(client.token)), None)
 
 
@@ -112,7 +113,7 @@ async def tokens(client: "Client") -> Rows:
     """
     from salvo._wire.tokens import id_of
 
-    for grant in (await call(client, "ListTokens")).grants:
+    for grant in (await rpcs(client).list_tokens()).grants:
         yield {**grant_row(grant), "current": grant.id == id_of(client.token)}
 
 
@@ -121,7 +122,7 @@ async def issue(client: "Client", scopes: ScopesOption = "play", label: LabelOpt
 
     Example: salvo account issue --scopes play --label "my bot"
     """
-    made = await call(client, "CreateToken", scopes=scope_numbers(scopes), label=label)
+    made = await rpcs(client).create_token(scopes=scope_numbers(scopes), label=label)
     yield {**grant_row(made.grant), "token": made.token}
 
 
@@ -137,14 +138,15 @@ async def rotate(
     from salvo.cli.session.credentials import replace_token
 
     own = id_of(client.token)
+    made: RotateTokenResponse | CreateTokenResponse
     if id not in ("", own):
-        made = await call(client, "RotateToken", id=id)
+        made = await rpcs(client).rotate_token(id=id)
         replace_token(id, made.token)
     else:
         # In steps, so that neither a lost answer nor a failed save leaves the account without a token.
         if (label := await _own_label(client)) is None:
             raise Failure("This token is set by the server's --operator-token. Change it there.")
-        made = await call(client, "CreateToken", label=label)
+        made = await rpcs(client).create_token(label=label)
         replace_token(own, made.token)
         client.token = made.token
         await _end_if_alive(client, own)
@@ -155,7 +157,7 @@ async def _end_if_alive(client: "Client", token_id: str) -> None:
     from salvo.sdk import Code, Refusal
 
     try:
-        await call(client, "RevokeToken", id=token_id)
+        await rpcs(client).revoke_token(id=token_id)
     except Refusal as refusal:
         if refusal.code is not Code.NOT_FOUND:
             raise
@@ -175,7 +177,7 @@ async def revoke(
 
     # The token in use can manage the account, so ending any other never locks its owner out.
     if id == id_of(client.token) and not force:
-        grants = (await call(client, "ListTokens")).grants
+        grants = (await rpcs(client).list_tokens()).grants
         is_last = not any(grant.id != id and SCOPE_ACCOUNT in grant.scopes for grant in grants)
         cost = (
             "the last that can manage the account: without it, only an operator can let you back in"
@@ -186,7 +188,7 @@ async def revoke(
             f"This is the token in use, and {cost}. "
             "Replace it with salvo account rotate, or add --force to end it."
         )
-    await call(client, "RevokeToken", id=id)
+    await rpcs(client).revoke_token(id=id)
     yield {"revoked": id}
 
 

@@ -20,6 +20,7 @@ from salvo.cli.screens.visit import Visit
 from salvo.cli.session.lobby import Wishes
 from salvo.cli.text import plain
 from salvo.sdk import Client
+from salvo.sdk._connection.client import connection_of
 from salvo.server.engine.cell import RUSSIAN_COLUMNS
 from salvo.server.engine.match import Match
 
@@ -56,7 +57,8 @@ class GameApp(App[None]):
         self.visit = Visit(self, client, look, wishes, on_end)
         self.visiting: asyncio.Task[None] | None = None
         self._interrupted = False
-        client._replicas.patience = math.inf  # The person sees that the connection is lost, and can quit.
+        # The person sees that the connection is lost, and can quit.
+        connection_of(client).replicas.patience = math.inf
 
     def get_key_display(self, binding: Binding) -> str:
         """Keys go by their names, which every font and every reader knows."""

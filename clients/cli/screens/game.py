@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import aclosing, suppress
 
 from salvo.sdk import Client, Phase, Refusal, Update
+from salvo.sdk._connection.client import connection_of
 
 _TICK_SECONDS = 0.2
 _CHECK_SECONDS = 10
@@ -28,7 +29,7 @@ class Game:
     @property
     def time_left(self) -> float:
         """Seconds on the running clock. It stands still while the server cannot be heard."""
-        now = self._client._replicas.lost_at or time.monotonic()
+        now = connection_of(self._client).replicas.lost_at or time.monotonic()
         return max(0.0, self._now.time_left - max(0.0, now - self._heard_at))
 
     def clock(self, seat: int) -> tuple[float, float]:
@@ -59,7 +60,10 @@ class Game:
         """Time that an outage gives back comes with no event, so it has to be asked for."""
         while True:
             await asyncio.sleep(_TICK_SECONDS)
-            if self._client._replicas.lost_at or time.monotonic() - self._heard_at > _CHECK_SECONDS:
+            if (
+                connection_of(self._client).replicas.lost_at
+                or time.monotonic() - self._heard_at > _CHECK_SECONDS
+            ):
                 self._take(self._now._replace(time_left=self.time_left))
                 with suppress(Refusal):  # The feed meets the same refusal, and reports it.
                     now = (await self._client.get_match(self.id))[-1]

@@ -16,6 +16,7 @@ from salvo.cli.drawing.look import Look
 from salvo.cli.failure import Failure
 from salvo.cli.text import plain
 from salvo.sdk import Client, Refusal
+from salvo.sdk._connection.client import connection_of
 
 Answer = TypeVar("Answer")
 
@@ -70,7 +71,7 @@ class Page(Screen[None], Generic[Answer]):
 
     def tick(self) -> None:
         """Draw whatever changes with time alone."""
-        since = self.client._replicas.lost_at
+        since = connection_of(self.client).replicas.lost_at
         lost = since is not None and time.monotonic() - since > _BLIP_SECONDS
         cramped = self.app.size.width < SMALLEST[0] or self.app.size.height < SMALLEST[1]
         if lost:

@@ -7,12 +7,12 @@ import asyncio
 import itertools
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
-from typing import cast
 
-from salvo.cli.commands.access import call, listed
 from salvo.cli.failure import Failure, Status
+from salvo.cli.session.rpcs import rpcs
 from salvo.cli.text import tell
 from salvo.sdk import Client
+from salvo.sdk._connection.client import connection_of
 from salvo.sdk._connection.stream import Stream
 from salvo.v1 import tournaments_pb2 as pb
 
@@ -27,9 +27,9 @@ _OVER = (pb.TOURNAMENT_PHASE_FINISHED, pb.TOURNAMENT_PHASE_CANCELLED)
 
 async def enter(client: Client, name: str, tell: Tell = tell) -> None:
     """A player that is already in it may come back after the start."""
-    tournament = (await call(client, "GetTournament", name=name)).tournament
+    tournament = (await rpcs(client).get_tournament(name=name)).tournament
     if tournament.phase == pb.TOURNAMENT_PHASE_REGISTRATION or not await _own_line(client, name):
-        await call(client, "EnterTournament", name=name)
+        await rpcs(client).enter_tournament(name=name)
     if tournament.phase not in _OVER:
         tell(f"{client.player} is entered in {tournament.terms.name}, and waits for its games.")
 
@@ -38,7 +38,7 @@ async def see_through(client: Client, name: str, tell: Tell = tell) -> None:
     """Return when the tournament is over or the player is out, having said which."""
     seen_round = None
     for asks in itertools.count():
-        tournament = (await call(client, "GetTournament", name=name)).tournament
+        tournament = (await rpcs(client).get_tournament(name=name)).tournament
         title = tournament.terms.name
         if tournament.phase == pb.TOURNAMENT_PHASE_CANCELLED:
             raise Failure(f"{title} was cancelled.", Status.NO)
@@ -59,7 +59,7 @@ async def play_through(
 ) -> None:
     """Attend for a person, and `play` each of the tournament's games. It gives False if the person leaves."""
     assigned: asyncio.Queue[str] = asyncio.Queue()
-    stream = Stream(client, assigned.put_nowait)
+    stream = Stream(connection_of(client), assigned.put_nowait)
     async with asyncio.TaskGroup() as tasks:
         attending = tasks.create_task(stream.run())
         await stream.attending.wait()
@@ -76,8 +76,8 @@ async def play_through(
 
 
 async def _own_line(client: Client, name: str) -> pb.Entrant | None:
-    async with aclosing(listed(client, "ListEntrants", "entrants", name=name)) as table:
+    async with aclosing(rpcs(client).list_entrants(name=name)) as table:
         async for line in table:
             if line.name == client.player:
-                return cast(pb.Entrant, line)
+                return line
     return None

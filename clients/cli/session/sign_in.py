@@ -18,11 +18,11 @@ from salvo._wire.address import is_loopback
 from salvo._wire.tokens import hash_of, id_of, service_proof
 from salvo.cli.failure import Failure
 from salvo.cli.session.credentials import Credential, credentials_path, editing_credentials, read_credentials
+from salvo.cli.session.rpcs import rpcs
 from salvo.cli.text import tell
 from salvo.sdk import Client, Code, Refusal
 from salvo.sdk._connection.answers import Kind
-from salvo.v1.accounts_pb2 import ProveServiceRequest
-from salvo.v1.accounts_pb2_grpc import AccountServiceStub
+from salvo.sdk._connection.client import connection_of
 
 _MAX_TOKENS_TRIED = 8
 _MAX_STEM = 24  # A name has up to 32 characters, and may need a suffix.
@@ -99,8 +99,8 @@ def _own_accounts(client: Client, credentials: list[Credential]) -> list[Credent
 
 def _addresses(client: Client) -> list[str]:
     """The addresses as they are saved. Those with TLS have a prefix, and so never count as loopback."""
-    prefix = "tls://" if client._replicas.tls else ""
-    return [prefix + _usual_spelling(each) for each in client._replicas.addresses]
+    prefix = "tls://" if connection_of(client).replicas.tls else ""
+    return [prefix + _usual_spelling(each) for each in connection_of(client).replicas.addresses]
 
 
 def _usual_spelling(address: str) -> str:
@@ -162,9 +162,10 @@ async def _first_known(
 
 async def _proves_itself(client: Client, credential: Credential) -> bool:
     nonce = secrets.token_hex(16)
-    request = ProveServiceRequest(account=credential.account, token_id=id_of(credential.token), nonce=nonce)
     try:
-        answer = await client._call(lambda to: AccountServiceStub(to).ProveService, request)
+        answer = await rpcs(client).prove_service(
+            account=credential.account, token_id=id_of(credential.token), nonce=nonce
+        )
     except Refusal as refusal:
         if refusal.code not in (Code.NOT_FOUND, Code.BAD_REQUEST):
             raise

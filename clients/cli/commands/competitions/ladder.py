@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from salvo.cli.commands.access import call, listed
 from salvo.cli.commands.competitions.ladder_page import ladders_table, player_page, results_table
 from salvo.cli.commands.competitions.ladders import (
     STANDING_KEYS,
@@ -22,6 +21,7 @@ from salvo.cli.commands.competitions.ladders import (
 )
 from salvo.cli.commands.connected import Row, Rows, connected
 from salvo.cli.options import DEFAULT_RULES, RulesOption
+from salvo.cli.session.rpcs import rpcs
 
 if TYPE_CHECKING:
     from salvo.sdk import Client
@@ -40,7 +40,7 @@ async def show(
     Example: salvo ladder show --rules russian --csv
     """
     where = await ladder_season(client, rules, people, season)
-    async for standing in listed(client, "ListStandings", "standings", **where):
+    async for standing in rpcs(client).list_standings(**where):
         yield standing_row(standing)
 
 
@@ -58,12 +58,12 @@ async def player(
     from salvo.sdk._connection.answers import decode_player
     from salvo.v1.ladder_pb2 import Eligibility
 
-    where = await ladder_season(client, rules, people, season) | {"player": name}
-    rating = await call(client, "GetRating", **where)
+    where: dict[str, Any] = await ladder_season(client, rules, people, season) | {"player": name}
+    rating = await rpcs(client).get_rating(**where)
     who = decode_player(rating.player)
     if who.kind == "person" and not people:
         where = await ladder_season(client, rules, True, season) | {"player": name}
-        rating = await call(client, "GetRating", **where)
+        rating = await rpcs(client).get_rating(**where)
     yield {
         "name": who.name,
         "kind": who.kind,
@@ -74,7 +74,7 @@ async def player(
         "history": [{"time_ms": point.time_ms, **standing_row(point.standing)} for point in rating.history],
         "head_to_head": [
             {"opponent": record.opponent, "wins": record.wins, "losses": record.losses}
-            async for record in listed(client, "ListHeadToHead", "records", **where)
+            async for record in rpcs(client).list_head_to_head(**where)
         ],
         "recent": await _newest_results(client, where, RECENT_RESULTS),
     }
@@ -102,7 +102,7 @@ async def ladders(client: "Client") -> Rows:
 
     Example: salvo ladder list
     """
-    for each in (await call(client, "ListLadders")).ladders:
+    for each in (await rpcs(client).list_ladders()).ladders:
         yield ladder_row(each)
 
 
@@ -117,7 +117,7 @@ async def seasons(client: "Client", rules: RulesOption = DEFAULT_RULES, people: 
 
 async def _newest_results(client: "Client", where: dict[str, Any], most: int | None) -> list[Row]:
     rows = []
-    async with aclosing(listed(client, "ListResults", "results", **where)) as found:
+    async with aclosing(rpcs(client).list_results(**where)) as found:
         async for result in found:
             rows.append(result_row(result))
             if len(rows) == most:

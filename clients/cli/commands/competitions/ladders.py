@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from salvo.cli.commands.access import call
 from salvo.cli.commands.connected import Row
 from salvo.cli.failure import Failure
 from salvo.cli.options import preset
+from salvo.cli.session.rpcs import rpcs
 
 if TYPE_CHECKING:
     from salvo.sdk import Client
@@ -31,8 +31,7 @@ def ladder_id(rules: str, people: bool) -> "LadderId":
 
 
 async def find_ladder(client: "Client", wanted: "LadderId") -> "Ladder":
-    ladders: list[Ladder] = (await call(client, "ListLadders")).ladders
-    for ladder in ladders:
+    for ladder in (await rpcs(client).list_ladders()).ladders:
         if ladder.id == wanted:
             return ladder
     raise Failure(f"This server has no {wanted.rules} ladder. salvo ladder list shows those that it has.")

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from salvo.cli import options
-from salvo.cli.commands.access import call, listed
 from salvo.cli.commands.competitions.tournament_show import TournamentArgument, progress, show, tournament_row
 from salvo.cli.commands.connected import Row, Rows, connected, table
 from salvo.cli.failure import Failure
+from salvo.cli.session.rpcs import rpcs
 
 if TYPE_CHECKING:
     from salvo.sdk import Client
@@ -53,21 +53,22 @@ async def create(
     """
     from salvo._wire.game import encode_time_control
     from salvo.server.engine.clock import FOR_BOTS
+    from salvo.v1.tournaments_pb2 import TournamentFormat, TournamentTerms
 
     if no_show is not None and not 1 <= no_show <= 86_400:
         raise Failure("--no-show is from 1s to 1d.")
     clock = options.time_control(FOR_BOTS, placement_time, shot_time, reserve, on_timeout)
-    terms = {
-        "name": name,
-        "format": f"TOURNAMENT_FORMAT_{format.upper()}",
-        "rules": rules,
-        "time_control": clock and encode_time_control(clock),
-        "games": games,
-        "rounds": rounds,
-        "starts_ms": starts,
-        "no_show_ms": round((no_show or 0) * 1000),
-    }
-    yield await _changed(client, "CreateTournament", terms=terms)
+    terms = TournamentTerms(
+        name=name,
+        format=TournamentFormat.Value(f"TOURNAMENT_FORMAT_{format.upper()}"),
+        rules=rules,
+        time_control=encode_time_control(clock) if clock else None,
+        games=games,
+        rounds=rounds or 0,
+        starts_ms=starts or 0,
+        no_show_ms=round((no_show or 0) * 1000),
+    )
+    yield tournament_row((await rpcs(client).create_tournament(terms=terms)).tournament)
 
 
 async def list_(client: "Client") -> Rows:
@@ -75,7 +76,7 @@ async def list_(client: "Client") -> Rows:
 
     Example: salvo tournament list
     """
-    async for each in listed(client, "ListTournaments", "tournaments"):
+    async for each in rpcs(client).list_tournaments():
         yield tournament_row(each)
 
 
@@ -89,7 +90,9 @@ async def enter(
 
     Example: salvo tournament enter spring-cup house:hunter house:density
     """
-    yield await _for_each(client, "EnterTournament", tournament, players, name)
+    for player in _named(client, players, name):
+        changed = await rpcs(client).enter_tournament(name=tournament, player=player)
+    yield tournament_row(changed.tournament)
 
 
 async def leave(
@@ -102,7 +105,9 @@ async def leave(
 
     Example: salvo tournament leave spring-cup --name ada-bot
     """
-    yield await _for_each(client, "LeaveTournament", tournament, players, name)
+    for player in _named(client, players, name):
+        changed = await rpcs(client).leave_tournament(name=tournament, player=player)
+    yield tournament_row(changed.tournament)
 
 
 async def start(client: "Client", name: TournamentArgument) -> Rows:
@@ -110,7 +115,7 @@ async def start(client: "Client", name: TournamentArgument) -> Rows:
 
     Example: salvo tournament start spring-cup
     """
-    yield await _changed(client, "StartTournament", name=name)
+    yield tournament_row((await rpcs(client).start_tournament(name=name)).tournament)
 
 
 async def cancel(
@@ -122,19 +127,14 @@ async def cancel(
 
     Example: salvo tournament cancel spring-cup --reason "Wrong rule set"
     """
-    yield await _changed(client, "CancelTournament", name=name, reason=reason)
+    yield tournament_row((await rpcs(client).cancel_tournament(name=name, reason=reason)).tournament)
 
 
-async def _changed(client: "Client", rpc: str, /, **fields: Any) -> Row:
-    return tournament_row((await call(client, rpc, **fields)).tournament)
-
-
-async def _for_each(
-    client: "Client", rpc: str, tournament: str, players: list[str] | None, own: str | None
-) -> Row:
+def _named(client: "Client", players: list[str] | None, own: str | None) -> list[str]:
+    """The players that an organiser names. Without any, the empty name stands for the client's own."""
     if own and not players:
         client.player = own
-    return [await _changed(client, rpc, name=tournament, player=player) for player in players or [""]][-1]
+    return players or [""]
 
 
 def _draw(rows: list[Row]) -> list[str]:

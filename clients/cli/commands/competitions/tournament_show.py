@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import typer
 
 from salvo.cli import options
-from salvo.cli.commands.access import call, listed
 from salvo.cli.commands.competitions.bracket import draw_bracket
 from salvo.cli.commands.connected import Row, moment, table
 from salvo.cli.failure import Failure, end_as_on_ctrl_c
 from salvo.cli.reports.spreadsheet import csv_lines
+from salvo.cli.session.rpcs import rpcs
 from salvo.cli.text import plain
 
 if TYPE_CHECKING:
@@ -100,11 +100,11 @@ def progress(it: Row) -> str:
 
 async def _picture(client: "Client", name: str, pairings: bool, *, for_people: bool) -> _Picture:
     # The phase is read first, so that the rows of a tournament that is over are its final ones.
-    tournament = tournament_row((await call(client, "GetTournament", name=name)).tournament)
+    tournament = tournament_row((await rpcs(client).get_tournament(name=name)).tournament)
     if pairings or (for_people and tournament["format"] == "single_elimination" and tournament["round"]):
-        rows = [_pairing_row(it) async for it in listed(client, "ListPairings", "pairings", name=name)]
+        rows = [_pairing_row(it) async for it in rpcs(client).list_pairings(name=name)]
         return _Picture(tournament, rows, [] if pairings else rows)
-    entrants = listed(client, "ListEntrants", "entrants", name=name)
+    entrants = rpcs(client).list_entrants(name=name)
     return _Picture(
         tournament, [{key: getattr(it, key) for key in _ENTRANT_KEYS} async for it in entrants], []
     )

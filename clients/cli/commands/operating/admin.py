@@ -10,9 +10,7 @@ from salvo.cli.commands.access import (
     LabelOption,
     NameArgument,
     ScopesOption,
-    call,
     grant_row,
-    listed,
     scope_numbers,
 )
 from salvo.cli.commands.competitions.ladder_page import ladders_table
@@ -32,6 +30,7 @@ from salvo.cli.commands.operating.admin_ladder import (
 from salvo.cli.commands.operating.admin_status import draw_status, status
 from salvo.cli.failure import Failure
 from salvo.cli.options import duration_option
+from salvo.cli.session.rpcs import rpcs
 
 if TYPE_CHECKING:
     from salvo.sdk import Client
@@ -45,7 +44,7 @@ async def accounts(client: "Client") -> Rows:
     """
     from salvo.sdk._connection.answers import decode_player
 
-    async for account in listed(client, "ListAccounts", "accounts", page_size=1000):
+    async for account in rpcs(client).list_accounts(page_size=1000):
         yield {"name": account.name, "kind": decode_player(account).kind}
 
 
@@ -56,7 +55,7 @@ async def create(client: "Client", name: NameArgument, kind: KindOption = "perso
     """
     from salvo.sdk._connection.answers import KIND_NUMBER
 
-    made = await call(client, "AddAccount", name=name, kind=KIND_NUMBER[kind])
+    made = await rpcs(client).add_account(name=name, kind=KIND_NUMBER[kind])
     yield {"name": made.player.name, "token": made.token}
 
 
@@ -65,7 +64,7 @@ async def tokens(client: "Client", name: NameArgument) -> Rows:
 
     Example: salvo admin tokens ada
     """
-    for grant in (await call(client, "ListAccountTokens", account=name)).grants:
+    for grant in (await rpcs(client).list_account_tokens(account=name)).grants:
         yield grant_row(grant)
 
 
@@ -76,7 +75,7 @@ async def issue(
 
     Example: salvo admin issue ada --scopes play,load
     """
-    made = await call(client, "IssueToken", account=name, scopes=scope_numbers(scopes), label=label)
+    made = await rpcs(client).issue_token(account=name, scopes=scope_numbers(scopes), label=label)
     yield {**grant_row(made.grant), "token": made.token}
 
 
@@ -85,7 +84,7 @@ async def revoke(client: "Client", name: NameArgument, id: IdArgument) -> Rows:
 
     Example: salvo admin revoke ada 3f2a9c01b7de
     """
-    await call(client, "RevokeAccountToken", account=name, id=id)
+    await rpcs(client).revoke_account_token(account=name, id=id)
     yield {"revoked": id}
 
 
@@ -101,8 +100,8 @@ async def invite(
     """
     if expires is not None and expires < 1:
         raise Failure("--expires is at least 1s.")
-    made = await call(
-        client, "CreateInvitation", uses=uses, lifetime_ms=int((expires or 0) * 1000), label=label
+    made = await rpcs(client).create_invitation(
+        uses=uses, lifetime_ms=int((expires or 0) * 1000), label=label
     )
     yield {**_invitation_row(made.invitation), "code": made.code}
 
@@ -112,7 +111,7 @@ async def invitations(client: "Client") -> Rows:
 
     Example: salvo admin invitations
     """
-    for invitation in (await call(client, "ListInvitations")).invitations:
+    for invitation in (await rpcs(client).list_invitations()).invitations:
         yield _invitation_row(invitation)
 
 
@@ -121,7 +120,7 @@ async def uninvite(client: "Client", id: IdArgument) -> Rows:
 
     Example: salvo admin uninvite 3f2a9c01b7de
     """
-    await call(client, "RevokeInvitation", id=id)
+    await rpcs(client).revoke_invitation(id=id)
     yield {"revoked": id}
 
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from salvo.cli import options
-from salvo.cli.commands.access import call, listed
 from salvo.cli.commands.competitions.ladders import (
     PeopleOption,
     PlayerArgument,
@@ -17,6 +16,7 @@ from salvo.cli.commands.competitions.ladders import (
 from salvo.cli.commands.connected import Row, Rows
 from salvo.cli.failure import Failure
 from salvo.cli.options import DEFAULT_RULES, RulesOption, when_option
+from salvo.cli.session.rpcs import rpcs
 
 if TYPE_CHECKING:
     from salvo.sdk import Client
@@ -82,8 +82,8 @@ async def open_season(
     Example: salvo admin season open spring --until 2031-06-01T18:00 --reason "Spring term"
     """
     ladder = ladder_id(rules, people)
-    made = await call(
-        client, "OpenSeason", ladder=ladder, name=name, opens_ms=at, closes_ms=until, reason=reason
+    made = await rpcs(client).open_season(
+        ladder=ladder, name=name, opens_ms=at or 0, closes_ms=until or 0, reason=reason
     )
     yield season_row(made.season)
 
@@ -99,7 +99,9 @@ async def close_season(
 
     Example: salvo admin season close --reason "End of term"
     """
-    closed = await call(client, "CloseSeason", ladder=ladder_id(rules, people), closes_ms=at, reason=reason)
+    closed = await rpcs(client).close_season(
+        ladder=ladder_id(rules, people), closes_ms=at or 0, reason=reason
+    )
     yield season_row(closed.season)
 
 
@@ -139,7 +141,7 @@ async def void(
     """
     if bool(match) == bool(player):
         raise Failure("Give one of --match and --player.")
-    done = await call(client, "VoidMatches", match_id=match.strip(), player=player, reason=reason)
+    done = await rpcs(client).void_matches(match_id=match.strip(), player=player, reason=reason)
     yield {"voided": done.voided}
 
 
@@ -148,15 +150,17 @@ async def log(client: "Client") -> Rows:
 
     Example: salvo admin log
     """
-    async for act in listed(client, "ListActs", "acts"):
+    async for act in rpcs(client).list_acts():
         yield {key: getattr(act, key) for key in ("time_ms", "by", "act", "subject", "reason")}
 
 
 async def _update(client: "Client", **fields: Any) -> Row:
-    return ladder_row((await call(client, "UpdateLadder", **fields)).ladder)
+    return ladder_row((await rpcs(client).update_ladder(**fields)).ladder)
 
 
 async def _rule(client: "Client", name: str, eligibility: str, reason: str) -> Row:
-    word = f"ELIGIBILITY_{eligibility.upper()}"
-    await call(client, "SetEligibility", player=name, eligibility=word, reason=reason)
+    from salvo.v1.ladder_pb2 import Eligibility
+
+    ruling = Eligibility.Value(f"ELIGIBILITY_{eligibility.upper()}")
+    await rpcs(client).set_eligibility(player=name, eligibility=ruling, reason=reason)
     return {"name": name, "eligibility": eligibility}

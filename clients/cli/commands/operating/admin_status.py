@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from salvo.cli.commands.access import call
 from salvo.cli.commands.connected import Row, Rows, table
+from salvo.cli.session.rpcs import rpcs
 
 if TYPE_CHECKING:
     from salvo.sdk import Client
@@ -17,7 +17,7 @@ async def status(client: "Client") -> Rows:
 
     Example: salvo admin status
     """
-    found = await call(client, "GetStatus")
+    found = await rpcs(client).get_status()
     shards = [
         {
             "memory_bytes": shard.memory_bytes or None,

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from salvo.cli import options
-from salvo.cli.commands.access import listed
 from salvo.cli.commands.competitions.ladders import PeopleOption, SeasonOption, ladder_season
 from salvo.cli.commands.connected import Rows
 from salvo.cli.failure import Failure, end_as_on_ctrl_c
+from salvo.cli.session.rpcs import rpcs
 
 if TYPE_CHECKING:
     from salvo.sdk import Client
@@ -69,11 +69,11 @@ def export(
     async def match_ids(client: "Client") -> AsyncIterator[str]:
         if ladder:
             where = await ladder_season(client, rules or options.DEFAULT_RULES, people, season)
-            async for result in listed(client, "ListResults", "results", player=player, **where):
+            async for result in rpcs(client).list_results(player=player, **where):
                 if not result.voided:
                     yield result.match_id
         elif tournament:
-            async for pairing in listed(client, "ListPairings", "pairings", name=tournament):
+            async for pairing in rpcs(client).list_pairings(name=tournament):
                 if not player or player.lower() in map(str.lower, pairing.players):
                     for match_id in pairing.match_ids:
                         yield match_id
