@@ -53,10 +53,12 @@ def test_the_wheel_holds_every_source_file_under_one_package(wheel):
         f"{package}/{file.relative_to(ROOT / folder)}"
         for package, folder in PACKAGES.items()
         for file in (ROOT / folder).rglob("*")
-        if file.suffix in {".py", ".pyi", ".lua", ".tcss"} and "node_modules" not in file.parts
+        if file.suffix in {".py", ".pyi", ".lua", ".tcss", ".html", ".css"}
+        and "node_modules" not in file.parts
     }
     assert sources | {f"{package}/__init__.py" for package in PACKAGES} | {"salvo/py.typed"} <= names
     assert any(name.startswith("salvo/server/store/matches/lua/") for name in names)
+    assert "salvo/cli/reports/templates/report.html" in names
     assert {name.partition("/")[0] for name in names} == {"salvo"}
 
 

@@ -2,35 +2,35 @@
 
 from collections.abc import Sequence
 
-from salvo.cli.reports.page import Html, page, tag
-from salvo.cli.reports.plots import Square, histogram, sea_grid
+from salvo.cli.reports.page import render
+from salvo.cli.reports.plots import ShadedSea, ShadedSquare, histogram
 from salvo.sdk._arena.series import Game, Series
 from salvo.sdk._arena.tally import OPENING_SHOTS, Tally
+from salvo.server.engine.cell import LATIN_COLUMNS
 
 
 def bot_report(series: Series, findings: Sequence[str], tallies: Sequence[Tally]) -> bytes:
-    fleets = " Both bots fired at the same random fleets." if series.same_fleets else ""
-    body = [
-        tag("p", findings[0], class_="lead"),
-        *(tag("p", line) for line in findings[1:]),
-        *(tag("p", f"Games in which {one.name} failed: {one.errors:,}.") for one in tallies if one.errors),
-        tag("p", f"Seed {series.seed}.{fleets}", class_="note"),
-        tag("h2", "Shots to win"),
-        histogram({tally.name: tally.shots_to_win for tally in tallies}, "shots", "games won"),
-        tag("h2", "Habits"),
-        tag("p", "Each number is a percentage of games. An opponent can learn any pattern.", class_="note"),
+    bots = [
+        {
+            "name": tally.name,
+            "errors": tally.errors,
+            "habits": _habits(tally, series.same_fleets),
+            "worst_games": [_board(tally, game) for game in tally.worst],
+        }
+        for tally in tallies
     ]
-    for tally in tallies:
-        body += [tag("h3", tally.name), tag("div", *_habits(tally, series.same_fleets), class_="row")]
-    key = "The enemy's sea, with the bot's shots numbered. Ships are strong where hit, and pale where not."
-    body += [tag("h2", "Worst games"), tag("p", key, class_="note")]
-    for tally in tallies:
-        boards = [_board(tally, game) for game in tally.worst]
-        body += [tag("h3", tally.name), tag("div", *boards, class_="row")]
-    return page(" against ".join(tally.name for tally in tallies), *body)
+    return render(
+        "bot_report.html",
+        title=" against ".join(tally.name for tally in tallies),
+        findings=findings,
+        seed=series.seed,
+        same_fleets=series.same_fleets,
+        shots_to_win=histogram({tally.name: tally.shots_to_win for tally in tallies}),
+        bots=bots,
+    )
 
 
-def _habits(tally: Tally, same_fleets: bool) -> list[Html]:
+def _habits(tally: Tally, same_fleets: bool) -> list[ShadedSea]:
     cells = tally.rules.sea.cells
     places = "The fleets that it was given" if same_fleets else "Where it places its ships"
     maps = {
@@ -42,21 +42,22 @@ def _habits(tally: Tally, same_fleets: bool) -> list[Html]:
     for caption, counts in maps.items():
         most = max(1, *counts)
         squares = [
-            Square(f"{100 * count / tally.games:.0f}", count / most, f"{cell}: {count / tally.games:.1%}")
+            ShadedSquare(
+                f"{100 * count / tally.games:.0f}", count / most, f"{cell}: {count / tally.games:.1%}"
+            )
             for cell, count in zip(cells, counts, strict=True)
         ]
-        figures.append(sea_grid(squares, tally.rules.width, tally.seat, caption))
+        figures.append(ShadedSea(caption, LATIN_COLUMNS[: tally.rules.width], squares, tally.seat))
     return figures
 
 
-def _board(tally: Tally, game: Game) -> Html:
+def _board(tally: Tally, game: Game) -> ShadedSea:
     shots = {square: str(number) for number, square in enumerate(game.shots[tally.seat], 1)}
     ships = {cell: ship.name for ship in game.fleets[1 - tally.seat] for cell in ship.cells}
     squares = []
     for index, cell in enumerate(tally.rules.sea.cells):
         shade = 0 if cell not in ships else 1 if index in shots else 0.35
-        squares.append(Square(shots.get(index, ""), shade, f"{cell}: {ships.get(cell, 'water')}"))
+        squares.append(ShadedSquare(shots.get(index, ""), shade, f"{cell}: {ships.get(cell, 'water')}"))
     outcome = ("won" if game.winner == tally.seat else "lost") + ("" if game.played_out else " by a fault")
-    return sea_grid(
-        squares, tally.rules.width, tally.seat, f"Game {game.number + 1}: {outcome}, {len(shots)} shots"
-    )
+    caption = f"Game {game.number + 1}: {outcome}, {len(shots)} shots"
+    return ShadedSea(caption, LATIN_COLUMNS[: tally.rules.width], squares, tally.seat)

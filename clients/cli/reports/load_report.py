@@ -3,23 +3,15 @@
 from collections.abc import Sequence
 
 from salvo.cli.reports.load_words import figures, warnings
-from salvo.cli.reports.page import page, tag
-from salvo.cli.reports.plots import over_time
+from salvo.cli.reports.page import render
+from salvo.cli.reports.plots import step_plot
 from salvo.load.generator.plan import Plan
 from salvo.load.generator.tally import Tally
 
 
 def load_report(server: str, plan: Plan, tally: Tally, verdict: str, trials: Sequence[str]) -> bytes:
     spans = tally.timeline.spans
-    body = [
-        tag("p", verdict, class_="lead"),
-        tag("p", _settings(plan), class_="note"),
-        *(tag("p", warning, class_="tone1") for warning in warnings(tally)),
-        tag("ul", *(tag("li", line) for line in figures(plan, tally))),
-    ]
-    if trials:
-        body += [tag("h2", "Trials"), tag("ol", *(tag("li", trial) for trial in trials))]
-    charts: dict[str, dict[str, Sequence[float | None]]] = {
+    subjects: dict[str, dict[str, Sequence[float | None]]] = {
         "Throughput": {"shots a second": [span.shots / span.seconds for span in spans]},
         "Latency": {
             "p50 in ms": [span.p50_ms or None for span in spans],
@@ -30,9 +22,16 @@ def load_report(server: str, plan: Plan, tally: Tally, verdict: str, trials: Seq
     }
     times = [(span.end - span.seconds, span.end) for span in spans]
     measured = tally.timeline.window_start, tally.timeline.window_start + tally.seconds
-    for title, lines in charts.items() if spans else ():
-        body += [tag("h2", title), over_time(title, lines, times, measured)]
-    return page(f"Load test of {server}", *body)
+    return render(
+        "load_report.html",
+        title=f"Load test of {server}",
+        verdict=verdict,
+        settings=_settings(plan),
+        warnings=warnings(tally),
+        figures=figures(plan, tally),
+        trials=trials,
+        plots={subject: step_plot(lines, times, measured) for subject, lines in subjects.items() if spans},
+    )
 
 
 def _settings(plan: Plan) -> str:
