@@ -14,7 +14,7 @@ from salvo.sdk import Client, Phase, Refusal, Ship
 from salvo.server.engine.rules import CLASSIC, PRESETS, RUSSIAN
 from support.command import running
 from support.screen import playing
-from support.waiting import until
+from support.waiting import until, wait_until
 
 FIVE = "A1-A5 B1-B4 C1-C3 D1-D3 E1-E2"
 TEN = "A1-A4 C1-C3 E1-E3 G1-G2 I1-I2 A6-A7 C6 E6 G6 I6"
@@ -266,6 +266,8 @@ def test_a_real_terminal_without_colour_is_closed_and_the_game_resumed(
         assert game.process.wait(30) in (1, 130)
     with running("play", *options, terminal=True) as game:
         game.expect("E5  (Miss|Hit)")
+        game.press("Д5".encode("cp1251"))  # Not UTF-8, so it is dropped, with whatever is read along with it.
+        wait_until(game.has_read_every_key)
         game.press("x")
         game.expect("Resign, and give")
         game.press("y")

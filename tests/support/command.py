@@ -43,8 +43,9 @@ def commands(command=None, path=("salvo",)):
 class Dialogue:
     """A running command, with its standard output and error as one text."""
 
-    def __init__(self, process, keys, screen):
+    def __init__(self, process, keys, screen, typed):
         self.process = process
+        self._typed = typed
         self._keys = keys
         self._screen = screen
         self._shown = b""
@@ -60,7 +61,10 @@ class Dialogue:
         os.write(self._keys, f"{line}\n".encode())
 
     def press(self, keys):
-        os.write(self._keys, keys.encode())
+        os.write(self._keys, keys if isinstance(keys, bytes) else keys.encode())
+
+    def has_read_every_key(self):
+        return not select.select([self._typed], [], [], 0)[0]
 
     def hang_up(self):
         """Close the terminal under it, leaving the descriptor for `running` to close."""
@@ -95,7 +99,7 @@ def running(*arguments, terminal=False):
     command, environment = [*SALVO, *map(str, arguments)], {**os.environ, "TERM": "xterm"}
     with subprocess.Popen(command, stdin=typed, stdout=output, stderr=output, env=environment) as process:
         try:
-            yield Dialogue(process, keys, screen)
+            yield Dialogue(process, keys, screen, typed)
         finally:
             process.kill()
             for descriptor in {screen, output, keys, typed}:

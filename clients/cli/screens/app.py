@@ -15,7 +15,7 @@ from textual.theme import Theme
 
 from salvo.cli.drawing.look import Look
 from salvo.cli.failure import Failure, Status
-from salvo.cli.screens.terminal import AsciiOnly, SturdyDriver
+from salvo.cli.screens.terminal import AnyEncodingDriver, AsciiOnly, closable_terminal
 from salvo.cli.screens.visit import Visit
 from salvo.cli.session.lobby import Wishes
 from salvo.cli.text import plain
@@ -49,7 +49,7 @@ class GameApp(App[None]):
 
     def __init__(self, client: Client, look: Look, wishes: Wishes, on_end: Callable[[Match], object]) -> None:
         # With the terminal's own colours, NO_COLOR takes them all away instead of turning them grey.
-        super().__init__(SturdyDriver, ansi_color="NO_COLOR" in os.environ)
+        super().__init__(AnyEncodingDriver, ansi_color="NO_COLOR" in os.environ)
         self._ascii_only = [AsciiOnly(RUSSIAN_COLUMNS * look.cyrillic)] if look.ascii else []
         self.register_theme(_THEME)
         self.theme = _THEME.name
@@ -91,7 +91,8 @@ class GameApp(App[None]):
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, self._interrupt)
         try:
-            await self.run_async()
+            with closable_terminal():
+                await self.run_async()
         finally:
             if self.visiting and not self.visiting.done():
                 self._leave()

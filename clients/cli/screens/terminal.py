@@ -1,7 +1,9 @@
 """The terminal itself, which may know only ASCII or an old encoding, and may be closed at any moment."""
 
 import io
-from contextlib import suppress
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from rich.cells import cell_len
@@ -39,14 +41,24 @@ class _Closable(io.FileIO):
             return len(data)
 
 
-class SturdyDriver(LinuxDriver):
-    """The library's writing thread dies on a closed terminal, and the app then waits for it for ever."""
+@contextmanager
+def closable_terminal() -> Iterator[None]:
+    """Drop what is drawn on a terminal that has been closed.
 
-    def start_application_mode(self) -> None:
-        screen = io.BufferedWriter(_Closable(2, "w", closefd=False))
-        self._file = io.TextIOWrapper(screen, self._file.encoding if self._file else None, errors="replace")
-        super().start_application_mode()  # type: ignore[no-untyped-call]
+    Textual draws on `sys.__stderr__` from a thread. An error would end that thread, and the app would then
+    wait for it for ever.
+    """
+    original = sys.__stderr__
+    output = io.BufferedWriter(_Closable(2, "w", closefd=False))
+    replacement = io.TextIOWrapper(output, original.encoding if original else None, errors="replace")
+    sys.__stderr__ = replacement  # type: ignore[misc]
+    try:
+        yield
+    finally:
+        sys.__stderr__ = original  # type: ignore[misc]
 
+
+class AnyEncodingDriver(LinuxDriver):
     def run_input_thread(self) -> None:
         """A key from a terminal that does not send UTF-8 is dropped, where the library would crash."""
         while not self.exit_event.is_set():
