@@ -6,6 +6,7 @@ import pkgutil
 from google.protobuf.message_factory import GetMessageClass
 
 import salvo.v1
+from support.wire import write
 
 OPERATOR_TOKEN = "the-operator-of-these-tests-0123456789"
 
@@ -30,10 +31,11 @@ async def call(wire, rpc, /, headers=(), **fields):
         type(request).SerializeToString,
         GetMessageClass(method.output_type).FromString,
     )
-    sent = send(
-        [request] if method.client_streaming else request, metadata=(*wire.metadata, *headers), timeout=60
-    )
+    sent = send(None if method.client_streaming else request, metadata=(*wire.metadata, *headers), timeout=60)
     try:
+        if method.client_streaming:
+            await write(sent, request)
+            await sent.done_writing()
         return await (sent.read() if method.server_streaming else sent)
     finally:
         sent.cancel()

@@ -41,6 +41,21 @@ def refused(code):
     assert failure.value.details().startswith(f"{code}: ")
 
 
+async def write(call, message):
+    """Write to a stream. If the call ends first, raise the status that the server gave it.
+
+    A plain `call.write` that fails has grpc.aio replace that status with INTERNAL. A cancelled one does not.
+    """
+    writing = asyncio.create_task(call.write(message))
+    call.add_done_callback(lambda _: writing.cancel())
+    try:
+        await writing
+    except (asyncio.CancelledError, asyncio.InvalidStateError):
+        if asyncio.current_task().cancelling() or not call.done():
+            raise
+        await call.wait_for_connection()  # On a call that has ended, this raises its status.
+
+
 class Wire:
     """One player on one replica. `await ada.Fire(match_id=..., at=...)` calls the RPC of that name."""
 
@@ -98,7 +113,7 @@ class Frames:
         self.events, self.replies, self.assigned = [], [], []
 
     async def send(self, *commands):
-        await self.call.write(pb.PlayRequest(commands=commands))
+        await write(self.call, pb.PlayRequest(commands=commands))
 
     async def read_until(self, condition):
         async with asyncio.timeout(30):

@@ -23,7 +23,14 @@ _HOLD_SECONDS = 0.01, 0.16
 async def write_frames(
     call: PlayCall, outbox: list[Command], ready: asyncio.Event, heard: asyncio.Event
 ) -> None:
-    """Set `ready` after adding to `outbox`, and `heard` for each frame from the replica."""
+    """Set `ready` after adding to `outbox`, and `heard` for each frame from the replica.
+
+    Run it as a task of its own, which is cancelled when the call ends.
+    """
+    # If a write fails because the call has ended, grpc.aio puts INTERNAL in place of the status that the
+    # replica sent (github.com/grpc/grpc/issues/36066). A write that is cancelled leaves the status alone.
+    if writer := asyncio.current_task():
+        call.add_done_callback(lambda _: writer.cancel())
     shortest, longest = _HOLD_SECONDS
     hold, hold_until = shortest, 0.0
     with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):  # The reader learns why.

@@ -2,6 +2,7 @@ import asyncio
 
 from salvo.sdk._connection import frames as _frames
 from salvo.v1.matches_pb2 import Command
+from support.wire import Wire, refused
 
 
 class Writer:
@@ -11,6 +12,9 @@ class Writer:
         self.frames, self.heard = asyncio.Queue(), asyncio.Event()
         self._outbox, self._ready = [], asyncio.Event()
         self.task = asyncio.create_task(_frames.write_frames(self, self._outbox, self._ready, self.heard))
+
+    def add_done_callback(self, callback):
+        """This call never ends."""
 
     async def write(self, frame):
         self.frames.put_nowait([command.id for command in frame.commands])
@@ -39,3 +43,15 @@ async def test_a_frame_that_gets_no_answer_does_not_hold_the_next_for_ever():
         await writer.send(number)
         assert await writer.frames.get() == [number]
     writer.task.cancel()
+
+
+async def test_a_refusal_that_overtakes_a_write_is_what_the_reader_gets(server, monkeypatch):
+    monkeypatch.setattr(_frames, "MAX_FRAME_COMMANDS", 1)  # So that a write is always under way.
+    stranger, ready = Wire(server.address, "nobody", "salvo_unknown"), asyncio.Event()
+    ready.set()
+    for _ in range(30):
+        call, outbox = stranger.play().call, [Command()] * 10_000
+        writing = asyncio.create_task(_frames.write_frames(call, outbox, ready, asyncio.Event()))
+        await asyncio.wait([writing])
+        with refused("UNAUTHENTICATED"):
+            await call.read()
