@@ -14,6 +14,7 @@ import uvloop
 
 from salvo._tuning import collect_seldom, defer_other_threads
 from salvo.server.api.grpc.listener import Listener
+from salvo.server.api.services import Services
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.house import run_house
 from salvo.server.logging_setup import configure_logging
@@ -62,11 +63,12 @@ async def _serve(settings: Settings, store: Store, house_bots: Sequence[str]) ->
                 running.append(tasks.create_task(replica.run()))
                 await replica.clock.beating.wait()
             house_token = None if settings.no_house else replica.registration.house_token()
-            listener = Listener(replica)
+            services = Services(replica)
+            listener = Listener(replica, services)
             address, house_address = await listener.start()
             if not settings.redis:
                 address_file(settings.data_dir).write_text(address)
-            vitals = Vitals(replica, listener.streams)
+            vitals = Vitals(replica, services.streams)
             await vitals.look()
             running.append(tasks.create_task(vitals.run()))
             readiness = tasks.create_task(_report_readiness(replica, listener, probes))

@@ -1,20 +1,27 @@
 """Where a call comes from. Only the connection says so, since a caller can write any header."""
 
 import ipaddress
-from collections.abc import Iterable
-from urllib.parse import unquote
+from collections.abc import Mapping
+from typing import NamedTuple
 
 _FORWARDING = ("forwarded", "x-forwarded-", "x-real-ip", "via", "x-envoy-", "cf-connecting-ip")
 
 
-def network_of(peer: str) -> str:
-    """What registrations are counted by: an IPv4 address, or the /64 that one IPv6 subscriber holds."""
-    host = unquote(peer).partition(":")[2].rpartition(":")[0].strip("[]").partition("%")[0]
-    address = ipaddress.ip_address(host)
-    if isinstance(address, ipaddress.IPv4Address):
-        return str(address)
-    return str(address.ipv4_mapped or ipaddress.ip_network((address, 64), strict=False))
+class Origin(NamedTuple):
+    """The IP address at the other end of a call's connection, and its headers by their lower-case names."""
 
+    host: str
+    headers: Mapping[str, str]
 
-def is_forwarded(header_names: Iterable[str]) -> bool:
-    return any(name.startswith(_FORWARDING) for name in header_names)
+    @property
+    def network(self) -> str:
+        """What strangers are counted by: an IPv4 address, or the /64 that one IPv6 subscriber holds."""
+        address = ipaddress.ip_address(self.host.partition("%")[0])
+        if isinstance(address, ipaddress.IPv4Address):
+            return str(address)
+        return str(address.ipv4_mapped or ipaddress.ip_network((address, 64), strict=False))
+
+    @property
+    def forwarded(self) -> bool:
+        """Whether a proxy passed the call on. Such a call is not local, whatever its host is."""
+        return any(name.startswith(_FORWARDING) for name in self.headers)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from salvo._wire.tokens import hash_of
 from salvo.server.accounts.names import OPERATOR, checked_player_name, checked_request_id, checked_word
-from salvo.server.accounts.origin import network_of
+from salvo.server.accounts.origin import Origin
 from salvo.server.accounts.tokens import USUAL_SCOPES, Tokens, new_grant, token_from
 from salvo.server.caller import HOUSE, Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
@@ -34,10 +34,10 @@ class Registration:
                 raise ValueError("--operator-token may hold only printable ASCII characters.")
             tokens.keep(token, OPERATOR, frozenset(Scope))
 
-    def conditions(self, peer: str, invitation: str, scopes: frozenset[Scope], forwarded: bool) -> Conditions:
+    def conditions(self, origin: Origin, invitation: str, scopes: frozenset[Scope]) -> Conditions:
         """What the store must check before a stranger gets an account, if the settings allow one at all."""
         settings, code = self._settings, invitation.strip().lower()
-        if not scopes <= USUAL_SCOPES and (forwarded or not settings.local_mode):
+        if not scopes <= USUAL_SCOPES and (origin.forwarded or not settings.local_mode):
             raise Refusal(Code.FORBIDDEN, "On this server, only an operator grants further scopes.")
         if settings.local_mode:
             return _ANYONE
@@ -46,7 +46,7 @@ class Registration:
         if settings.registration == "invitation" and not code:
             raise Refusal(Code.FORBIDDEN, "On this server, a new account needs an invitation.")
         code_hash = hash_of(code) if settings.registration == "invitation" else ""
-        return Conditions(code_hash, network_of(peer), settings.address_accounts)
+        return Conditions(code_hash, origin.network, settings.address_accounts)
 
     async def add_account(
         self,

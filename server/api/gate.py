@@ -1,22 +1,21 @@
 """The way in: every RPC is denied unless `allow` has given it a rule.
 
-The gate authenticates, checks the rule, seals page tokens, and turns a Refusal into its status.
+The gate authenticates, checks the rule and the caller's limits, and seals page tokens. It knows no
+transport: a transport hands a `Route` the bytes of a request, or a pair of functions for a stream.
 """
 
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
-import grpc
 import structlog
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import DecodeError
 from google.protobuf.message_factory import GetMessageClass
 
-from salvo._wire.errors import DETAILS_KEY, status_details, status_of
 from salvo.server import metrics
-from salvo.server.accounts.origin import network_of
+from salvo.server.accounts.origin import Origin
 from salvo.server.accounts.tokens import Tokens
 from salvo.server.api.paging import PageTokens
 from salvo.server.api.quotas import CALL_COST, Quotas
@@ -29,15 +28,20 @@ _log = structlog.get_logger()
 _LARGEST_REQUEST = 16_384
 _RULES: dict[Callable[..., Any], tuple[Scope | None, int]] = {}
 
-Context = grpc.aio.ServicerContext[Any, Any]
+Receive = Callable[[], Awaitable[bytes | None]]
+"""Gives the client's next message, or None once the client has closed its side of the stream."""
+Send = Callable[[bytes], Awaitable[None]]
+"""Writes one message, and waits while the client is behind. Both raise ConnectionError if it has gone."""
+Refuse = Callable[[Refusal], Awaitable[None]]
+"""Ends a stream, and tells the client why."""
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 def allow(scope: Scope | None, cost: int = CALL_COST) -> Callable[[Method], Method]:
     """Open an RPC to tokens with `scope`, or with None to anyone. `cost` counts against their rate.
 
-    A unary method takes (caller, request), with the peer's address for a caller if anyone may call it.
-    A streaming one takes the context as well, and writes serialised messages to it.
+    A unary method takes (caller, request), with an Origin for a caller if anyone may call it.
+    A streaming one takes `send` as well, and `receive` in place of the request if the client streams too.
     """
 
     def rule(method: Method) -> Method:
@@ -59,7 +63,7 @@ def parse(message_class: Any, data: bytes) -> Any:
         raise Refusal(Code.BAD_REQUEST, f"The message is not a valid {message_class.__name__}.") from None
 
 
-def as_refusal(error: Exception, rpc: str, caller: Caller | str, match_id: str) -> Refusal:
+def as_refusal(error: Exception, rpc: str, caller: Caller | Origin, match_id: str) -> Refusal:
     """Count and log a failure. A refusal's message stays out of the log, since it can describe a fleet."""
     about = {"rpc": rpc}
     if isinstance(caller, Caller):
@@ -77,80 +81,86 @@ def as_refusal(error: Exception, rpc: str, caller: Caller | str, match_id: str) 
 
 class Gate:
     def __init__(self, tokens: Tokens, quotas: Quotas, secret: Secret) -> None:
+        self.quotas = quotas
         self._secret = secret
-        self._quotas = quotas
         self._tokens = tokens
 
-    def handler(self, service: ServiceDescriptor, servicer: object) -> grpc.GenericRpcHandler:
-        methods = {
-            method.name: self._guarded(method, getattr(servicer, method.name)) for method in service.methods
-        }
-        return grpc.method_handlers_generic_handler(service.full_name, methods)
+    def routes(self, service: ServiceDescriptor, calls: object) -> list["Route"]:
+        """A route for each RPC of the service. `calls` has a method of the same name for each."""
+        return [Route(self, rpc, getattr(calls, rpc.name), self._secret) for rpc in service.methods]
 
-    def _guarded(self, described: MethodDescriptor, method: Callable[..., Awaitable[Any]]) -> Any:
-        (scope, cost), name = _RULES[getattr(method, "__func__", method)], described.name
-        request_class, seconds = GetMessageClass(described.input_type), metrics.RPC_SECONDS.labels(name)
-        if "page_token" in described.input_type.fields_by_name:
-            method = _paged(method, self._secret, name)
-
-        async def unary(data: bytes, context: Context) -> bytes:
-            started = time.perf_counter()
-            caller: Caller | str = context.peer()
-            request = None
-            try:
-                _check_size(data)
-                if scope is None:
-                    await self._quotas.pace(_address(context), cost)
-                else:
-                    caller = await self._admit(context, scope, cost)
-                request = parse(request_class, data)
-                return bytes((await method(caller, request)).SerializeToString())
-            except Exception as error:
-                refusal = as_refusal(error, name, caller, getattr(request, "match_id", ""))
-            finally:
-                seconds.observe(time.perf_counter() - started)
-            del data, request  # gRPC keeps an aborted call's frames until the next collection.
-            await _abort(context, refusal)
-
-        async def streaming(data: Any, context: Context) -> None:
-            assert scope is not None
-            caller: Caller | str = ""
-            request = None
-            # A stream counts until its status is sent: one that is not read holds memory until then.
-            with ExitStack() as counted:
-                try:
-                    _check_size(b"" if described.client_streaming else data)
-                    caller = await self._admit(context, scope, cost)
-                    counted.enter_context(self._quotas.stream(caller))
-                    request = None if described.client_streaming else parse(request_class, data)
-                    await method(caller, request, context)
-                    return
-                except Exception as error:
-                    refusal = as_refusal(error, name, caller, getattr(request, "match_id", ""))
-                del data, request
-                await _abort(context, refusal)
-
-        if described.client_streaming:
-            return grpc.stream_stream_rpc_method_handler(streaming)
-        if described.server_streaming:
-            return grpc.unary_stream_rpc_method_handler(streaming)
-        return grpc.unary_unary_rpc_method_handler(unary)
-
-    async def _admit(self, context: Context, scope: Scope, cost: int) -> Caller:
-        metadata = {
-            key: value for key, value in context.invocation_metadata() or () if isinstance(value, str)
-        }
+    async def admit(self, origin: Origin, scope: Scope, cost: int) -> Caller:
+        headers = origin.headers
         try:
             caller = await self._tokens.caller(
-                metadata.get("authorization", ""), metadata.get("salvo-player", "")
+                headers.get("authorization", ""), headers.get("salvo-player", "")
             )
         except Refusal:
-            await self._quotas.pace(_address(context), cost)
+            await self.admit_stranger(origin, cost)
             raise
         if not caller.unlimited:
-            await self._quotas.pace(caller.account, cost)
+            await self.quotas.pace(caller.account, cost)
         check_scope(caller, scope)
         return caller
+
+    async def admit_stranger(self, origin: Origin, cost: int) -> None:
+        await self.quotas.pace(f"{origin.network}:", cost)  # The colon keeps it apart from accounts' names.
+
+
+class Route:
+    """One RPC behind the gate."""
+
+    def __init__(
+        self, gate: Gate, rpc: MethodDescriptor, method: Callable[..., Awaitable[Any]], secret: Secret
+    ) -> None:
+        self.rpc = rpc
+        self._gate = gate
+        self._scope, self._cost = _RULES[getattr(method, "__func__", method)]
+        self._request_class = GetMessageClass(rpc.input_type)
+        self._seconds = metrics.RPC_SECONDS.labels(rpc.name)
+        paged = "page_token" in rpc.input_type.fields_by_name
+        self._method = _paged(method, secret, rpc.name) if paged else method
+
+    async def call(self, origin: Origin, data: bytes) -> bytes | Refusal:
+        """Answer a plain call."""
+        started = time.perf_counter()
+        caller: Caller | Origin = origin
+        request = None
+        try:
+            _check_size(data)
+            if self._scope is None:
+                await self._gate.admit_stranger(origin, self._cost)
+            else:
+                caller = await self._gate.admit(origin, self._scope, self._cost)
+            request = parse(self._request_class, data)
+            return bytes((await self._method(caller, request)).SerializeToString())
+        except Exception as error:
+            return as_refusal(error, self.rpc.name, caller, getattr(request, "match_id", ""))
+        finally:
+            self._seconds.observe(time.perf_counter() - started)
+
+    async def stream(self, origin: Origin, receive: Receive, send: Send, refuse: Refuse) -> None:
+        """Serve a stream to its end. If only the server streams, the request is the first message."""
+        assert self._scope is not None
+        caller: Caller | Origin = origin
+        data: bytes | None
+        request: Any = None
+        # A stream counts until its refusal is sent: one that is not read holds memory until then.
+        with ExitStack() as counted:
+            try:
+                data = b"" if self.rpc.client_streaming else await receive() or b""
+                _check_size(data)
+                caller = await self._gate.admit(origin, self._scope, self._cost)
+                counted.enter_context(self._gate.quotas.stream(caller))
+                request = receive if self.rpc.client_streaming else parse(self._request_class, data)
+                await self._method(caller, request, send)
+                return
+            except ConnectionError:
+                return
+            except Exception as error:
+                refusal = as_refusal(error, self.rpc.name, caller, getattr(request, "match_id", ""))
+            data = request = None  # `refuse` may raise, and so keep this frame until the next collection.
+            await refuse(refusal)
 
 
 def _paged(method: Callable[..., Awaitable[Any]], secret: Secret, rpc: str) -> Callable[..., Awaitable[Any]]:
@@ -168,15 +178,3 @@ def _check_size(request: bytes) -> None:
     """Done before a call can be made to wait, so that waiting calls hold little memory."""
     if len(request) > _LARGEST_REQUEST:
         raise Refusal(Code.BAD_REQUEST, f"A plain call's request is at most {_LARGEST_REQUEST} bytes.")
-
-
-def _address(context: Context) -> str:
-    """The colon keeps it apart from accounts' names."""
-    return f"{network_of(context.peer())}:"
-
-
-async def _abort(context: Context, refusal: Refusal) -> NoReturn:
-    await context.abort(
-        status_of(refusal.code), str(refusal)[:1500], ((DETAILS_KEY, status_details(refusal)),)
-    )
-    raise AssertionError("abort raises")

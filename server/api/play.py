@@ -11,10 +11,8 @@ from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any
 
-import grpc
-
 from salvo._wire.errors import encode_refusal
-from salvo.server.api.gate import Context, as_refusal, check_scope, parse
+from salvo.server.api.gate import Receive, as_refusal, check_scope, parse
 from salvo.server.api.quotas import CALL_COST, HEAVY_COST, Rate
 from salvo.server.api.requests import fleet_of, shot_event
 from salvo.server.caller import Caller, Scope
@@ -62,9 +60,9 @@ class PlayStream:
         self._room.set()
         return not (self._reading or self._work or self._feed.following or self._client)
 
-    async def read(self, context: Context) -> None:
+    async def read(self, receive: Receive) -> None:
         now = self._replica.clock.now
-        while (data := await context.read()) is not grpc.aio.EOF:
+        while (data := await receive()) is not None:
             commands = parse(pb.PlayRequest, data).commands
             if len(commands) > MOST_COMMANDS_IN_FRAME:
                 raise Refusal(Code.BAD_REQUEST, f"A frame holds at most {MOST_COMMANDS_IN_FRAME} commands.")

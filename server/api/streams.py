@@ -6,10 +6,8 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import grpc
-
 from salvo.server import metrics
-from salvo.server.api.gate import Context
+from salvo.server.api.gate import Send
 from salvo.server.caller import Caller
 from salvo.server.chores import in_background
 from salvo.server.engine.refusal import Code, Refusal
@@ -94,10 +92,10 @@ class Streams:
             feed.close(cause)
 
 
-async def write_frames(feed: Feed, context: Context, finished: Callable[[], bool]) -> None:
+async def write_frames(feed: Feed, send: Send, finished: Callable[[], bool]) -> None:
     """Write what the feed has, until it has nothing and `finished` says that nothing more will come."""
     while True:
-        await context.write(await feed.next_frame())
+        await send(await feed.next_frame())
         if finished() and not feed.unsent:  # In this order: asking also wakes a paused reader.
             feed.close()
             return
@@ -109,7 +107,7 @@ async def until_closed(feed: Feed, *work: Coroutine[Any, Any, None]) -> None:
 
     def close_if_failed(task: asyncio.Task[None]) -> None:
         if not task.cancelled() and (failure := task.exception()):
-            if not isinstance(failure, grpc.aio.BaseError | grpc.aio.InternalError):  # The client has gone.
+            if not isinstance(failure, ConnectionError):  # The client has gone.
                 failures.append(failure)
             feed.close()
 

@@ -4,7 +4,7 @@ import asyncio
 
 import grpc
 
-from salvo._wire.errors import DETAILS_KEY, status_details, status_of
+from salvo._wire.statuses import DETAILS_KEY, status_details, status_of
 from salvo.server.engine.refusal import Refusal
 from salvo.v1 import matches_pb2 as pb
 from salvo.v1.matches_pb2_grpc import MatchServiceServicer, add_MatchServiceServicer_to_server

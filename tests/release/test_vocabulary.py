@@ -4,7 +4,7 @@ import json
 
 from prometheus_client.metrics import MetricWrapperBase
 
-from salvo._wire.errors import status_of
+from salvo._wire.statuses import status_of
 from salvo.sdk import Code, View
 from salvo.sdk._loading.exec_bot import exec_bot
 from salvo.server import metrics

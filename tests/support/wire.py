@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import grpc
 import pytest
 
-from salvo._wire.errors import refusal_of, status_of
+from salvo._wire.statuses import refusal_of, status_of
 from salvo.server.engine.ship import Ship
 from salvo.v1 import accounts_pb2, accounts_pb2_grpc, game_pb2, matches_pb2_grpc
 from salvo.v1 import matches_pb2 as pb

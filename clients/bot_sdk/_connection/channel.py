@@ -10,7 +10,7 @@ from pathlib import Path
 import grpc
 
 from salvo._wire.address import is_loopback, split_address
-from salvo._wire.errors import refusal_of
+from salvo._wire.statuses import refusal_of
 from salvo.server.engine.refusal import Code, Refusal
 
 SILENCE_SECONDS = 4.0

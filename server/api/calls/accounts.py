@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from salvo._wire.game import enum_tables
 from salvo._wire.tokens import service_proof
+from salvo.server.accounts.origin import Origin
 from salvo.server.accounts.tokens import scopes_in
 from salvo.server.api.gate import allow
 from salvo.server.caller import Caller, Scope
@@ -40,16 +41,15 @@ def encode_grant(grant: Grant) -> pb.Grant:
 
 
 class AccountService:
-    """The listener sends the calls that a proxy has passed on to an instance that is `forwarded`."""
-
-    def __init__(self, replica: Replica, *, forwarded: bool = False) -> None:
+    def __init__(self, replica: Replica) -> None:
         self._replica = replica
-        self._forwarded = forwarded
 
     @allow(None)
-    async def CreateAccount(self, peer: str, request: pb.CreateAccountRequest) -> pb.CreateAccountResponse:
+    async def CreateAccount(
+        self, origin: Origin, request: pb.CreateAccountRequest
+    ) -> pb.CreateAccountResponse:
         registration, scopes = self._replica.registration, scopes_of(request.scopes)
-        conditions = registration.conditions(peer, request.invitation, scopes, self._forwarded)
+        conditions = registration.conditions(origin, request.invitation, scopes)
         player, token = await registration.add_account(
             request.name, request.kind == pb.PLAYER_KIND_PERSON, request.request_id, scopes, conditions
         )
@@ -92,7 +92,7 @@ class AccountService:
         return pb.RevokeTokenResponse()
 
     @allow(None)
-    async def ProveService(self, peer: str, request: pb.ProveServiceRequest) -> pb.ProveServiceResponse:
+    async def ProveService(self, origin: Origin, request: pb.ProveServiceRequest) -> pb.ProveServiceResponse:
         if not 16 <= len(request.nonce) <= 64:
             raise Refusal(Code.BAD_REQUEST, "nonce must be a random string of 16 to 64 characters.")
         token_hash = await self._replica.grants.hash_by_id(request.account[:64], request.token_id[:64])

@@ -4,7 +4,8 @@ import asyncio
 from random import SystemRandom
 
 from salvo._wire.game import encode_fleet, encode_rules
-from salvo.server.api.gate import Context, allow
+from salvo.server.accounts.origin import Origin
+from salvo.server.api.gate import Receive, Send, allow
 from salvo.server.api.paging import page_size
 from salvo.server.api.play import PlayStream, Unary
 from salvo.server.api.quotas import HEAVY_COST, Quotas
@@ -40,7 +41,7 @@ class MatchService:
         }
 
     @allow(None)
-    async def ListRules(self, peer: str, request: pb.ListRulesRequest) -> pb.ListRulesResponse:
+    async def ListRules(self, origin: Origin, request: pb.ListRulesRequest) -> pb.ListRulesResponse:
         return pb.ListRulesResponse(rules=map(encode_rules, PRESETS.values()))
 
     @allow(Scope.PLAY, HEAVY_COST)
@@ -133,7 +134,7 @@ class MatchService:
         return await self._replica.reading.page(caller, request, page_size(request.page_size))
 
     @allow(Scope.READ, HEAVY_COST)
-    async def Follow(self, caller: Caller, request: pb.FollowRequest, context: Context) -> None:
+    async def Follow(self, caller: Caller, request: pb.FollowRequest, send: Send) -> None:
         with self._streams.feed(caller) as feed:
             caught_up = False
 
@@ -146,13 +147,13 @@ class MatchService:
                     feed.push(past + standing.SerializeToString())
 
             self._replica.reading.follow(caller, request, feed, followed)
-            await until_closed(feed, write_frames(feed, context, lambda: caught_up and not feed.following))
+            await until_closed(feed, write_frames(feed, send, lambda: caught_up and not feed.following))
 
     @allow(Scope.READ)
-    async def Play(self, caller: Caller, request: None, context: Context) -> None:
+    async def Play(self, caller: Caller, receive: Receive, send: Send) -> None:
         with self._streams.feed(caller) as feed:
             stream = PlayStream(self._replica, caller, feed, self._on_stream, self._quotas.commands)
             try:
-                await until_closed(feed, stream.read(context), write_frames(feed, context, stream.finished))
+                await until_closed(feed, stream.read(receive), write_frames(feed, send, stream.finished))
             finally:
                 stream.leave()

@@ -1,25 +1,14 @@
 """The gRPC listener: Salvo's services, health and reflection on one port."""
 
-from typing import Any
-
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from salvo.server.accounts.origin import is_forwarded
-from salvo.server.api.calls.accounts import AccountService
-from salvo.server.api.calls.admin import AdminService
-from salvo.server.api.calls.ladder import LadderService
-from salvo.server.api.calls.matches import MatchService
-from salvo.server.api.calls.tournaments import TournamentService
-from salvo.server.api.gate import Gate
+from salvo.server.api.grpc.handlers import handler_of
 from salvo.server.api.grpc.tls import server_credentials
-from salvo.server.api.quotas import Quotas
-from salvo.server.api.streams import Streams
+from salvo.server.api.services import LARGEST_MESSAGE, Services
 from salvo.server.replica import Replica
-from salvo.v1 import accounts_pb2, admin_pb2, ladder_pb2, matches_pb2, tournaments_pb2
 
-LARGEST_MESSAGE = 1 << 20
 _MOST_CALLS = 30_000  # Streams count too, and have a lower limit of their own.
 _STOP_SECONDS = 2
 _AGED_GRACE_SECONDS = 5
@@ -53,43 +42,20 @@ def _ageing(seconds: float | None) -> dict[str, int]:
     }
 
 
-class _ForwardedSignUps(grpc.GenericRpcHandler):
-    """Takes the registrations that came through a proxy, which are not local whatever their peer is."""
-
-    def __init__(self, handler: grpc.GenericRpcHandler) -> None:
-        self._handler = handler
-
-    def service(self, call: grpc.HandlerCallDetails) -> "grpc.RpcMethodHandler[Any, Any] | None":
-        if call.method.endswith("/CreateAccount") and is_forwarded(
-            key for key, _ in call.invocation_metadata
-        ):
-            return self._handler.service(call)
-        return None
-
-
 class Listener:
-    def __init__(self, replica: Replica) -> None:
-        self.streams = Streams(replica)
+    def __init__(self, replica: Replica, services: Services) -> None:
+        self._streams = services.streams
         self._replica = replica
         options = _OPTIONS | _ageing(replica.settings.connection_age)
         self._server = grpc.aio.server(options=list(options.items()), maximum_concurrent_rpcs=_MOST_CALLS)
         self._health = health.aio.HealthServicer()
-        quotas = Quotas(replica.settings)
-        gate = Gate(replica.tokens, quotas, replica.secret)
-        accounts = accounts_pb2.DESCRIPTOR.services_by_name["AccountService"]
-        forwarded = gate.handler(accounts, AccountService(replica, forwarded=True))
-        self._server.add_generic_rpc_handlers([_ForwardedSignUps(forwarded)])
-        services = {
-            accounts: AccountService(replica),
-            admin_pb2.DESCRIPTOR.services_by_name["AdminService"]: AdminService(replica),
-            ladder_pb2.DESCRIPTOR.services_by_name["LadderService"]: LadderService(replica),
-            matches_pb2.DESCRIPTOR.services_by_name["MatchService"]: MatchService(
-                replica, self.streams, quotas
-            ),
-            tournaments_pb2.DESCRIPTOR.services_by_name["TournamentService"]: TournamentService(replica),
-        }
-        self._server.add_generic_rpc_handlers([gate.handler(*service) for service in services.items()])
-        self._names = [service.full_name for service in services]
+        self._server.add_generic_rpc_handlers(
+            [
+                grpc.method_handlers_generic_handler(name, {it.rpc.name: handler_of(it) for it in routes})
+                for name, routes in services.routes.items()
+            ]
+        )
+        self._names = list(services.routes)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         reflection.enable_server_reflection(
             [*self._names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
@@ -130,5 +96,5 @@ class Listener:
     async def stop(self) -> None:
         """Turn unready, send the streams elsewhere, and let the calls under way finish."""
         await self._health.enter_graceful_shutdown()
-        self.streams.drain()
+        self._streams.drain()
         await self._server.stop(_STOP_SECONDS)

@@ -3,7 +3,8 @@
 import grpc
 import pytest
 
-from salvo._wire.errors import decode_refusal, refusal_of
+from salvo._wire.errors import decode_refusal
+from salvo._wire.statuses import refusal_of
 from salvo._wire.tokens import id_of
 from salvo.v1 import accounts_pb2, matches_pb2
 from support.access import METHODS, call

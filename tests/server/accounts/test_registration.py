@@ -5,7 +5,8 @@ import pytest
 import redis
 from pydantic import ValidationError
 
-from salvo.server.accounts.origin import network_of
+from salvo.server.accounts.origin import Origin
+from salvo.server.api.grpc.handlers import host_of
 from salvo.server.settings import Settings
 from salvo.server.store import keys
 from salvo.v1.accounts_pb2 import SCOPE_ADMIN
@@ -45,7 +46,7 @@ async def test_open_registration_is_counted_and_its_retry_time_is_true(server, m
     ],
 )
 def test_an_address_is_counted_with_its_network(peer, network):
-    assert network_of(peer) == network
+    assert Origin(host_of(peer), {}).network == network
 
 
 async def test_an_invitation_admits_as_many_as_it_has_uses(modes, operator, ada, store_url):

@@ -4,7 +4,7 @@ import grpc
 import psutil
 import pytest
 
-from salvo._wire.errors import refusal_of
+from salvo._wire.statuses import refusal_of
 from salvo.server.local import LocalReplica
 from salvo.v1 import accounts_pb2
 from salvo.v1 import matches_pb2 as pb

@@ -9,7 +9,7 @@ import redis
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
-from salvo._wire.errors import status_of
+from salvo._wire.statuses import status_of
 from salvo.server.engine.refusal import Code
 from salvo.server.local import LocalReplica
 from salvo.server.store.local.private import private_store

@@ -7,7 +7,8 @@ from random import Random
 
 import pytest
 
-from salvo._wire.errors import decode_refusal, encode_refusal, status_details
+from salvo._wire.errors import decode_refusal, encode_refusal
+from salvo._wire.statuses import status_details
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.fleet import IllegalFleet, legal_fleet
 from salvo.server.engine.layouts import random_fleet

@@ -1,0 +1,33 @@
+"""The API of one replica: every RPC in proto/ as a route through the gate. Each transport serves these."""
+
+from salvo.server.api.calls.accounts import AccountService
+from salvo.server.api.calls.admin import AdminService
+from salvo.server.api.calls.ladder import LadderService
+from salvo.server.api.calls.matches import MatchService
+from salvo.server.api.calls.tournaments import TournamentService
+from salvo.server.api.gate import Gate
+from salvo.server.api.quotas import Quotas
+from salvo.server.api.streams import Streams
+from salvo.server.replica import Replica
+from salvo.v1 import accounts_pb2, admin_pb2, ladder_pb2, matches_pb2, tournaments_pb2
+
+LARGEST_MESSAGE = 1 << 20
+
+
+class Services:
+    def __init__(self, replica: Replica) -> None:
+        self.streams = Streams(replica)
+        quotas = Quotas(replica.settings)
+        gate = Gate(replica.tokens, quotas, replica.secret)
+        calls_by_file = {
+            accounts_pb2.DESCRIPTOR: AccountService(replica),
+            admin_pb2.DESCRIPTOR: AdminService(replica),
+            ladder_pb2.DESCRIPTOR: LadderService(replica),
+            matches_pb2.DESCRIPTOR: MatchService(replica, self.streams, quotas),
+            tournaments_pb2.DESCRIPTOR: TournamentService(replica),
+        }
+        self.routes = {
+            service.full_name: gate.routes(service, calls)
+            for file, calls in calls_by_file.items()
+            for service in file.services_by_name.values()
+        }

@@ -1,0 +1,57 @@
+"""Refusals, to and from gRPC statuses. errors.proto documents this table."""
+
+import grpc
+from google.protobuf.message import DecodeError
+from google.rpc import status_pb2
+
+from salvo._wire.errors import decode_refusal, encode_refusal
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.v1 import errors_pb2
+
+DETAILS_KEY = "grpc-status-details-bin"
+
+_STATUS = {
+    Code.BAD_REQUEST: grpc.StatusCode.INVALID_ARGUMENT,
+    Code.UNKNOWN_RULES: grpc.StatusCode.INVALID_ARGUMENT,
+    Code.BAD_SQUARE: grpc.StatusCode.INVALID_ARGUMENT,
+    Code.ILLEGAL_FLEET: grpc.StatusCode.INVALID_ARGUMENT,
+    Code.BAD_NAME: grpc.StatusCode.INVALID_ARGUMENT,
+    Code.OFF_THE_SEA: grpc.StatusCode.OUT_OF_RANGE,
+    Code.NOT_FOUND: grpc.StatusCode.NOT_FOUND,
+    Code.NAME_TAKEN: grpc.StatusCode.ALREADY_EXISTS,
+    Code.UNAUTHENTICATED: grpc.StatusCode.UNAUTHENTICATED,
+    Code.FORBIDDEN: grpc.StatusCode.PERMISSION_DENIED,
+    Code.LIMIT_REACHED: grpc.StatusCode.RESOURCE_EXHAUSTED,
+    Code.OVERLOADED: grpc.StatusCode.RESOURCE_EXHAUSTED,
+    Code.STORE_FULL: grpc.StatusCode.RESOURCE_EXHAUSTED,
+    Code.TOO_SLOW: grpc.StatusCode.RESOURCE_EXHAUSTED,
+    Code.UNAVAILABLE: grpc.StatusCode.UNAVAILABLE,
+    Code.INTERNAL: grpc.StatusCode.INTERNAL,
+}
+
+
+def status_of(code: Code) -> grpc.StatusCode:
+    return _STATUS.get(code, grpc.StatusCode.FAILED_PRECONDITION)
+
+
+def status_details(refusal: Refusal) -> bytes:
+    """The google.rpc.Status that travels in a refused call's trailers."""
+    status = status_pb2.Status(code=status_of(refusal.code).value[0], message=str(refusal))
+    status.details.add().Pack(encode_refusal(refusal))
+    return bytes(status.SerializeToString())
+
+
+def refusal_of(failure: grpc.aio.AioRpcError) -> Refusal:
+    """The refusal that a failed call carried, or the nearest one if it failed short of a Salvo server."""
+    details = (failure.trailing_metadata() or grpc.aio.Metadata()).get(DETAILS_KEY)
+    error = errors_pb2.Error()
+    try:
+        if any(detail.Unpack(error) for detail in status_pb2.Status.FromString(details or b"").details):
+            return decode_refusal(error)
+    except DecodeError:
+        pass
+    code = {
+        grpc.StatusCode.RESOURCE_EXHAUSTED: Code.LIMIT_REACHED,
+        grpc.StatusCode.UNIMPLEMENTED: Code.BAD_REQUEST,
+    }.get(failure.code(), Code.UNAVAILABLE)
+    return Refusal(code, failure.details() or failure.code().name)
