@@ -53,6 +53,11 @@ class CachedMatch:
         self._ends = array("I", [0])
         self._secret: dict[tuple[int, int | None], bytes] = {}  # By event number and seat.
 
+    def answer_next(self, refusal: Refusal | None) -> None:
+        """Answer the oldest job."""
+        _, answer = self.jobs.pop(0)
+        answer(self, refusal)
+
     def after(self, event: Event) -> Match:
         return begin(event) if self.state is None else apply(self.state, event)
 

@@ -10,12 +10,13 @@ import asyncio
 import time
 from collections import OrderedDict, deque
 from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import structlog
 
 from salvo.server import metrics
 from salvo.server.engine.events import Accepted, Created, Ended, Event, Shot, Withdrawn
-from salvo.server.engine.match import Match, apply, begin
+from salvo.server.engine.match import Match, apply, begin, build
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches import entries
 from salvo.server.matches.cached import Answer, Ask, CachedMatch
@@ -33,8 +34,15 @@ _MOST_IDLE = 512
 _SLICE_SECONDS = 0.01
 _FILED_FACTS = frozenset((Created, Accepted, Withdrawn, Ended))
 
-# What was decided for a match: each decided job's refusal, the last job's events, and the state after each.
-_Plan = tuple[CachedMatch, list[Refusal | None], tuple[Event, ...], list[Match], Append]
+
+class _Plan(NamedTuple):
+    """What was decided for a match: a refusal or None for each job, and the last job's events."""
+
+    cached: CachedMatch
+    refusals: list[Refusal | None]
+    events: tuple[Event, ...]
+    states: list[Match]  # The state after each event.
+    append: Append
 
 
 class Commits:
@@ -151,7 +159,7 @@ class Commits:
             if cached.wakes_on != self._store.replica:
                 flags |= WAKE_ME
         append = (cached.partition, cached.key, cached.id, cached.count, cached.last, deadline, flags, stored)
-        return cached, refusals, events, states, append
+        return build(_Plan, (cached, refusals, events, states, build(Append, append)))
 
     def _may_be_credited(self, state: Match | None, now: int) -> bool:
         """Whether the clock has run out at a time that an outage not yet noticed could cover."""
@@ -162,40 +170,40 @@ class Commits:
     async def _commit(self, plans: list[_Plan], now: int) -> None:
         replica, started = self._store.replica, time.perf_counter()
         try:
-            conflicts = await self._logs.commit([plan[4] for plan in plans], now)
+            conflicts = await self._logs.commit([plan.append for plan in plans], now)
         except Refusal as refusal:
-            self._fail([plan[0] for plan in plans], refusal)
+            self._fail([plan.cached for plan in plans], refusal)
             return
         pause_at = time.perf_counter() + _SLICE_SECONDS
         metrics.COMMIT_SECONDS.observe(time.perf_counter() - started)
         metrics.COMMIT_MATCHES.observe(len(plans))
         shots = credited = 0
-        for cached, refusals, events, states, (_, _, match_id, _, _, deadline, flags, stored) in plans:
-            if match_id in conflicts:
+        for cached, refusals, events, states, append in plans:
+            if cached.id in conflicts:
                 continue
             for index, event in enumerate(events):
-                cached.take(event, stored[index], states[index])
+                cached.take(event, append.events[index], states[index])
                 shots += type(event.fact) is Shot
                 credited += event.credited_ms
-            if flags & WAKE_ME:
+            if append.flags & WAKE_ME:
                 cached.wakes_on = replica
-            if deadline != KEEP_DEADLINE:
-                cached.armed, cached.rearm = deadline, False
-            if flags & FILE:
+            if append.deadline != KEEP_DEADLINE:
+                cached.armed, cached.rearm = append.deadline, False
+            if append.flags & FILE:
                 self.on_new_phase(cached)
             for refusal_or_none in refusals:
                 try:
-                    cached.jobs.pop(0)[1](cached, refusal_or_none)
+                    cached.answer_next(refusal_or_none)
                 except Exception:
                     _log.exception("answer failed", match=cached.id)
             self._next(cached)
         metrics.SHOTS.inc(shots)
         if credited:
             metrics.CREDITED_SECONDS.inc(credited / 1000)
-        for cached, _, events, _, _ in plans if conflicts else ():
-            if conflict := conflicts.get(cached.id):
-                metrics.CONFLICTS.inc(bool(events and cached.count))
-                self._resolve(cached, conflict)
+        for plan in plans if conflicts else ():
+            if conflict := conflicts.get(plan.cached.id):
+                metrics.CONFLICTS.inc(bool(plan.events and plan.cached.count))
+                self._resolve(plan.cached, conflict)
                 if time.perf_counter() > pause_at:  # Replaying many logs must not starve the heartbeat.
                     await asyncio.sleep(0)
                     pause_at = time.perf_counter() + _SLICE_SECONDS
@@ -224,7 +232,7 @@ class Commits:
         for cached in batch:
             cached.armed = 0
             while cached.jobs:
-                cached.jobs.pop(0)[1](cached, refusal)
+                cached.answer_next(refusal)
             self._next(cached)
 
     def _next(self, cached: CachedMatch) -> None:

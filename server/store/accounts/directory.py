@@ -12,9 +12,10 @@ from salvo.server.store import keys
 from salvo.server.store.accounts.grants import Grant
 from salvo.server.store.accounts.invitations import invitation_id
 from salvo.server.store.redis.connection import Store
-from salvo.server.store.redis.link import Argument, script
+from salvo.server.store.redis.link import Argument
+from salvo.server.store.redis.scripts import named_script, script
 
-_ADD_ACCOUNT = script(__name__, "add_account")
+_ADD_ACCOUNT = named_script(__name__, "add_account")
 _ADD_PLAYER = script(__name__, "add_player")
 _MOST_REMEMBERED = 20_000
 
@@ -70,23 +71,27 @@ class Directory:
         self, player: Player, token: tuple[str, Grant] | None, conditions: Conditions
     ) -> bool:
         """Add an account, with a token's hash and grant. False means that the name or the token exists."""
-        script_keys = (
-            keys.PLAYERS,
-            keys.of_account(player.account, "players"),
-            keys.TOKENS,
-            keys.of_account(player.account, "tokens"),
-            keys.ACCOUNTS,
-            keys.INVITATIONS,
-            keys.registrations(conditions.network),
-        )
-        arguments: list[Argument] = [player.name.lower(), json.dumps(player._asdict())]
-        arguments += (token[1].id, token[0], json.dumps(token[1]._asdict())) if token else ("", "", "")
-        arguments += (
-            invitation_id(conditions.invitation_hash),
-            conditions.invitation_hash,
-            conditions.most_an_hour,
-        )
-        outcome, *wait_ms = await self._store.run(keys.DIRECTORY, _ADD_ACCOUNT, script_keys, arguments)
+        script_keys = {
+            "players": keys.PLAYERS,
+            "tokens": keys.TOKENS,
+            "accounts": keys.ACCOUNTS,
+            "invitations": keys.INVITATIONS,
+            "own_players": keys.of_account(player.account, "players"),
+            "own_tokens": keys.of_account(player.account, "tokens"),
+            "registrations": keys.registrations(conditions.network),
+        }
+        token_hash, grant = token or ("", None)
+        arguments: dict[str, Argument] = {
+            "name": player.name.lower(),
+            "player": json.dumps(player._asdict()),
+            "token_id": grant.id if grant else "",
+            "token_hash": token_hash,
+            "grant": json.dumps(grant._asdict()) if grant else "",
+            "invitation_id": invitation_id(conditions.invitation_hash),
+            "invitation_hash": conditions.invitation_hash,
+            "most": conditions.most_an_hour,
+        }
+        outcome, *wait_ms = await self._store.run_named(keys.DIRECTORY, _ADD_ACCOUNT, script_keys, arguments)
         if outcome == b"uninvited":
             raise Refusal(Code.FORBIDDEN, "This invitation is unknown, used up or expired.")
         if outcome == b"wait":

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
 from salvo.server.store.redis.connection import Store
-from salvo.server.store.redis.link import script
+from salvo.server.store.redis.scripts import script
 
 MOST_TOKENS = 100
 _ADD = script(__name__, "add_token")

@@ -7,7 +7,7 @@ from salvo.server.engine.clock import FOR_BOTS, FOR_PEOPLE, TimeControl, Timeout
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
 from salvo.server.store.redis.connection import Store
-from salvo.server.store.redis.link import script
+from salvo.server.store.redis.scripts import script
 
 LADDERS = keys.directory("ladders")  # hash: a ladder's name -> its settings
 _SWAP = script(__name__, "ladder_swap")

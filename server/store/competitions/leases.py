@@ -2,7 +2,7 @@
 
 from salvo.server.store import keys
 from salvo.server.store.redis.connection import Store
-from salvo.server.store.redis.link import script
+from salvo.server.store.redis.scripts import script
 
 _TAKE = script(__name__, "lease")
 

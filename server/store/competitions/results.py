@@ -15,16 +15,18 @@ from salvo.server.store.competitions.rulings import RULINGS
 from salvo.server.store.competitions.tables import counted_in
 from salvo.server.store.lists import newest_first
 from salvo.server.store.redis.connection import Store
-from salvo.server.store.redis.link import Argument, script
+from salvo.server.store.redis.link import Argument
+from salvo.server.store.redis.scripts import named_script
 
 FORFEITS_TO_BENCH = 5
 _FIRST_BENCHING_MS, _LONGEST_BENCHING_MS = 60_000, 3_600_000
 _CHUNK = 200
 
-_RECORD = script(__name__, "ladder_record")
-_VOID = script(__name__, "ladder_void")
+_RECORD = named_script(__name__, "ladder_record")
+_VOID = named_script(__name__, "ladder_void")
 _RESULTS = keys.directory("ladders:results")  # hash: match id -> its result
 _VOIDED = keys.directory("ladders:voided")  # set: match ids
+_OF_ALL_SEASONS = {"results": _RESULTS, "voided": _VOIDED}
 
 
 class RatedResult(NamedTuple):
@@ -57,21 +59,36 @@ class Results:
     ) -> bool:
         """False if the result was recorded before. `owners` is indexed by seat."""
         season, (script_keys, arguments) = result.season, _counting(result)
-        names = result.players[result.winner], result.players[1 - result.winner]
-        script_keys += (_matches(season, name) for name in ("", *names))
-        script_keys += (*map(_seasons, names), season.key("forfeits"), RULINGS, ACTS)
-        arguments += packed(str(season), *result[2:-1]), str(season)
-        arguments += owners[result.winner], owners[1 - result.winner], paired_ms, conduct.ending, now
-        arguments += FORFEITS_TO_BENCH, _FIRST_BENCHING_MS, _LONGEST_BENCHING_MS, conduct.reason
-        return bool(await self._store.run(keys.DIRECTORY, _RECORD, script_keys, arguments))
+        script_keys |= {
+            "matches": _matches(season, ""),
+            "forfeits": season.key("forfeits"),
+            "rulings": RULINGS,
+            "acts": ACTS,
+        }
+        for side, seat in _sides(result):
+            script_keys[f"{side}_matches"] = _matches(season, result.players[seat])
+            script_keys[f"{side}_seasons"] = _seasons(result.players[seat])
+            arguments[f"{side}_owner"] = owners[seat]
+        arguments |= {
+            "result": packed(str(season), *result[2:-1]),
+            "season": str(season),
+            "paired": paired_ms,
+            "now": now,
+            "ending": conduct.ending,
+            "reason": conduct.reason,
+            "most_forfeits": FORFEITS_TO_BENCH,
+            "shortest": _FIRST_BENCHING_MS,
+            "longest": _LONGEST_BENCHING_MS,
+        }
+        return bool(await self._store.run_named(keys.DIRECTORY, _RECORD, script_keys, arguments))
 
     async def void(self, result: RatedResult) -> bool:
         """False if it was voided before."""
-        return bool(await self._store.run(keys.DIRECTORY, _VOID, *_counting(result)))
+        return bool(await self._store.run_named(keys.DIRECTORY, _VOID, *_counting(result)))
 
     async def void_ahead(self, match_id: str) -> bool:
         """Void a rated match whose result may have yet to come."""
-        done = await self._store.run(keys.DIRECTORY, _VOID, (_RESULTS, _VOIDED), (match_id,))
+        done = await self._store.run_named(keys.DIRECTORY, _VOID, _OF_ALL_SEASONS, {"id": match_id})
         return bool(done) if done >= 0 else await self.void((await self.of([match_id]))[0])
 
     async def of(self, match_ids: Sequence[str]) -> list[RatedResult]:
@@ -116,13 +133,17 @@ def _result(match_id: str, stored: bytes, voided: int) -> RatedResult:
     )
 
 
-def _counting(result: RatedResult) -> tuple[list[bytes], list[Argument]]:
-    """The keys and arguments that recording and voiding both start with."""
-    script_keys = [_RESULTS, _VOIDED, *counted_in(result.season)]
-    arguments: list[Argument] = [result.match_id]
-    for seat in (result.winner, 1 - result.winner):
-        script_keys.append(_rivals(result.season, result.players[seat]))
-        arguments += result.players[seat], result.versions[seat]
+def _sides(result: RatedResult) -> list[tuple[str, int]]:
+    return [("winner", result.winner), ("loser", 1 - result.winner)]
+
+
+def _counting(result: RatedResult) -> tuple[dict[str, bytes], dict[str, Argument]]:
+    """The keys and arguments that recording and voiding share."""
+    script_keys = _OF_ALL_SEASONS | counted_in(result.season)._asdict()
+    arguments: dict[str, Argument] = {"id": result.match_id}
+    for side, seat in _sides(result):
+        script_keys[f"{side}_rivals"] = _rivals(result.season, result.players[seat])
+        arguments |= {side: result.players[seat], f"{side}_version": result.versions[seat]}
     return script_keys, arguments
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from salvo.server.store import keys
 from salvo.server.store.competitions.ladders import SeasonId, packed, unpacked
 from salvo.server.store.redis.connection import Store
-from salvo.server.store.redis.link import script
+from salvo.server.store.redis.scripts import script
 
 MOST_POINTS = 200
 _CHUNK = 2000

@@ -17,7 +17,8 @@ from salvo.server.store.accounts.directory import Player
 from salvo.server.store.competitions.ladders import LADDERS, Ladder, LadderId, SeasonId, packed, unpacked
 from salvo.server.store.competitions.rulings import RULINGS
 from salvo.server.store.redis.connection import Store
-from salvo.server.store.redis.link import Argument, script
+from salvo.server.store.redis.link import Argument
+from salvo.server.store.redis.scripts import named_script, script
 
 LAPSE_MS = 10_000
 MOST_VERSIONS = 100
@@ -30,7 +31,7 @@ _OPPONENTS_REMEMBERED = 8
 _JOIN = script(__name__, "ladder_join")
 _LEAVE = script(__name__, "ladder_leave")
 _WAITING = script(__name__, "ladder_waiting")
-_ARRANGE = script(__name__, "ladder_arrange")
+_ARRANGE = named_script(__name__, "ladder_arrange")
 _STARTED = script(__name__, "ladder_started")
 _RELEASE = script(__name__, "ladder_release")
 _LIVE = keys.directory("ladders:live")  # hash: match id -> its arrangement
@@ -129,22 +130,34 @@ class Tickets:
 
     async def arrange(self, ladder: Ladder, game: Arrangement, seats: Sequence[tuple[Ticket, int]]) -> bool:
         """False if anything has changed since it was read. Each ticket comes with its most live games."""
-        script_keys = [
-            LADDERS,
-            RULINGS,
-            _LIVE,
-            _CHECKS,
-            *_queue(ladder.id),
-            _playing(ladder.id),
-            _habits(ladder.id),
-        ]
-        stored, now = packed(str(game.season), *game[2:]), game.paired_ms
-        arguments: list[Argument] = [str(ladder.id), ladder.stored, game.match_id, stored]
-        arguments += now, now + _START_WITHIN_MS, _FATE_MS, _OPPONENTS_REMEMBERED
-        for ticket, most in seats:
-            script_keys.append(_fate(ladder.id, ticket.player.name, ticket.request_id))
-            arguments += ticket.player.name, ticket.player.version, ticket.stored, most
-        return bool(await self._store.run(keys.DIRECTORY, _ARRANGE, script_keys, arguments))
+        tickets, lapses = _queue(ladder.id)
+        script_keys = {
+            "ladders": LADDERS,
+            "rulings": RULINGS,
+            "live": _LIVE,
+            "checks": _CHECKS,
+            "tickets": tickets,
+            "lapses": lapses,
+            "playing": _playing(ladder.id),
+            "habits": _habits(ladder.id),
+        }
+        arguments: dict[str, Argument] = {
+            "ladder": str(ladder.id),
+            "settings": ladder.stored,
+            "id": game.match_id,
+            "arrangement": packed(str(game.season), *game[2:]),
+            "now": game.paired_ms,
+            "check": game.paired_ms + _START_WITHIN_MS,
+            "keep": _FATE_MS,
+            "remembered": _OPPONENTS_REMEMBERED,
+        }
+        for seat, (ticket, most) in enumerate(seats):
+            script_keys[f"fate{seat}"] = _fate(ladder.id, ticket.player.name, ticket.request_id)
+            arguments[f"player{seat}"] = ticket.player.name
+            arguments[f"version{seat}"] = ticket.player.version
+            arguments[f"ticket{seat}"] = ticket.stored
+            arguments[f"most{seat}"] = most
+        return bool(await self._store.run_named(keys.DIRECTORY, _ARRANGE, script_keys, arguments))
 
     async def live(self, match_id: str) -> Arrangement | None:
         stored = await self._store.call(keys.DIRECTORY, "HGET", _LIVE, match_id)

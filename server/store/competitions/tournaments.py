@@ -12,7 +12,8 @@ from typing import NamedTuple
 from salvo.server.store import keys
 from salvo.server.store.lists import newest_first
 from salvo.server.store.redis.connection import Store
-from salvo.server.store.redis.link import Argument, script
+from salvo.server.store.redis.link import Argument
+from salvo.server.store.redis.scripts import script
 
 _ADD = script(__name__, "add_tournament")
 _SAVE = script(__name__, "save_tournament")

@@ -12,7 +12,8 @@ from typing import Any, Literal, NamedTuple
 from salvo.server.store import keys
 from salvo.server.store.accounts.directory import Player
 from salvo.server.store.redis.connection import Store
-from salvo.server.store.redis.link import Argument, script
+from salvo.server.store.redis.link import Argument
+from salvo.server.store.redis.scripts import script
 
 _LIST = script(__name__, "list_match")
 _ASSIGN = script(__name__, "assign")

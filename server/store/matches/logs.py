@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from salvo.server.store import keys
 from salvo.server.store.redis.connection import Store
-from salvo.server.store.redis.link import Argument, script
+from salvo.server.store.redis.link import Argument
+from salvo.server.store.redis.scripts import script
 
 _COMMIT = script(__name__, "commit")
 _CLAIM_DUE = script(__name__, "claim_due")
@@ -23,9 +24,19 @@ NO_DEADLINE = 0
 WAKE_ME = 1
 FILE = 2
 
-Append = tuple[int, bytes, str, int, bytes, int, int, list[bytes]]
-"""A match's partition, key and id; how many events the replica knows, and the last; the deadline; the
-flags; and the new events. With no events, it is only a check."""
+
+class Append(NamedTuple):
+    """New events for a log that holds `known` events and ends in `last`. With none, it is only a check."""
+
+    partition: int
+    key: bytes
+    match_id: str
+    known: int
+    last: bytes
+    deadline: int
+    flags: int
+    events: list[bytes]
+
 
 # An argument costs about as much to send as a whole append's numbers cost to pack into one.
 _pack_numbers = struct.Struct(">HdBB").pack
@@ -46,7 +57,7 @@ class Logs:
         """Make each append whose log is as it expects, and return the conflicts of the others."""
         by_partition: dict[int, list[Append]] = {}
         for append in appends:
-            by_partition.setdefault(append[0], []).append(append)
+            by_partition.setdefault(append.partition, []).append(append)
         calls = []
         for group in self._store.groups(by_partition):
             script_keys: list[bytes] = []

@@ -9,7 +9,7 @@ can outlive a gap in which a wake may have been lost.
 import asyncio
 import secrets
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -51,6 +51,13 @@ class Store:
         self, partition: int, sha: bytes, script_keys: Sequence[bytes], arguments: Sequence[Argument]
     ) -> asyncio.Future[Any]:
         return self.call(partition, "EVALSHA", sha, len(script_keys), *script_keys, *arguments)
+
+    def run_named(
+        self, partition: int, sha: bytes, script_keys: Mapping[str, bytes], arguments: Mapping[str, Argument]
+    ) -> asyncio.Future[Any]:
+        """Run a `named_script`."""
+        names = " ".join((*script_keys, *arguments))
+        return self.run(partition, sha, (*script_keys.values(),), (names, *arguments.values()))
 
     def groups(self, partitions: Iterable[int]) -> list[list[int]]:
         """The partitions, split into those that one script may touch together."""

@@ -6,10 +6,8 @@ because it did not have it. Any other trouble ends `run` with an exception.
 """
 
 import asyncio
-import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from importlib import resources
 from typing import Any
 
 import hiredis
@@ -18,24 +16,16 @@ from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import NoScriptError, OutOfMemoryError, RedisError, ResponseError
 
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.store.redis.scripts import SOURCES
 from salvo.server.store.redis.topology import fields, hang_up
 
 ANSWER_SECONDS = 3.0
 _WAIT_MS = 1000
 # A script, because a full store refuses a plain SET.
 _FENCE = "#!lua flags=allow-oom\nredis.call('SET', KEYS[1], '', 'PX', 1000)"
-_SOURCES: dict[bytes, bytes] = {}
 
 Argument = bytes | str | int | float
 _Call = tuple[tuple[Argument, ...], asyncio.Future[Any]]
-
-
-def script(module: str, name: str) -> bytes:
-    """The SHA by which `lua/NAME.lua`, in the folder of that module, is called."""
-    source = resources.files(module.rpartition(".")[0]).joinpath("lua", f"{name}.lua").read_bytes()
-    sha = hashlib.sha1(source, usedforsecurity=False).hexdigest().encode()
-    _SOURCES[sha] = source
-    return sha
 
 
 def unavailable() -> Refusal:
@@ -137,7 +127,7 @@ class Link:
         if not isinstance(answer, ResponseError):
             future.set_result(answer)
         elif isinstance(answer, NoScriptError) and isinstance(command[1], bytes):
-            self._queued.append((("EVAL", _SOURCES[command[1]], *command[2:]), future))
+            self._queued.append((("EVAL", SOURCES[command[1]], *command[2:]), future))
             self._work.set()
         elif isinstance(answer, OutOfMemoryError):
             message = "The store is full, so nothing new can be made. Running matches go on."

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from salvo.server.engine.clock import Outages
 from salvo.server.store import keys
 from salvo.server.store.redis.connection import Store
-from salvo.server.store.redis.link import script
+from salvo.server.store.redis.scripts import script
 
 _BEAT = script(__name__, "beat")
 

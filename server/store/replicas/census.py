@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from salvo.server.store import keys
 from salvo.server.store.redis.connection import Store
-from salvo.server.store.redis.link import script
+from salvo.server.store.redis.scripts import script
 
 _COUNT_WORK = script(__name__, "count_work")
 _MEMORY = script(__name__, "memory")

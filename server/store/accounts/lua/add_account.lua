@@ -1,43 +1,43 @@
 #!lua
 -- Adds an account with its own player and first token. Only success spends an invitation or is counted.
 --
--- KEYS  all players, the account's players, all tokens, the account's tokens, all accounts, invitations,
---       the times of the address's registrations
--- ARGV  the lower-case name, the player as JSON; the token's id, hash and grant, or three empty strings;
---       the invitation's id and hash, or two empty strings; the most registrations an hour, or 0 for any
+-- key  players, tokens, accounts, invitations; the account's own_players and own_tokens;
+--      registrations, the times of those from the caller's network
+-- arg  name (in lower case), player (as JSON); token_id, token_hash and grant, which may all be '';
+--      invitation_id and invitation_hash, which may both be ''; most (registrations an hour, or 0 for any)
 -- Returns {'added'}, {'repeated'} if the token exists, {'uninvited'}, {'wait', milliseconds} or {'taken'}.
 local HOUR = 3600000
-if redis.call('HEXISTS', KEYS[3], ARGV[4]) == 1 then return {'repeated'} end
+if redis.call('HEXISTS', key.tokens, arg.token_hash) == 1 then return {'repeated'} end
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
 local invitation
-if ARGV[6] ~= '' then
-  local stored = redis.call('HGET', KEYS[6], ARGV[6])
+if arg.invitation_id ~= '' then
+  local stored = redis.call('HGET', key.invitations, arg.invitation_id)
   invitation = stored and cjson.decode(stored)
-  if not invitation or invitation.hash ~= ARGV[7] or invitation.expires_ms <= now then return {'uninvited'} end
+  if not invitation or invitation.hash ~= arg.invitation_hash or invitation.expires_ms <= now then return {'uninvited'} end
 end
-local most = tonumber(ARGV[8])
-local oldest = most > 0 and redis.call('LINDEX', KEYS[7], most - 1)
+local most = tonumber(arg.most)
+local oldest = most > 0 and redis.call('LINDEX', key.registrations, most - 1)
 if oldest and oldest + HOUR > now then return {'wait', oldest + HOUR - now} end
-if redis.call('HEXISTS', KEYS[1], ARGV[1]) == 1 then return {'taken'} end
+if redis.call('HEXISTS', key.players, arg.name) == 1 then return {'taken'} end
 
-redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])
-redis.call('SADD', KEYS[2], ARGV[1])
-redis.call('ZADD', KEYS[5], 0, ARGV[1])
-if ARGV[3] ~= '' then
-  redis.call('HSET', KEYS[3], ARGV[4], ARGV[5])
-  redis.call('HSET', KEYS[4], ARGV[3], ARGV[4])
+redis.call('HSET', key.players, arg.name, arg.player)
+redis.call('SADD', key.own_players, arg.name)
+redis.call('ZADD', key.accounts, 0, arg.name)
+if arg.token_id ~= '' then
+  redis.call('HSET', key.tokens, arg.token_hash, arg.grant)
+  redis.call('HSET', key.own_tokens, arg.token_id, arg.token_hash)
 end
 if invitation and invitation.uses_left > 1 then
   invitation.uses_left = invitation.uses_left - 1
-  redis.call('HSET', KEYS[6], ARGV[6], cjson.encode(invitation))
+  redis.call('HSET', key.invitations, arg.invitation_id, cjson.encode(invitation))
 elseif invitation then
-  redis.call('HDEL', KEYS[6], ARGV[6])
+  redis.call('HDEL', key.invitations, arg.invitation_id)
 end
 if most > 0 then
-  redis.call('LPUSH', KEYS[7], now)
-  redis.call('LTRIM', KEYS[7], 0, most - 1)
-  redis.call('PEXPIRE', KEYS[7], HOUR)
+  redis.call('LPUSH', key.registrations, now)
+  redis.call('LTRIM', key.registrations, 0, most - 1)
+  redis.call('PEXPIRE', key.registrations, HOUR)
 end
 return {'added'}
