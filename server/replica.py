@@ -9,7 +9,7 @@ from salvo.server.accounts.registration import Registration
 from salvo.server.accounts.tokens import Tokens
 from salvo.server.ladder.games import Games
 from salvo.server.ladder.matchmaking import Matchmaking
-from salvo.server.ladder.queue import Queue
+from salvo.server.ladder.queue import LadderQueue
 from salvo.server.ladder.repair import Repair
 from salvo.server.ladder.standings import Standings
 from salvo.server.matches.admission import Admission
@@ -75,7 +75,7 @@ class Replica:
             self.ids,
             self.commits.lag,
         )
-        self.queue = Queue(store, matchmaking, games, self.directory, self.clock)
+        self.queue = LadderQueue(store, matchmaking, games, self.directory, self.clock)
         self.repair = Repair(store, games, self.standings, self.arranging, self.clock)
         self.grants, self.invitations = Grants(store), Invitations(store)
         self.tokens = Tokens(self.directory, self.grants, settings.local_mode)

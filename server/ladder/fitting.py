@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from salvo.server.caller import HOUSE
 from salvo.server.ladder.ratings import fit
-from salvo.server.store.competitions.tables import Entry, Row
+from salvo.server.store.competitions.tables import RatedVersion, RatingRow
 
 ANCHOR = f"{HOUSE}:hunter"
 _GROWTH_FOR_A_POINT = 1.05
@@ -20,7 +20,7 @@ def _use_one_core() -> None:
     threadpool_limits(1, "blas")
 
 
-def fitted(entries: Sequence[Entry], chunks: Sequence[bytes]) -> list[Row]:
+def fitted(entries: Sequence[RatedVersion], chunks: Sequence[bytes]) -> list[RatingRow]:
     """The entries that have games, best first. A player's current version is the one that played last."""
     _use_one_core()
     numbers = np.concatenate([np.array(chunk.split(), np.int64) for chunk in chunks]).reshape(-1, 3)
@@ -38,11 +38,13 @@ def fitted(entries: Sequence[Entry], chunks: Sequence[bytes]) -> list[Row]:
         name, version, *_ = entries[number]
         rating, low, high = (round(float(of[number]), 2) for of in (found.rating, found.low, found.high))
         tally = int(games[number]), int(wins[number])
-        rows.append(Row(name, version, rating, low, high, *tally, current[name] == number))
+        rows.append(RatingRow(name, version, rating, low, high, *tally, current[name] == number))
     return sorted(rows, key=lambda row: (-row.low, row.name, row.version))
 
 
-def with_history(rows: Sequence[Row], before: Sequence[Row]) -> tuple[list[Row], list[Row]]:
+def with_history(
+    rows: Sequence[RatingRow], before: Sequence[RatingRow]
+) -> tuple[list[RatingRow], list[RatingRow]]:
     """The rows, and those that are due a point of history: ever fewer, as more games change a rating less."""
     noted = {(row.name, row.version): row.noted for row in before}
     kept, points = [], []

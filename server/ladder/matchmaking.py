@@ -26,7 +26,7 @@ from salvo.server.store.accounts.directory import Directory
 from salvo.server.store.competitions.ladders import Ladder, LadderId, Ladders, SeasonId
 from salvo.server.store.competitions.leases import Lease
 from salvo.server.store.competitions.rulings import Rulings
-from salvo.server.store.competitions.tables import Row
+from salvo.server.store.competitions.tables import RatingRow
 from salvo.server.store.competitions.tickets import LAPSE_MS, Arrangement, Habits, Ticket, Tickets
 from salvo.server.store.redis.connection import Store
 
@@ -139,7 +139,7 @@ class Matchmaking:
         present = await asyncio.gather(*map(self._attendance.is_present, bots))
         return [Ticket(bot) for bot, here in zip(bots, present, strict=True) if here]
 
-    def _house_game(self, spare: Sequence[Seeker], rows: dict[str, Row]) -> list[tuple[Seeker, Seeker]]:
+    def _house_game(self, spare: Sequence[Seeker], rows: dict[str, RatingRow]) -> list[tuple[Seeker, Seeker]]:
         """A game between house bots that have time for it, while one's rating is not yet firm."""
         unsure = [
             bot
@@ -178,7 +178,7 @@ class Matchmaking:
         return bool(first.stored) + bool(second.stored)
 
 
-def _rests(ticket: Ticket, row: Row | None, waited_ms: int) -> bool:
+def _rests(ticket: Ticket, row: RatingRow | None, waited_ms: int) -> bool:
     """More games tell little about a version that has many, and each takes room in the store."""
     known = row is not None and row.version == ticket.player.version and row.games >= _ENOUGH_GAMES
     return known and waited_ms < _REST_MS
@@ -188,7 +188,7 @@ def _most_live(ticket: Ticket) -> int:
     return MOST_LIVE if ticket.stored else _MOST_LIVE_FOR_THE_HOUSE
 
 
-def _seeker(ticket: Ticket, habits: Habits, row: Row | None, now: int) -> Seeker:
+def _seeker(ticket: Ticket, habits: Habits, row: RatingRow | None, now: int) -> Seeker:
     """A new version starts from its player's last rating, and is as uncertain as a newcomer."""
     name, owner, _, version = ticket.player
     deviation = (row.high - row.low) / 4 if row and row.version == version else _UNRATED_DEVIATION

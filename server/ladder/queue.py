@@ -19,7 +19,7 @@ from salvo.server.store.redis.connection import Store
 _FIRST_SEASON = "first"
 
 
-class Queue:
+class LadderQueue:
     def __init__(
         self, store: Store, matchmaking: Matchmaking, games: Games, directory: Directory, clock: ServiceClock
     ) -> None:

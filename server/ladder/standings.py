@@ -8,11 +8,11 @@ import asyncio
 import time
 
 from salvo.server.chores import in_background
-from salvo.server.ladder.table import fitted, with_history
+from salvo.server.ladder.fitting import fitted, with_history
 from salvo.server.store.competitions.ladders import SeasonId
 from salvo.server.store.competitions.leases import Lease
 from salvo.server.store.competitions.rulings import Rulings
-from salvo.server.store.competitions.tables import Row, Table, Tables
+from salvo.server.store.competitions.tables import RatingRow, StandingsTable, StandingsTables
 from salvo.server.store.redis.connection import Store
 
 _SMALL_ENTRIES = 200
@@ -25,13 +25,13 @@ _MOST_REMEMBERED = 32
 class Standings:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._tables, self._rulings = Tables(store), Rulings(store)
-        self._remembered: dict[SeasonId, Table] = {}
+        self._tables, self._rulings = StandingsTables(store), Rulings(store)
+        self._remembered: dict[SeasonId, StandingsTable] = {}
         self._fitting: dict[SeasonId, asyncio.Task[None]] = {}
         self._stale: dict[SeasonId, bool] = {}
         store.on_break.append(self._remembered.clear)
 
-    async def table(self, season: SeasonId, *, wait: bool = True) -> Table:
+    async def table(self, season: SeasonId, *, wait: bool = True) -> StandingsTable:
         tally = await self._tables.tally(season)
         wanted = tally.changes
         if wait and (tally.entries <= _SMALL_ENTRIES or not tally.fitted):
@@ -43,7 +43,7 @@ class Standings:
             self.note_change(season)
         return await self._stored(season, tally.fitted)
 
-    async def ranked(self, table: Table) -> list[Row]:
+    async def ranked(self, table: StandingsTable) -> list[RatingRow]:
         """The current versions of the players that are not banned."""
         rows = [row for row in table.rows if row.current]
         rulings = await self._rulings.of([row.name for row in rows])
@@ -70,8 +70,8 @@ class Standings:
         finally:
             del self._stale[season]
 
-    async def _stored(self, season: SeasonId, changes: int) -> Table:
-        table = self._remembered.get(season, Table())
+    async def _stored(self, season: SeasonId, changes: int) -> StandingsTable:
+        table = self._remembered.get(season, StandingsTable())
         if table.changes < changes:
             table = await self._tables.table(season)
             if len(self._remembered) >= _MOST_REMEMBERED:
@@ -90,6 +90,8 @@ class Standings:
             tally = await self._tables.tally(season)
             rows = await asyncio.to_thread(fitted, *await self._tables.counts(season))
             rows, points = with_history(rows, (await self._stored(season, tally.fitted)).rows)
-            await self._tables.publish(season, Table(tally.changes, int(time.time() * 1000), rows), points)
+            await self._tables.publish(
+                season, StandingsTable(tally.changes, int(time.time() * 1000), rows), points
+            )
         finally:
             del self._fitting[season]

@@ -22,8 +22,8 @@ from salvo.server.store.competitions.tournaments import Tournaments
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.replicas.beats import Beat
 from salvo.server.tournaments import progress
-from salvo.server.tournaments.book import Book, Entry
 from salvo.server.tournaments.series import VOID, Series
+from salvo.server.tournaments.storage import SavedTournament, TournamentStorage
 from salvo.server.tournaments.tournament import Schedule, Stage, Tournament
 
 _COMPETITION = "tournament:"
@@ -41,7 +41,7 @@ class Director:
         ids: Ids,
     ) -> None:
         self._stored, self._acts, self._rulings = Tournaments(store), Acts(store), Rulings(store)
-        self.book = Book(self._stored)
+        self.storage = TournamentStorage(self._stored)
         self._clock = clock
         self._arranging = arranging
         self._attendance = attendance
@@ -79,21 +79,21 @@ class Director:
             self.nudge(name, mend=True)
 
     async def _advance(self, name: str, mend: bool) -> None:
-        async with self.book.turn(name):
+        async with self.storage.turn(name):
             self._queued.discard((name, mend))
             while self._clock.beating.is_set():
-                read = await self.book.read(name)
+                read = await self.storage.read(name)
                 tournament, schedule = await self._step(read)
                 if (tournament, schedule) == (read.tournament, read.schedule) and not read.results:
                     if mend:
                         await asyncio.gather(*(self._mend(tournament, *it) for it in self._playing(read)))
                     return
-                if await self.book.save(read, tournament, schedule):
+                if await self.storage.save(read, tournament, schedule):
                     saved = read._replace(tournament=tournament, schedule=schedule)
                     begun = set(self._playing(saved)) - set(self._playing(read))
                     await asyncio.gather(*(self._begin(tournament, *it) for it in begun))
 
-    async def _step(self, read: Entry) -> tuple[Tournament, Schedule]:
+    async def _step(self, read: SavedTournament) -> tuple[Tournament, Schedule]:
         tournament, schedule, terms = read.tournament, read.schedule, read.tournament.terms
         if tournament.stage is Stage.REGISTRATION and 0 < terms.starts_ms <= self._clock.now():
             if len(tournament.entrants) >= progress.FEWEST_ENTRANTS:
@@ -142,10 +142,10 @@ class Director:
             return None
         return await self._attendance.is_present(player)
 
-    def _playing(self, entry: Entry) -> list[tuple[str, Series]]:
+    def _playing(self, saved: SavedTournament) -> list[tuple[str, Series]]:
         return [
-            (self.match_id(entry.tournament, len(entry.schedule), place, len(series.games)), series)
-            for last in entry.schedule[-1:]
+            (self.match_id(saved.tournament, len(saved.schedule), place, len(series.games)), series)
+            for last in saved.schedule[-1:]
             for place, series in enumerate(last)
             if series.playing
         ]

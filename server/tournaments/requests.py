@@ -19,10 +19,10 @@ _RANGES = {"games": (1, 100), "rounds": (0, 20), "no_show_ms": (1000, _DAY_MS)}
 _STANDS = {Stage.RUNNING: "has started", Stage.FINISHED: "has finished", Stage.CANCELLED: "was cancelled"}
 
 
-class Desk:
+class TournamentRequests:
     def __init__(self, director: Director, clock: ServiceClock, acts: Acts, rulings: Rulings) -> None:
         self._director = director
-        self._book = director.book
+        self._storage = director.storage
         self._clock = clock
         self._acts = acts
         self._rulings = rulings
@@ -34,17 +34,17 @@ class Desk:
                 raise Refusal(Code.BAD_REQUEST, f"{part} is {value}, and must be from {least} to {most}.")
         if terms.rounds and terms.format is not Format.SWISS:
             raise Refusal(Code.BAD_REQUEST, "Only a Swiss tournament takes a number of rounds.")
-        if await self._book.find(terms.name) is None:
+        if await self._storage.find(terms.name) is None:
             now = self._clock.now()
             if terms.starts_ms and not now < terms.starts_ms < now + 366 * _DAY_MS:
                 raise Refusal(Code.BAD_REQUEST, "The start time must be in the future, and within a year.")
             await self._acts.add(Act(now, by, "create_tournament", terms.name, ""))
-            if not await self._book.add(Tournament(terms, now), _MOST_UNFINISHED):
+            if not await self._storage.add(Tournament(terms, now), _MOST_UNFINISHED):
                 raise Refusal(
                     Code.LIMIT_REACHED,
                     f"At most {_MOST_UNFINISHED} tournaments can be open or running. Cancel one, or wait.",
                 )
-        tournament = await self._book.get(terms.name)
+        tournament = await self._storage.get(terms.name)
         if tournament.terms != terms:
             raise Refusal(Code.NAME_TAKEN, f"There is already a tournament called {tournament.terms.name}.")
         return tournament
@@ -102,9 +102,9 @@ class Desk:
     async def _change(
         self, name: str, change: Callable[[Tournament], Tournament], by: str, act: str, reason: str = ""
     ) -> Tournament:
-        async with self._book.turn(name):
+        async with self._storage.turn(name):
             while True:
-                read = await self._book.read(name)
+                read = await self._storage.read(name)
                 tournament = change(read.tournament)
                 if tournament == read.tournament:
                     return tournament
@@ -114,7 +114,7 @@ class Desk:
                 schedule: Schedule | None = None
                 if tournament.stage is Stage.RUNNING and not read.schedule:
                     tournament, schedule = progress.moved_on(tournament, ())
-                if await self._book.save(read, tournament, schedule):
+                if await self._storage.save(read, tournament, schedule):
                     break
         if tournament.stage is not Stage.REGISTRATION:
             self._director.nudge(tournament.terms.name)

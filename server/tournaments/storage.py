@@ -18,7 +18,7 @@ from salvo.server.tournaments.tournament import Format, Round, Schedule, Stage, 
 _FORMAT = 1
 
 
-class Entry(NamedTuple):
+class SavedTournament(NamedTuple):
     """`results` are the marks of games that have ended and may not be in the schedule yet, by match id."""
 
     tournament: Tournament
@@ -27,7 +27,7 @@ class Entry(NamedTuple):
     results: dict[str, str]
 
 
-class Book:
+class TournamentStorage:
     def __init__(self, stored: Tournaments) -> None:
         self._stored = stored
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -49,18 +49,22 @@ class Book:
         heads, older = await self._stored.page(size, end)
         return [_tournament(head) for head in heads], older
 
-    async def read(self, name: str) -> Entry:
+    async def read(self, name: str) -> SavedTournament:
         found = await self._stored.read(name)
         if found is None:
             raise _unknown(name)
-        return Entry(_tournament(found.head), tuple(map(_round, found.rounds)), found.revision, found.results)
+        return SavedTournament(
+            _tournament(found.head), tuple(map(_round, found.rounds)), found.revision, found.results
+        )
 
     async def add(self, tournament: Tournament, most: int) -> bool:
         terms = tournament.terms
         return await self._stored.add(terms.name, _head(tournament), terms.starts_ms or NEVER, most)
 
-    async def save(self, read: Entry, tournament: Tournament, schedule: Schedule | None = None) -> bool:
-        """A schedule that is given has taken in the entry's results. False means: read again."""
+    async def save(
+        self, read: SavedTournament, tournament: Tournament, schedule: Schedule | None = None
+    ) -> bool:
+        """A schedule that is given has taken in the results that were read. False means: read again."""
         results = () if schedule is None else read.results
         schedule = read.schedule if schedule is None else schedule
         rounds = {

@@ -9,7 +9,7 @@ from salvo.server.tournaments.tournament import Format, Schedule, Tournament
 
 
 @dataclass
-class Line:
+class Placing:
     seed: int
     out: bool
     points: float = 0
@@ -18,9 +18,9 @@ class Line:
     losses: int = 0
 
 
-def table(tournament: Tournament, schedule: Schedule) -> list[Line]:
+def table(tournament: Tournament, schedule: Schedule) -> list[Placing]:
     terms = tournament.terms
-    lines = [Line(seed, seed in tournament.left) for seed in range(len(tournament.entrants))]
+    lines = [Placing(seed, seed in tournament.left) for seed in range(len(tournament.entrants))]
     meetings = []
     for series in (series for pairings in schedule for series in pairings):
         score = terms.score(series)

@@ -34,7 +34,7 @@ def usual_fleet(rules):
     return FIVE_SHIPS if len(rules.fleet) == 5 else TEN_SHIPS
 
 
-class Table:
+class EngineMatch:
     """Starts as a challenge from ada, in seat 0, to bob."""
 
     def __init__(self, rules, control=FORFEIT, *, players=("ada", "bob"), first=0, seed=0):

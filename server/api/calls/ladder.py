@@ -26,7 +26,7 @@ from salvo.server.replica import Replica
 from salvo.server.store.accounts.directory import Player
 from salvo.server.store.competitions.ladders import Ladder, LadderId, Ladders, Season, SeasonId
 from salvo.server.store.competitions.results import Results
-from salvo.server.store.competitions.tables import MOST_POINTS, Tables
+from salvo.server.store.competitions.tables import MOST_POINTS, StandingsTables
 from salvo.server.store.competitions.tickets import MOST_VERSIONS, Tickets
 from salvo.v1 import ladder_pb2 as pb
 
@@ -35,7 +35,7 @@ class LadderService:
     def __init__(self, replica: Replica) -> None:
         self._replica = replica
         self._ladders, self._tickets = Ladders(replica.store), Tickets(replica.store)
-        self._results, self._tables = Results(replica.store), Tables(replica.store)
+        self._results, self._tables = Results(replica.store), StandingsTables(replica.store)
 
     @allow(Scope.PLAY)
     async def JoinQueue(self, caller: Caller, request: pb.JoinQueueRequest) -> pb.JoinQueueResponse:

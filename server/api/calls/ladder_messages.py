@@ -7,7 +7,7 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store.competitions.ladders import Ladder, LadderId, Season
 from salvo.server.store.competitions.results import RatedResult
 from salvo.server.store.competitions.rulings import Ruling
-from salvo.server.store.competitions.tables import Row
+from salvo.server.store.competitions.tables import RatingRow
 from salvo.v1 import accounts_pb2, game_pb2
 from salvo.v1 import ladder_pb2 as pb
 
@@ -58,7 +58,7 @@ def encode_ladder(ladder: Ladder, queued: int) -> pb.Ladder:
     )
 
 
-def encode_standing(row: Row, rank: int = 0) -> pb.Standing:
+def encode_standing(row: RatingRow, rank: int = 0) -> pb.Standing:
     return pb.Standing(
         rank=rank,
         name=row.name,

@@ -14,7 +14,7 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.lobby import time_control
 from salvo.server.replica import Replica
 from salvo.server.store.accounts.directory import Player
-from salvo.server.tournaments.desk import Desk
+from salvo.server.tournaments.requests import TournamentRequests
 from salvo.server.tournaments.series import Series
 from salvo.server.tournaments.table import table
 from salvo.server.tournaments.tournament import Format, Stage, Terms, Tournament
@@ -68,60 +68,60 @@ class TournamentService:
     def __init__(self, replica: Replica) -> None:
         self._directory = replica.directory
         self._director = replica.tournaments
-        self._book = replica.tournaments.book
-        self._desk = Desk(replica.tournaments, replica.clock, replica.acts, replica.rulings)
+        self._storage = replica.tournaments.storage
+        self._requests = TournamentRequests(replica.tournaments, replica.clock, replica.acts, replica.rulings)
 
     @allow(Scope.ADMIN)
     async def CreateTournament(
         self, caller: Caller, request: pb.CreateTournamentRequest
     ) -> pb.CreateTournamentResponse:
-        tournament = await self._desk.create(caller.account, _terms_of(request.terms))
+        tournament = await self._requests.create(caller.account, _terms_of(request.terms))
         return pb.CreateTournamentResponse(tournament=_encode(tournament))
 
     @allow(Scope.ADMIN)
     async def StartTournament(
         self, caller: Caller, request: pb.StartTournamentRequest
     ) -> pb.StartTournamentResponse:
-        tournament = await self._desk.start(caller.account, request.name)
+        tournament = await self._requests.start(caller.account, request.name)
         return pb.StartTournamentResponse(tournament=_encode(tournament))
 
     @allow(Scope.ADMIN)
     async def CancelTournament(
         self, caller: Caller, request: pb.CancelTournamentRequest
     ) -> pb.CancelTournamentResponse:
-        tournament = await self._desk.cancel(caller.account, request.name, request.reason)
+        tournament = await self._requests.cancel(caller.account, request.name, request.reason)
         return pb.CancelTournamentResponse(tournament=_encode(tournament))
 
     @allow(Scope.READ, HEAVY_COST)  # And what `_entrant` asks for.
     async def EnterTournament(
         self, caller: Caller, request: pb.EnterTournamentRequest
     ) -> pb.EnterTournamentResponse:
-        tournament = await self._desk.enter(request.name, *await self._entrant(caller, request.player))
+        tournament = await self._requests.enter(request.name, *await self._entrant(caller, request.player))
         return pb.EnterTournamentResponse(tournament=_encode(tournament))
 
     @allow(Scope.READ, HEAVY_COST)  # And what `_entrant` asks for.
     async def LeaveTournament(
         self, caller: Caller, request: pb.LeaveTournamentRequest
     ) -> pb.LeaveTournamentResponse:
-        tournament = await self._desk.leave(request.name, *await self._entrant(caller, request.player))
+        tournament = await self._requests.leave(request.name, *await self._entrant(caller, request.player))
         return pb.LeaveTournamentResponse(tournament=_encode(tournament))
 
     @allow(Scope.READ)
     async def GetTournament(
         self, caller: Caller, request: pb.GetTournamentRequest
     ) -> pb.GetTournamentResponse:
-        return pb.GetTournamentResponse(tournament=_encode(await self._book.get(request.name)))
+        return pb.GetTournamentResponse(tournament=_encode(await self._storage.get(request.name)))
 
     @allow(Scope.READ, HEAVY_COST)
     async def ListTournaments(
         self, caller: Caller, request: pb.ListTournamentsRequest
     ) -> pb.ListTournamentsResponse:
-        found, older = await self._book.page(page_size(request.page_size), position_of(request.page_token))
+        found, older = await self._storage.page(page_size(request.page_size), position_of(request.page_token))
         return pb.ListTournamentsResponse(tournaments=map(_encode, found), next_page_token=str(older or ""))
 
     @allow(Scope.READ, 4 * HEAVY_COST)
     async def ListEntrants(self, caller: Caller, request: pb.ListEntrantsRequest) -> pb.ListEntrantsResponse:
-        tournament, schedule, *_ = await self._book.read(request.name)
+        tournament, schedule, *_ = await self._storage.read(request.name)
         ranked = list(enumerate(table(tournament, schedule), 1))
         lines, token = _page(ranked, request.page_size, request.page_token)
         entrants = [
@@ -141,7 +141,7 @@ class TournamentService:
 
     @allow(Scope.READ, 4 * HEAVY_COST)
     async def ListPairings(self, caller: Caller, request: pb.ListPairingsRequest) -> pb.ListPairingsResponse:
-        tournament, schedule, *_ = await self._book.read(request.name)
+        tournament, schedule, *_ = await self._storage.read(request.name)
         placed = [
             (round, place, series)
             for round, pairings in enumerate(schedule, 1)

@@ -30,14 +30,14 @@ def counted_in(season: SeasonId) -> _Keys:
     return _Keys(*map(season.key, _Keys._fields))
 
 
-class Entry(NamedTuple):
+class RatedVersion(NamedTuple):
     name: str
     version: str
     owner: str
     latest_ms: int
 
 
-class Row(NamedTuple):
+class RatingRow(NamedTuple):
     """An entry's rating. `noted` is how many games it had at its latest point of history."""
 
     name: str
@@ -51,33 +51,33 @@ class Row(NamedTuple):
     noted: int = 0
 
 
-class Table(NamedTuple):
+class StandingsTable(NamedTuple):
     """The entries that have games, best first."""
 
     changes: int = 0
     time_ms: int = 0
-    rows: Sequence[Row] = ()
+    rows: Sequence[RatingRow] = ()
 
 
-class Tally(NamedTuple):
+class SeasonProgress(NamedTuple):
     changes: int
     fitted: int
     entries: int
 
 
-class Tables:
+class StandingsTables:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    async def tally(self, season: SeasonId) -> Tally:
+    async def tally(self, season: SeasonId) -> SeasonProgress:
         where = counted_in(season)
         (changes, fitted), entries = await asyncio.gather(
             self._store.call(keys.DIRECTORY, "HMGET", where.tally, "changes", "fitted"),
             self._store.call(keys.DIRECTORY, "HLEN", where.entries),
         )
-        return Tally(int(changes or 0), int(fitted or 0), entries)
+        return SeasonProgress(int(changes or 0), int(fitted or 0), entries)
 
-    async def counts(self, season: SeasonId) -> tuple[list[Entry], list[bytes]]:
+    async def counts(self, season: SeasonId) -> tuple[list[RatedVersion], list[bytes]]:
         """The entries by number, and chunks of text: "winner loser games ...", in which a pair may recur."""
         where, chunks, cursor = counted_in(season), list[bytes](), b"0"
         while not chunks or cursor != b"0":
@@ -89,16 +89,16 @@ class Tables:
         found = await self._store.call(keys.DIRECTORY, "HGETALL", where.roster)
         lines = sorted(zip(map(int, found[::2]), found[1::2], strict=True))
         words = (line.decode().split(" ") for _, line in lines)
-        return [Entry(name, version, owner, int(time)) for name, version, owner, time in words], chunks
+        return [RatedVersion(name, version, owner, int(time)) for name, version, owner, time in words], chunks
 
-    async def table(self, season: SeasonId) -> Table:
+    async def table(self, season: SeasonId) -> StandingsTable:
         stored = await self._store.call(keys.DIRECTORY, "HGET", counted_in(season).tally, "table")
         if stored is None:
-            return Table()
+            return StandingsTable()
         changes, time_ms, rows = unpacked(stored)
-        return Table(changes, time_ms, [Row(*row) for row in rows])
+        return StandingsTable(changes, time_ms, [RatingRow(*row) for row in rows])
 
-    async def publish(self, season: SeasonId, table: Table, points: Sequence[Row]) -> None:
+    async def publish(self, season: SeasonId, table: StandingsTable, points: Sequence[RatingRow]) -> None:
         """Store a table and add `points` to their players' histories, unless a later table is there."""
         arguments = table.changes, packed(*table)
         if await self._store.run(keys.DIRECTORY, _PUBLISH, (counted_in(season).tally,), arguments):
@@ -107,9 +107,9 @@ class Tables:
             ]
             await asyncio.gather(*(self._store.run(keys.DIRECTORY, _HISTORY, *each) for each in added))
 
-    async def history(self, season: SeasonId, player: str) -> list[tuple[int, Row]]:
+    async def history(self, season: SeasonId, player: str) -> list[tuple[int, RatingRow]]:
         stored = await self._store.call(keys.DIRECTORY, "LRANGE", _history(season, player), 0, -1)
-        return [(time_ms, Row(*row)) for time_ms, row in map(unpacked, stored)]
+        return [(time_ms, RatingRow(*row)) for time_ms, row in map(unpacked, stored)]
 
 
 def _history(season: SeasonId, player: str) -> bytes:

@@ -24,7 +24,7 @@ _DUE = keys.directory("tournaments:due")  # sorted set: the unfinished ones, by 
 NEVER = 2**53
 
 
-class Stored(NamedTuple):
+class StoredParts(NamedTuple):
     revision: bytes
     head: bytes
     rounds: list[bytes]
@@ -47,7 +47,7 @@ class Tournaments:
         names, older = await newest_first(self._store, _NAMES, size, end)
         return await asyncio.gather(*map(self.head, names)), older
 
-    async def read(self, name: str) -> Stored | None:
+    async def read(self, name: str) -> StoredParts | None:
         answer = await self._store.call(keys.DIRECTORY, "HGETALL", _key(name))
         fields = {field.decode(): value for field, value in zip(answer[::2], answer[1::2], strict=True)}
         if not fields:
@@ -59,7 +59,7 @@ class Tournaments:
             if field.startswith("result:")
         }
         rounds = [fields[f"round:{index}"] for index in range(count)]
-        return Stored(fields["revision"], fields["head"], rounds, results)
+        return StoredParts(fields["revision"], fields["head"], rounds, results)
 
     async def add(self, name: str, head: str, due: int, most: int) -> bool:
         """Add it unless its name is taken. False means that too many are unfinished."""

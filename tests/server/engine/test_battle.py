@@ -13,13 +13,13 @@ from salvo.server.engine.records.record import match_record
 from salvo.server.engine.rules import CLASSIC, PRESETS, RUSSIAN, SALVO
 from salvo.server.engine.ship import Ship
 from salvo.server.engine.view import view_match
-from support.engine import AUTO_SHOT, Table, picture, usual_fleet
+from support.engine import AUTO_SHOT, EngineMatch, picture, usual_fleet
 
 every_preset = pytest.mark.parametrize("rules", PRESETS.values(), ids=PRESETS)
 
 
 def battle(rules):
-    return Table(rules).in_battle()
+    return EngineMatch(rules).in_battle()
 
 
 def shot_at(at, seat=0, number=0):
@@ -145,7 +145,7 @@ def test_a_voided_match_has_no_winner():
 
 
 def test_every_viewer_writes_the_same_record():
-    table = Table(CLASSIC, AUTO_SHOT).in_battle().after("B2")
+    table = EngineMatch(CLASSIC, AUTO_SHOT).in_battle().after("B2")
     (automatic,) = table.run_out_of_time()
     with pytest.raises(ValueError, match="no record"):
         match_record(table.match)

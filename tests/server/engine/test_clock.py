@@ -8,7 +8,7 @@ from salvo.server.engine.cell import Cell
 from salvo.server.engine.clock import FOR_BOTS, FOR_PEOPLE, credit, runs_out
 from salvo.server.engine.commands import ConfirmFleet, Expire, Fire
 from salvo.server.engine.rules import CLASSIC, RUSSIAN
-from support.engine import AUTO_SHOT, FIVE_SHIPS, Table
+from support.engine import AUTO_SHOT, FIVE_SHIPS, EngineMatch
 
 
 def reserves(table):
@@ -20,7 +20,7 @@ def test_bots_forfeit_and_people_are_fired_for():
 
 
 def test_only_an_overrun_draws_on_the_reserve():
-    table = Table(CLASSIC).in_battle()
+    table = EngineMatch(CLASSIC).in_battle()
     table.now += 400
     table.fire("A10")
     table.now += 2_500
@@ -31,14 +31,14 @@ def test_only_an_overrun_draws_on_the_reserve():
 
 
 def test_an_extra_shot_has_its_own_time():
-    table = Table(RUSSIAN).in_battle()
+    table = EngineMatch(RUSSIAN).in_battle()
     table.now += 900
     table.fire("B2")
     assert (table.match.turn, table.match.time_left(table.now)) == (0, 6_000)
 
 
 def test_the_clock_runs_on_through_a_refused_shot():
-    table = Table(CLASSIC).in_battle()
+    table = EngineMatch(CLASSIC).in_battle()
     table.now += 900
     table.refusal(Fire(0, Cell(10, 10)))
     table.now += 900
@@ -47,7 +47,7 @@ def test_the_clock_runs_on_through_a_refused_shot():
 
 
 def test_at_every_instant_either_the_shot_or_the_deadline_wins():
-    table = Table(CLASSIC).in_battle()
+    table = EngineMatch(CLASSIC).in_battle()
     table.now = 5_999
     assert table.do(Expire()) == []
     assert table.fire("A10").result == "miss"
@@ -57,7 +57,7 @@ def test_at_every_instant_either_the_shot_or_the_deadline_wins():
 
 
 def test_the_third_automatic_shot_in_a_row_is_fired_and_loses():
-    table = Table(CLASSIC, AUTO_SHOT).in_battle()
+    table = EngineMatch(CLASSIC, AUTO_SHOT).in_battle()
     for reply in ("A10", "B10"):
         (shot,) = table.run_out_of_time()
         assert shot.automatic
@@ -69,7 +69,7 @@ def test_the_third_automatic_shot_in_a_row_is_fired_and_loses():
 
 
 def test_a_shot_of_its_own_starts_a_seats_count_again():
-    table = Table(CLASSIC, AUTO_SHOT).in_battle()
+    table = EngineMatch(CLASSIC, AUTO_SHOT).in_battle()
     replies = iter(CLASSIC.sea.cells[90:])
     for _ in range(2):
         for _ in range(2):
@@ -80,7 +80,7 @@ def test_a_shot_of_its_own_starts_a_seats_count_again():
 
 
 def test_a_third_automatic_shot_that_sinks_the_last_ship_wins():
-    table = Table(CLASSIC, AUTO_SHOT).in_battle()
+    table = EngineMatch(CLASSIC, AUTO_SHOT).in_battle()
     carrier = CLASSIC.sea.mask(FIVE_SHIPS[0].cells[:3])
     zero, one = table.match.sides
     three_squares_left = zero._replace(
@@ -94,7 +94,7 @@ def test_a_third_automatic_shot_that_sinks_the_last_ship_wins():
 
 
 def test_an_outage_is_not_charged():
-    table = Table(CLASSIC).in_battle()
+    table = EngineMatch(CLASSIC).in_battle()
     table.outages, table.now = ((500, 60_500),), 60_800
     assert table.do(Expire()) == []
     table.fire("A10")
@@ -107,7 +107,7 @@ def test_an_outage_is_not_charged():
 
 
 def test_an_outage_extends_placement():
-    table = Table(CLASSIC).accepted()
+    table = EngineMatch(CLASSIC).accepted()
     table.outages, table.now = ((10_000, 100_000),), 119_999
     assert not table.do(ConfirmFleet(0, FIVE_SHIPS))[0].automatic
     assert table.match.deadline(table.outages) == 120_000
@@ -115,7 +115,7 @@ def test_an_outage_extends_placement():
 
 @pytest.mark.parametrize("start", [6_000, 7_000])
 def test_an_outage_does_not_save_a_seat_whose_time_had_run_out(start):
-    table = Table(CLASSIC).in_battle()
+    table = EngineMatch(CLASSIC).in_battle()
     table.outages, table.now = ((start, 60_000),), 60_000
     assert table.do(Expire())[0].reason == "timeout"
 

@@ -16,7 +16,7 @@ from salvo.server.engine.match import Phase, apply, begin, replay
 from salvo.server.engine.refusal import Refusal
 from salvo.server.engine.rules import CLASSIC, PRESETS
 from salvo.server.engine.view import view_event, view_match
-from support.engine import AUTO_SHOT, FIVE_SHIPS, FORFEIT, Table, ships
+from support.engine import AUTO_SHOT, FIVE_SHIPS, FORFEIT, EngineMatch, ships
 
 
 def any_command(table, rng):
@@ -39,7 +39,7 @@ def finished_tables():
     for seed in range(120):
         rng = Random(seed)
         rules, control = rng.choice([*PRESETS.values()]), rng.choice([FORFEIT, AUTO_SHOT])
-        table, afterwards = Table(rules, control, first=rng.choice([None, 0, 1]), seed=seed), 30
+        table, afterwards = EngineMatch(rules, control, first=rng.choice([None, 0, 1]), seed=seed), 30
         pace = rng.choices([10, 400, 5_000, 200_000], [10, 5, 4, 1])[0]
         while afterwards:
             table.now += rng.randrange(pace)
@@ -128,7 +128,7 @@ def test_a_viewer_that_applies_what_it_sees_holds_its_view_of_the_match(viewer):
 @pytest.mark.parametrize(("viewer", "alike"), [(0, True), (None, True), (1, False)])
 def test_where_unhit_ships_lie_shows_only_to_their_seat(viewer, alike):
     def seen(enemy_fleet, seed):
-        table = Table(CLASSIC, seed=seed).accepted()
+        table = EngineMatch(CLASSIC, seed=seed).accepted()
         table.do(ConfirmFleet(1, enemy_fleet))
         table.rng.seed(0)
         table.do(ConfirmFleet(0, FIVE_SHIPS))

@@ -8,7 +8,7 @@ import pytest
 
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.rules import CLASSIC
-from support.engine import Table
+from support.engine import EngineMatch
 
 GAME = {
     "board_width": 10,
@@ -31,7 +31,7 @@ def test_results_turns_and_winner_agree_with_openspiel(seed):
     rng = Random(seed)
     fleets = [random_fleet(CLASSIC, rng), random_fleet(CLASSIC, rng)]
     table, referee = (
-        Table(CLASSIC).in_battle(fleets),
+        EngineMatch(CLASSIC).in_battle(fleets),
         pyspiel.load_game("battleship", GAME).new_initial_state(),
     )
     for pair in zip(*fleets, strict=True):

@@ -1,9 +1,15 @@
 import asyncio
 import json
 
-from salvo.server.ladder.table import fitted
+from salvo.server.ladder.fitting import fitted
 from salvo.server.store.competitions.ladders import LADDERS, LadderId, SeasonId
-from salvo.server.store.competitions.tables import MOST_POINTS, Entry, Row, Table, Tables
+from salvo.server.store.competitions.tables import (
+    MOST_POINTS,
+    RatedVersion,
+    RatingRow,
+    StandingsTable,
+    StandingsTables,
+)
 from salvo.v1 import game_pb2
 from support.ladder import beat, meet
 from support.waiting import until
@@ -101,16 +107,16 @@ async def test_a_large_ladder_catches_up_and_every_list_pages(enter, record):
 
 
 async def test_a_history_stays_bounded_and_keeps_both_ends(store):
-    season, tables = SeasonId(LadderId("salvo", True), 1), Tables(store)
-    rows = [Row("ada", "", 1500, 1400, 1600, games, 0, True) for games in range(500)]
-    await tables.publish(season, Table(1, 1, rows[-1:]), rows)
+    season, tables = SeasonId(LadderId("salvo", True), 1), StandingsTables(store)
+    rows = [RatingRow("ada", "", 1500, 1400, 1600, games, 0, True) for games in range(500)]
+    await tables.publish(season, StandingsTable(1, 1, rows[-1:]), rows)
     games = [row.games for _, row in await tables.history(season, "ada")]
     assert len(games) <= MOST_POINTS
     assert (games[0], games[-1], games) == (0, 499, sorted(games))
 
 
 def test_a_pair_that_a_scan_returns_twice_counts_once():
-    entries = [Entry(name, "", name, 1) for name in "ab"]
+    entries = [RatedVersion(name, "", name, 1) for name in "ab"]
     assert [row.games for row in fitted(entries, [b"0 1 3", b"", b"1 0 1 0 1 3"])] == [4, 4]
 
 
