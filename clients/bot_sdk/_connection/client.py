@@ -12,7 +12,6 @@ import grpc
 
 from salvo._wire.events import decode_event
 from salvo._wire.game import decode_fleet, decode_rules, encode_fleet, encode_time_control
-from salvo._wire.statuses import DETAILS_KEY, refusal_of
 from salvo.sdk._connection.answers import (
     Account,
     Kind,

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol, TypeAlias, TypeVar
 
 import grpc
 
-from salvo._wire.errors import DETAILS_KEY, refusal_of
+from salvo._wire.statuses import DETAILS_KEY, refusal_of
 from salvo.sdk._connection.channel import SILENCE_SECONDS, Attempts, Replicas
 from salvo.server.engine.refusal import Code, Refusal
 
