@@ -11,11 +11,11 @@ from textual.containers import Horizontal
 from salvo.cli.drawing.boards import draw_legend
 from salvo.cli.drawing.calls import describe
 from salvo.cli.drawing.look import Look
-from salvo.cli.screens.game import Game, minutes
 from salvo.cli.screens.page import Words
 from salvo.cli.screens.sea import Sea
 from salvo.cli.screens.side import Side
 from salvo.cli.screens.table import ARROWS, HURRY_SECONDS, WAYS_OUT, Table
+from salvo.cli.session.followed_match import Game, minutes
 from salvo.cli.session.lobby import open_matches
 from salvo.sdk import Cell, Client, Ended, Phase, Refusal
 from salvo.server.engine.clock import AUTOMATIC_SHOTS_TO_LOSE

@@ -15,11 +15,11 @@ from salvo.cli.drawing.look import COMPACT, Look
 from salvo.cli.failure import Failure
 from salvo.cli.inputs.files import read_fleet_file
 from salvo.cli.screens.dialogs import Ask, Confirm
-from salvo.cli.screens.game import Game, minutes
 from salvo.cli.screens.layout import Layout
 from salvo.cli.screens.page import Words
 from salvo.cli.screens.sea import Sea
 from salvo.cli.screens.table import ARROWS, HURRY_SECONDS, WAYS_OUT, Table
+from salvo.cli.session.followed_match import Game, minutes
 from salvo.cli.text import plain
 from salvo.sdk import Cell, Client, Fleet, Phase, Refusal, Ship
 

@@ -7,9 +7,9 @@ from salvo.cli.drawing.boards import MARGIN, draw_hull
 from salvo.cli.drawing.calls import call
 from salvo.cli.drawing.chart import Mark, last_shot_at, lengths_afloat, sea_chart
 from salvo.cli.drawing.look import COMPACT, Look
-from salvo.cli.screens.game import Game, minutes
 from salvo.cli.screens.page import Words
 from salvo.cli.screens.sea import Sea
+from salvo.cli.session.followed_match import Game, minutes
 from salvo.cli.text import plain
 from salvo.sdk import Cell, Phase, Result
 

@@ -11,10 +11,10 @@ from textual.binding import Binding, BindingType
 
 from salvo.cli.drawing.look import Look
 from salvo.cli.screens.dialogs import Confirm, Read
-from salvo.cli.screens.game import Game
 from salvo.cli.screens.guide import guide, heading
 from salvo.cli.screens.page import Page, Words
 from salvo.cli.screens.sea import fitted
+from salvo.cli.session.followed_match import Game
 from salvo.sdk import Client, Phase
 
 MAX_TYPED = 12

@@ -14,12 +14,12 @@ from salvo.cli.drawing.calls import LEFT_OPEN, describe
 from salvo.cli.drawing.look import Look
 from salvo.cli.failure import Failure, Status
 from salvo.cli.screens.battle import Battle, Ending
-from salvo.cli.screens.game import Game
 from salvo.cli.screens.lobby import Lobby
 from salvo.cli.screens.page import Page
 from salvo.cli.screens.placing import Placing
 from salvo.cli.screens.waiting import Challenge, Waiting
 from salvo.cli.session.entrant import play_through
+from salvo.cli.session.followed_match import Game
 from salvo.cli.session.lobby import Wishes, find_match, take_back, waiting_match
 from salvo.sdk import Client, Code, Phase, Refusal, Withdrawn
 from salvo.server.engine.match import Match

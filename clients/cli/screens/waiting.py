@@ -7,9 +7,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from salvo.cli.drawing.look import Look
-from salvo.cli.screens.game import Game, minutes
 from salvo.cli.screens.guide import heading
 from salvo.cli.screens.page import Page, Words
+from salvo.cli.session.followed_match import Game, minutes
 from salvo.cli.text import plain
 from salvo.sdk import Client, Phase
 
