@@ -1,5 +1,7 @@
 """A match in words: each rule set's own calls, and a sentence for every event."""
 
+import math
+
 from salvo.cli.drawing.look import PLAIN_LOOK, Look
 from salvo.server.engine.events import (
     Accepted,
@@ -15,8 +17,6 @@ from salvo.server.engine.events import (
     Withdrawn,
 )
 from salvo.server.engine.rules import Rules
-
-LEFT_OPEN = "The match stays open and its clock runs. Run salvo play to resume it."
 
 _OWN_CALLS = {
     "russian": {Result.MISS: "мимо (miss)", Result.HIT: "ранил (hit)", Result.SUNK: "убил (sunk: {ship})"},
@@ -39,6 +39,11 @@ def call(rules: Rules, shot: Shot, look: Look) -> str:
     if shot.result is Result.HIT:
         return f"Hit: {shot.ship}" if shot.ship else "Hit"
     return "Miss"
+
+
+def minutes(seconds: float) -> str:
+    whole = math.ceil(seconds)
+    return f"{whole // 60}:{whole % 60:02}"
 
 
 def rules_in_brief(rules: Rules) -> str:

@@ -4,19 +4,16 @@ From a pipe a line is read only when the seat has something to do, so early inpu
 After a move no line is read until the feed shows that move.
 """
 
-import asyncio
-import math
-import time
-from contextlib import aclosing
-from typing import Any
+from collections.abc import Callable
 
 from salvo.cli.drawing.boards import draw_fleet, draw_seas
-from salvo.cli.drawing.calls import LEFT_OPEN, describe, rules_in_brief
+from salvo.cli.drawing.calls import describe, minutes, rules_in_brief
 from salvo.cli.drawing.look import Look
 from salvo.cli.drawing.terminal import Terminal
 from salvo.cli.lines.keyboard import Keyboard
 from salvo.cli.lines.placement import Placement
-from salvo.cli.session.lobby import take_back
+from salvo.cli.session.followed_match import FollowedMatch
+from salvo.cli.session.interrupting import run_until
 from salvo.sdk import Cell, Client, Code, Fleet, Phase, Refusal, Update
 from salvo.server.engine.events import Created, Ended, FleetConfirmed
 from salvo.server.engine.match import Match
@@ -44,31 +41,26 @@ class LineGame:
         self._terminal = Terminal()
         self._look = look
         self._fleet = fleet
-        self._id = past[0].state.terms.id
-        self._seat = past[0].seat or 0
+        self._game = FollowedMatch(client, past[-1])
+        self._id, self._seat = self._game.id, self._game.seat
         self._placement = Placement(client, self._terminal, look, past[0].state.terms)
         self._moved_at: object = None
         self._shown_at: object = None
         for update in (past[0], *past[1:][-_EVENTS_RETOLD:]):
-            self._hear(update)
+            self._tell(update)
 
-    async def play(self) -> Match:
+    async def play(self, on_end: Callable[[Match], object]) -> Match:
         """Play until the match is over or the person leaves, and return how it stands."""
-        async with aclosing(self._client.follow(self._id, self._now.number)) as feed:
-            coming = asyncio.ensure_future(anext(feed, self._now))
-            try:
-                while not self._match.outcome and await self._converse_until(coming):
-                    self._hear(await coming)
-                    coming = asyncio.ensure_future(anext(feed, self._now))
-            finally:
-                coming.cancel()
-                await asyncio.gather(coming, return_exceptions=True)
-                await self._leave()
+        async with self._game.following(on_end, self._terminal.say):
+            while not self._match.outcome and await self._converse():
+                self._tell(await self._game.advance())
         return self._match
 
-    def _hear(self, update: Update) -> None:
-        self._now, self._match = update, update.state
-        self._runs_out = time.monotonic() + update.time_left
+    @property
+    def _match(self) -> Match:
+        return self._game.match
+
+    def _tell(self, update: Update) -> None:
         terms, fact = update.state.terms, update.event.fact
         if isinstance(fact, Ended):
             self._show_seas()
@@ -88,29 +80,23 @@ class LineGame:
     @property
     def _to_move(self) -> bool:
         if self._match.phase is Phase.CHALLENGE:
-            return self._match.terms.challenger != self._seat
+            return not self._game.is_challenger
         if self._match.phase is Phase.PLACEMENT:
             return self._match.sides[self._seat].placed is None
         return self._match.turn == self._seat
 
-    async def _converse_until(self, coming: asyncio.Future[Update]) -> bool:
+    async def _converse(self) -> bool:
         """Take lines until the next event is due. False if the person leaves."""
-        if self._now.caught_up and self._shown_at != self._stage:
+        if self._game.latest.caught_up and self._shown_at != self._stage:
             self._shown_at = self._stage
             await self._open_stage()
         while (
-            self._now.caught_up
-            and not coming.done()
+            self._game.latest.caught_up
+            and not self._game.coming.done()
             and self._moved_at != self._stage
             and (self._to_move or self._keyboard.is_terminal)
         ):
-            typing = asyncio.create_task(self._keyboard.line(self._prompt()))
-            try:
-                either: list[asyncio.Future[Any]] = [coming, typing]
-                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-            finally:
-                typing.cancel()
-                await asyncio.wait([typing])
+            typing = await run_until(self._game.coming, self._keyboard.line(self._prompt()))
             if not typing.cancelled():
                 line = typing.result()
                 if line is None or line.lower() in LEAVING:
@@ -134,8 +120,7 @@ class LineGame:
         if not self._to_move:
             return ""
         asked = {Phase.CHALLENGE: "Type accept or decline", Phase.PLACEMENT: self._placement.prompt}
-        seconds = max(0, math.ceil(self._runs_out - time.monotonic()))
-        return f"{asked.get(self._match.phase, 'Your shot')} [{seconds // 60}:{seconds % 60:02}]"
+        return f"{asked.get(self._match.phase, 'Your shot')} [{minutes(self._game.time_left)}]"
 
     async def _obey(self, line: str) -> None:
         try:
@@ -184,9 +169,3 @@ class LineGame:
     def _show_seas(self) -> None:
         self._terminal.say()
         self._terminal.say(draw_seas(self._match, self._seat, self._look), end="\n\n")
-
-    async def _leave(self) -> None:
-        if self._match.phase is Phase.CHALLENGE and not self._to_move:
-            await take_back(self._client, self._id)
-        elif self._match.phase in (Phase.PLACEMENT, Phase.BATTLE):
-            self._terminal.say(LEFT_OPEN)

@@ -1,4 +1,4 @@
-"""`salvo play` in line mode: find the match and offer rematches. `line_game` plays each one."""
+"""`salvo play` in line mode: find the match and offer rematches. `LineGame` plays each one."""
 
 from collections.abc import Callable
 
@@ -22,11 +22,10 @@ async def play_in_lines(
 
     async def play(match_id: str) -> bool:
         """False if the person leaves before the end."""
-        match = await LineGame(client, keyboard, look, await client.get_match(match_id), wishes.fleet).play()
+        game = LineGame(client, keyboard, look, await client.get_match(match_id), wishes.fleet)
+        match = await game.play(on_end)
         if match.phase is Phase.WITHDRAWN:
             raise typer.Exit(Status.NO)
-        if match.phase is Phase.ENDED:
-            on_end(match)
         return match.phase is Phase.ENDED
 
     if wishes.tournament:

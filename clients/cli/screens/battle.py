@@ -9,13 +9,13 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 
 from salvo.cli.drawing.boards import draw_legend
-from salvo.cli.drawing.calls import describe
+from salvo.cli.drawing.calls import describe, minutes
 from salvo.cli.drawing.look import Look
 from salvo.cli.screens.page import Words
 from salvo.cli.screens.sea import Sea
 from salvo.cli.screens.side import Side
 from salvo.cli.screens.table import ARROWS, HURRY_SECONDS, WAYS_OUT, Table
-from salvo.cli.session.followed_match import Game, minutes
+from salvo.cli.session.followed_match import FollowedMatch
 from salvo.cli.session.lobby import open_matches
 from salvo.sdk import Cell, Client, Ended, Phase, Refusal
 from salvo.server.engine.clock import AUTOMATIC_SHOTS_TO_LOSE
@@ -37,7 +37,7 @@ class Battle(Table):
         *WAYS_OUT,
     ]
 
-    def __init__(self, client: Client, look: Look, game: Game) -> None:
+    def __init__(self, client: Client, look: Look, game: FollowedMatch) -> None:
         super().__init__(client, look, game)
         self.cursor = Cell((game.rules.height - 1) // 2, (game.rules.width - 1) // 2)
         self._sides = Side(game, game.seat), Side(game, 1 - game.seat)
@@ -149,7 +149,7 @@ class Ending(Battle, inherit_bindings=False):
         Binding("q", "app.quit", "Quit"),
     ]
 
-    def __init__(self, client: Client, look: Look, game: Game) -> None:
+    def __init__(self, client: Client, look: Look, game: FollowedMatch) -> None:
         super().__init__(client, look, game)
         self._offered = False
         outcome = game.match.outcome

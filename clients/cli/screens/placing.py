@@ -10,6 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 
 from salvo.cli.drawing.boards import draw_hull, draw_key
+from salvo.cli.drawing.calls import minutes
 from salvo.cli.drawing.chart import Mark, fleet_chart
 from salvo.cli.drawing.look import COMPACT, Look
 from salvo.cli.failure import Failure
@@ -19,7 +20,7 @@ from salvo.cli.screens.layout import Layout
 from salvo.cli.screens.page import Words
 from salvo.cli.screens.sea import Sea
 from salvo.cli.screens.table import ARROWS, HURRY_SECONDS, WAYS_OUT, Table
-from salvo.cli.session.followed_match import Game, minutes
+from salvo.cli.session.followed_match import FollowedMatch
 from salvo.cli.text import plain
 from salvo.sdk import Cell, Client, Fleet, Phase, Refusal, Ship
 
@@ -47,7 +48,7 @@ class Placing(Table):
         *(way if way.key != "x" else Binding("x", "resign", show=False) for way in WAYS_OUT),
     ]
 
-    def __init__(self, client: Client, look: Look, game: Game, fleet: Fleet | None) -> None:
+    def __init__(self, client: Client, look: Look, game: FollowedMatch, fleet: Fleet | None) -> None:
         super().__init__(client, look, game)
         self.plan = Layout(game.rules)
         self._given = fleet

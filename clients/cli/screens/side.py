@@ -4,12 +4,12 @@ from rich.text import Text
 from textual.containers import Vertical
 
 from salvo.cli.drawing.boards import MARGIN, draw_hull
-from salvo.cli.drawing.calls import call
+from salvo.cli.drawing.calls import call, minutes
 from salvo.cli.drawing.chart import Mark, last_shot_at, lengths_afloat, sea_chart
 from salvo.cli.drawing.look import COMPACT, Look
 from salvo.cli.screens.page import Words
 from salvo.cli.screens.sea import Sea
-from salvo.cli.session.followed_match import Game, minutes
+from salvo.cli.session.followed_match import FollowedMatch
 from salvo.cli.text import plain
 from salvo.sdk import Cell, Phase, Result
 
@@ -18,7 +18,7 @@ _INKS = {Result.MISS: "", Result.HIT: "#ff9f43", Result.SUNK: "#ff8a80"}
 
 
 class Side(Vertical):
-    def __init__(self, game: Game, seat: int) -> None:
+    def __init__(self, game: FollowedMatch, seat: int) -> None:
         self._game, self._seat, self._own = game, seat, seat == game.seat
         self._title, self._afloat, self._calls = (Words(classes=it) for it in ("title", "afloat", "calls"))
         self._sea = Sea(game.rules, id="own" if self._own else "enemy", takes_mouse=not self._own)

@@ -14,7 +14,7 @@ from salvo.cli.screens.dialogs import Confirm, Read
 from salvo.cli.screens.guide import guide, heading
 from salvo.cli.screens.page import Page, Words
 from salvo.cli.screens.sea import fitted
-from salvo.cli.session.followed_match import Game
+from salvo.cli.session.followed_match import FollowedMatch
 from salvo.sdk import Client, Phase
 
 MAX_TYPED = 12
@@ -41,7 +41,7 @@ class Table(Page[str], inherit_bindings=False):
     KEYS: ClassVar[str]
     BINDINGS: ClassVar[list[BindingType]] = []
 
-    def __init__(self, client: Client, look: Look, game: Game) -> None:
+    def __init__(self, client: Client, look: Look, game: FollowedMatch) -> None:
         terms = game.match.terms
         kind = ", rated" if terms.rated else ", in a tournament" if terms.competition else ""
         players = f"{terms.players[game.seat]} against {game.opponent}"

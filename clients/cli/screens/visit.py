@@ -4,13 +4,13 @@ Leaving never resigns. It takes back an open challenge or a place in the queue, 
 """
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar
 
 from textual.app import App
 from textual.screen import ModalScreen
 
-from salvo.cli.drawing.calls import LEFT_OPEN, describe
+from salvo.cli.drawing.calls import describe
 from salvo.cli.drawing.look import Look
 from salvo.cli.failure import Failure, Status
 from salvo.cli.screens.battle import Battle, Ending
@@ -19,12 +19,12 @@ from salvo.cli.screens.page import Page
 from salvo.cli.screens.placing import Placing
 from salvo.cli.screens.waiting import Challenge, Waiting
 from salvo.cli.session.entrant import play_through
-from salvo.cli.session.followed_match import Game
-from salvo.cli.session.lobby import Wishes, find_match, take_back, waiting_match
+from salvo.cli.session.followed_match import FollowedMatch
+from salvo.cli.session.interrupting import run_until
+from salvo.cli.session.lobby import Wishes, find_match, waiting_match
 from salvo.sdk import Client, Code, Phase, Refusal, Withdrawn
 from salvo.server.engine.match import Match
 
-Outcome = TypeVar("Outcome")
 Shown = TypeVar("Shown", bound=Page[Any])
 
 RESULT_SECONDS = 8
@@ -78,7 +78,9 @@ class Visit:
         page = await self._show(
             Waiting(self._client, self._look, queue if wishes.ladder else "Finding the game...")
         )
-        if found := await _unless_left(page, find_match(self._client, wishes, self._tell)):
+        finding = await run_until(page.answer, find_match(self._client, wishes, self._tell))
+        if not finding.cancelled():
+            found = finding.result()
             if found.resumed:
                 self._notice = "This is your unfinished game. To start another, add --new."
             await self._play_on(found.id, found.code, must_play=must_play)
@@ -96,33 +98,31 @@ class Visit:
             match_id = await (await self._show(Ending(self._client, self._look, game))).answer
             code, must_play = "", False
 
-    async def _play(self, match_id: str, code: str = "") -> Game:
+    async def _play(self, match_id: str, code: str = "") -> FollowedMatch:
         """Show a match until it is over or the person leaves it."""
-        game = Game(self._client, (await self._client.get_match(match_id))[-1])
-        following = asyncio.create_task(game.follow())
+        game = FollowedMatch(self._client, (await self._client.get_match(match_id))[-1])
         self.farewell = ""
-        try:
-            while not game.match.outcome:
-                page = await self._show(self._page_of(game, code))
-                either: list[asyncio.Future[Any]] = [page.answer, following]
-                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        async with game.following(self._on_end, self._bid_farewell):
+            keeping_up = asyncio.create_task(game.keep_up())
+            try:
+                while not game.match.outcome:
+                    page = await self._show(self._page_of(game, code))
+                    either: list[asyncio.Future[Any]] = [page.answer, keeping_up]
+                    await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+                    game.on_change = lambda: None
+                    if keeping_up.done():
+                        keeping_up.result()
+                    elif not page.answer.result():
+                        break
+            finally:
+                keeping_up.cancel()
                 game.on_change = lambda: None
-                if following.done():
-                    following.result()
-                elif not page.answer.result():
-                    break
-        finally:
-            following.cancel()
-            game.on_change = lambda: None
-            if game.match.phase is Phase.ENDED:
-                self._on_end(game.match)
-            elif game.match.phase is Phase.CHALLENGE and game.match.terms.challenger == game.seat:
-                await take_back(self._client, game.id)
-            elif game.match.phase in (Phase.PLACEMENT, Phase.BATTLE):
-                self.farewell = LEFT_OPEN
         return game
 
-    def _page_of(self, game: Game, code: str) -> Page[str]:
+    def _bid_farewell(self, words: str) -> None:
+        self.farewell = words
+
+    def _page_of(self, game: FollowedMatch, code: str) -> Page[str]:
         if game.match.phase is Phase.CHALLENGE:
             return Challenge(self._client, self._look, game, code, code and self._wishes.join_command(code))
         if game.match.phase is Phase.PLACEMENT:
@@ -155,7 +155,10 @@ class Visit:
             news.append(words)
             self._tell(words)
 
-        await _unless_left(await wait(), play_through(self._client, name, play, tell))
+        await wait()
+        playing = await run_until(left, play_through(self._client, name, play, tell))
+        if not playing.cancelled():
+            playing.result()
         if not left.done():
             self.farewell = "\n".join(news[-1:])
         return not left.done()
@@ -181,15 +184,3 @@ class Visit:
             await self._app.pop_screen()
         before, self._page = self._page, page
         await (self._app.switch_screen(page) if before else self._app.push_screen(page))
-
-
-async def _unless_left(page: Page[Any], work: Coroutine[Any, Any, Outcome]) -> Outcome | None:
-    """What `work` gives, or None if the person leaves the page first. Either way it has tidied up."""
-    task = asyncio.create_task(work)
-    try:
-        either: list[asyncio.Future[Any]] = [task, page.answer]
-        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        task.cancel()
-        await asyncio.wait([task])
-    return None if task.cancelled() else task.result()

@@ -6,10 +6,11 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from salvo.cli.drawing.calls import minutes
 from salvo.cli.drawing.look import Look
 from salvo.cli.screens.guide import heading
 from salvo.cli.screens.page import Page, Words
-from salvo.cli.session.followed_match import Game, minutes
+from salvo.cli.session.followed_match import FollowedMatch
 from salvo.cli.text import plain
 from salvo.sdk import Client, Phase
 
@@ -40,10 +41,10 @@ class Challenge(Waiting, inherit_bindings=False):
         Binding("q", "app.quit", "Quit"),
     ]
 
-    def __init__(self, client: Client, look: Look, game: Game, code: str, command: str) -> None:
+    def __init__(self, client: Client, look: Look, game: FollowedMatch, code: str, command: str) -> None:
         self._game, self._command = game, command
         terms = game.match.terms
-        self._incoming = terms.challenger != game.seat
+        self._incoming = not game.is_challenger
         clock = terms.time_control
         about = (
             f"{terms.rules.name} rules, with {minutes(clock.shot_ms / 1000)} for a shot "

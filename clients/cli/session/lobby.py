@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from typing import NamedTuple
 
 from salvo.cli.failure import Failure
@@ -12,7 +12,6 @@ from salvo.sdk import Client, Code, Fleet, MatchSummary, Phase, Refusal, Rules, 
 from salvo.sdk.house import BOTS
 
 _HOUSE_START_SECONDS = 10
-_FAREWELL_SECONDS = 1
 
 
 class Wishes(NamedTuple):
@@ -122,9 +121,3 @@ async def waiting_match(client: Client, wishes: Wishes) -> MatchSummary | None:
             if not wishes.fleet or not placed or set(placed.fleet) == set(wishes.fleet):
                 return match
     return challenge
-
-
-async def take_back(client: Client, match_id: str) -> None:
-    """Cancel a challenge on the way out, without holding up a person who is leaving."""
-    with suppress(Refusal, TimeoutError):
-        await asyncio.wait_for(client.cancel(match_id), _FAREWELL_SECONDS)

@@ -1,4 +1,4 @@
-"""`salvo play`: a person plays, on the whole screen (`screens`) or line by line (`line_visit`)."""
+"""`salvo play`: a person plays, on the whole screen (`screens`) or line by line (`lines`)."""
 
 import json
 import os
