@@ -1,13 +1,14 @@
-"""A replica run as a child process on free loopback ports, for the demo, benchmarks and tests."""
+"""A replica run as a child process: the one way that Salvo starts one, for a game, a benchmark or a test."""
 
 import json
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
+from http.client import HTTPConnection
 from pathlib import Path
-from typing import Self
+from typing import IO, Self
 
 from salvo._child import child_process, environment_without_settings
 from salvo.server.engine.refusal import Code, Refusal
@@ -15,9 +16,19 @@ from salvo.server.engine.refusal import Code, Refusal
 _START_SECONDS = 300  # Long enough to install a store.
 
 
-class LocalReplica:
-    """With neither `data_dir` nor `redis`, the replica has a store that is thrown away with it.
+def replica_process(
+    *flags: str, stdout: IO[bytes] | int, stderr: IO[bytes] | int, python: str = sys.executable
+) -> AbstractContextManager[subprocess.Popen[bytes]]:
+    """`salvo serve` for the length of a block. Its flags alone configure it."""
+    # With -P, a file in the working folder cannot take the place of a module.
+    command = [python, "-P", "-m", "salvo.cli", "serve", *flags]
+    return child_process(command, env=environment_without_settings(), stdout=stdout, stderr=stderr)
 
+
+class LocalReplica:
+    """A replica on free loopback ports, which is serving once its block begins.
+
+    With neither `data_dir` nor `redis`, it has a store that is thrown away with it.
     It runs the Salvo that is installed for `python`, which may be another release.
     """
 
@@ -40,15 +51,10 @@ class LocalReplica:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="salvo-")))
             store = ["--redis", self._redis] if self._redis else ["--data-dir", str(self._data_dir or folder)]
             ports = ["--listen", "127.0.0.1:0", "--metrics", "127.0.0.1:0"]
-            environment = environment_without_settings()
             self.log = folder / "serve.log"
+            flags, log = [*ports, *store, *self._flags], stack.enter_context(self.log.open("wb"))
             self.process = stack.enter_context(
-                child_process(
-                    [self._python, "-m", "salvo.cli", "serve", *ports, *store, *self._flags],
-                    env=environment,
-                    stdout=stack.enter_context(self.log.open("wb")),
-                    stderr=subprocess.STDOUT,
-                )
+                replica_process(*flags, stdout=log, stderr=subprocess.STDOUT, python=self._python)
             )
             self.pid = self.process.pid
             serving = self._wait_until_serving()
@@ -61,6 +67,11 @@ class LocalReplica:
 
     def stop(self) -> None:
         self._stack.close()
+
+    def read_metrics(self, timeout: float) -> str:
+        with closing(HTTPConnection(self.metrics_address, timeout=timeout)) as connection:
+            connection.request("GET", "/metrics")
+            return connection.getresponse().read().decode()
 
     def _wait_until_serving(self) -> dict[str, str]:
         give_up = time.monotonic() + _START_SECONDS

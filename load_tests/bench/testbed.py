@@ -10,8 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, closing, suppress
-from http.client import HTTPConnection
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -153,9 +152,7 @@ class Testbed:
 
     def _sample(self, seconds: float) -> Sample:
         try:
-            with closing(HTTPConnection(self._servers[0].metrics_address, timeout=60)) as connection:
-                connection.request("GET", "/metrics")
-                live = re.search(rb"^salvo_live_matches (\S+)", connection.getresponse().read(), re.MULTILINE)
+            live = re.search(r"^salvo_live_matches (\S+)", self._servers[0].read_metrics(60), re.MULTILINE)
         except OSError as error:
             raise RuntimeError(f"The replica stopped answering: {error}.") from error
         assert live is not None

@@ -1,18 +1,18 @@
-"""The clients of a run: the load generator's players, and spectators.
+"""The clients of a run: the load generator's players and spectators, with their traffic recorded.
 
 An event enters a history before the client looks at it, so nothing that a client would mend or skip is
 hidden from the checker.
 """
 
-import asyncio
 import time
 from collections.abc import Callable
 
-from salvo._wire.errors import decode_refusal
 from salvo.load.chaos.history import History
 from salvo.load.generator.player import Player
+from salvo.load.generator.spectator import Spectator
+from salvo.load.generator.tally import Tally
 from salvo.v1.events_pb2 import Event
-from salvo.v1.matches_pb2 import Command, FollowRequest, PlayResponse
+from salvo.v1.matches_pb2 import PlayResponse
 
 _WITHHELD_SHOT = 3  # No fleet can be sunk by then, so the clock is the only way for the match to end.
 _LAST_FACTS = ("ended", "withdrawn")
@@ -82,35 +82,16 @@ class Witness:
             self.outbox.append(command)
 
 
-class Spectator:
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.outbox: list[Command] = []
-        self.ready = asyncio.Event()
+class RecordedSpectator(Spectator):
+    def __init__(self, name: str, tally: Tally) -> None:
+        super().__init__(name, tally)
         self.histories: dict[str, History] = {}
-        self.latest: dict[str, Event] = {}
 
     def watch(self, match_id: str) -> None:
         self.histories[match_id] = History(None)
-        self.latest[match_id] = Event()
-        self._follow(match_id)
-        self.ready.set()
-
-    def resume(self, now: float) -> None:
-        self.outbox.clear()
-        for match_id in self.latest:
-            self._follow(match_id)
+        super().watch(match_id)
 
     def receive(self, frame: PlayResponse, now: float) -> None:
         for event in frame.events:
             self.histories.setdefault(event.match_id, History(None)).see(event)
-            self.latest[event.match_id] = event
-            if event.WhichOneof("fact") in _LAST_FACTS:
-                del self.latest[event.match_id]
-        for reply in frame.replies:
-            raise decode_refusal(reply.error)  # A command without an id is answered only if refused.
-
-    def _follow(self, match_id: str) -> None:
-        latest = self.latest[match_id]
-        follow = FollowRequest(match_id=match_id, after=latest.number, after_time_ms=latest.time_ms)
-        self.outbox.append(Command(follow=follow))
+        super().receive(frame, now)

@@ -9,13 +9,13 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from salvo.load.chaos.clients import Spectator, Witness
+from salvo.load.chaos.clients import RecordedSpectator, Witness
 from salvo.load.chaos.competitions import RULES, Competitions
 from salvo.load.chaos.entrant import Entrant
 from salvo.load.chaos.history import History
 from salvo.load.generator.plan import Plan
 from salvo.load.generator.player import Player
-from salvo.load.generator.stream import stay_connected
+from salvo.load.generator.stream import GeneratedClient, route_from, run_stream
 from salvo.load.generator.tally import Tally
 from salvo.sdk import Client
 from salvo.server.engine.rules import PRESETS
@@ -36,7 +36,9 @@ class Crowd:
         self.tally = Tally()
         self.started = 0
         self._addresses = addresses
-        self._spectators = [Spectator(f"spectator-{place}") for place in range(len(addresses))]
+        self._spectators = [
+            RecordedSpectator(f"spectator-{place}", self.tally) for place in range(len(addresses))
+        ]
         self._audience = itertools.cycle(
             [each for spectator in self._spectators for each in (spectator, *[None] * (_WATCH_ONE_IN - 1))]
         )
@@ -47,7 +49,11 @@ class Crowd:
             host = Player(f"{rules.name}-host", plan, self.tally, guest.name)
             self._guests.append(Witness(guest))
             self._hosts.append(Witness(host, self._offer_to_spectators))
-        self._groups: list[Sequence[Witness | Spectator]] = [self._hosts, self._guests, self._spectators]
+        self._groups: list[Sequence[Witness | RecordedSpectator]] = [
+            self._hosts,
+            self._guests,
+            self._spectators,
+        ]
         self._sides = itertools.cycle((self._hosts, self._guests))
         plan = Plan(PRESETS[RULES], matches=0, seconds=0)
         # Entrants never run out of games, so their events must not hide that the others are stuck.
@@ -66,9 +72,9 @@ class Crowd:
         operator = self._clients[0]
         token = await operator.create_account("chaos", scopes=["load", "admin"])
         for offset, group in enumerate(self._groups):
-            for place, talker in enumerate(group, offset):
-                await operator.create_player(talker.name)
-                self._stream(talker, place, token, self.tally)
+            for place, member in enumerate(group, offset):
+                await operator.create_player(member.name)
+                self._stream(member, place, token, self.tally)
         await self.competitions.open_ladder()
         for place, entrant in enumerate((*self._climbers, *self._contenders)):
             client = self._client(place)
@@ -110,28 +116,25 @@ class Crowd:
         def over() -> bool:
             busy = any(each.player.busy for each in self._witnesses)
             busy |= not all(task.done() for task in self._competing)
-            return not busy and not any(spectator.latest for spectator in self._spectators)
+            return not busy and not any(spectator.busy for spectator in self._spectators)
 
         return await self._until(over, self.entrants_tally)
 
     def histories(self) -> dict[str, list[History]]:
         by_match = defaultdict(list)
-        clients: list[Witness | Spectator] = [*self._witnesses, *self._spectators]
+        clients: list[Witness | RecordedSpectator] = [*self._witnesses, *self._spectators]
         for client in clients:
             for match_id, history in client.histories.items():
                 by_match[match_id].append(history)
         return by_match
 
-    def _route(self, place: int) -> list[str]:
-        first = place % len(self._addresses)
-        return [*self._addresses[first:], *self._addresses[:first]]
-
     def _client(self, place: int) -> Client:
-        self._clients.append(Client(",".join(self._route(place)), patience=PATIENCE_SECONDS))
+        self._clients.append(Client(route_from(place, self._addresses), patience=PATIENCE_SECONDS))
         return self._clients[-1]
 
-    def _stream(self, talker: Witness | Spectator, place: int, token: str, tally: Tally) -> None:
-        self._streams.append(asyncio.create_task(stay_connected(talker, self._route(place), token, tally)))
+    def _stream(self, client: GeneratedClient, place: int, token: str, tally: Tally) -> None:
+        route = route_from(place, self._addresses)
+        self._streams.append(asyncio.create_task(run_stream(client, route, token, tally)))
 
     def _offer_to_spectators(self, match_id: str) -> None:
         if spectator := next(self._audience):

@@ -4,9 +4,8 @@ A fault reaches only processes that were started here, and is mended before the 
 """
 
 import asyncio
-import http.client
 import signal
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from salvo._wire.address import split_address
 from salvo.load.chaos.relay import Relay
@@ -93,7 +92,7 @@ class Service:
         def stop(place: int, name: str) -> None:
             replica = self._replicas.pop(place)
             with suppress(OSError):
-                self.output[f"{name}.metrics"] = _scrape(replica.metrics_address)
+                self.output[f"{name}.metrics"] = replica.read_metrics(_SCRAPE_SECONDS)
             replica.process.send_signal(how)
             try:
                 replica.process.wait(_EXIT_SECONDS)
@@ -105,9 +104,3 @@ class Service:
         self._stopped += 1
         names = {place: f"replica-{place}-{self._stopped:03}" for place in places}
         await asyncio.gather(*(asyncio.to_thread(stop, *each) for each in names.items()))
-
-
-def _scrape(address: str) -> str:
-    with closing(http.client.HTTPConnection(address, timeout=_SCRAPE_SECONDS)) as connection:
-        connection.request("GET", "/metrics")
-        return connection.getresponse().read().decode()

@@ -12,7 +12,7 @@ from typing import Literal
 from salvo._tuning import collect_seldom, defer_other_threads
 from salvo.load.generator.pace import Schedule, Thinking
 from salvo.load.generator.plan import Plan
-from salvo.load.generator.stream import Talker, stay_connected
+from salvo.load.generator.stream import GeneratedClient, route_from, run_stream
 from salvo.load.generator.tables import Target, lay_tables
 from salvo.load.generator.tally import Tally
 from salvo.sdk import Client
@@ -38,8 +38,8 @@ class Squad:
         self._pace = Schedule(plan.rate, tally) if plan.rate else thinking
         self._tables = lay_tables(target, plan, tally, self._pace)
         self._started = 0
-        self._connected: list[Talker] = []
-        self._tasks: dict[Talker | str, asyncio.Task[None]] = {}
+        self._connected: list[GeneratedClient] = []
+        self._tasks: dict[GeneratedClient | str, asyncio.Task[None]] = {}
         self._failure: BaseException | None = None
         self._churning = True
         tally.opens = math.inf
@@ -126,16 +126,15 @@ class Squad:
             table.host.start(1, now)
             self._started += 1
 
-    def _connect(self, client: Talker, place: int) -> None:
+    def _connect(self, client: GeneratedClient, place: int) -> None:
         """Give a client a new connection, dropping the one that it has."""
         if old := self._tasks.get(client):
             old.cancel()
-        addresses, first = self._target.addresses, place % len(self._target.addresses)
-        route = [*addresses[first:], *addresses[:first]]
-        connection = stay_connected(client, route, self._target.token, self._tally, self._tls)
+        route = route_from(place, self._target.addresses)
+        connection = run_stream(client, route, self._target.token, self._tally, self._tls)
         self._watch(client, asyncio.create_task(connection))
 
-    def _watch(self, owner: Talker | str, task: asyncio.Task[None]) -> None:
+    def _watch(self, owner: GeneratedClient | str, task: asyncio.Task[None]) -> None:
         def note_failure(done: asyncio.Task[None]) -> None:
             if not done.cancelled():
                 self._failure = done.exception()

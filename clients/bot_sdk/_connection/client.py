@@ -8,8 +8,6 @@ from collections.abc import AsyncGenerator, Callable, Iterable
 from pathlib import Path
 from typing import Self
 
-import grpc
-
 from salvo._wire.events import decode_event
 from salvo._wire.game import decode_fleet, decode_rules, encode_fleet, encode_time_control
 from salvo.sdk._connection.answers import (
@@ -25,7 +23,8 @@ from salvo.sdk._connection.answers import (
     kind_number,
     scope_number,
 )
-from salvo.sdk._connection.channel import SILENCE_SECONDS, Attempts, Replicas, breakage, tls_credentials
+from salvo.sdk._connection.attempts import Attempts
+from salvo.sdk._connection.channel import SILENCE_SECONDS, Replicas, tls_credentials
 from salvo.sdk._connection.connection import Connection
 from salvo.sdk._connection.feed import Feed, Update
 from salvo.sdk._connection.queue import Queue, log_notice
@@ -192,25 +191,24 @@ class Client:
         """Each event after number `after`, past and then live, to the end. A broken feed resumes itself."""
         feed, attempts = Feed(match_id), Attempts(self._replicas)
         while not feed.over:
-            call = Matches(attempts.channel()).Follow(feed.resume(), metadata=connection_of(self).metadata())
-            take = feed.catch_up
-            try:
-                while not feed.over:
-                    async with asyncio.timeout(SILENCE_SECONDS):
-                        answer = await call.read()
-                    if not isinstance(answer, pb.FollowResponse):
-                        raise Refusal(Code.UNAVAILABLE, "the feed ended before the match")
-                    attempts.answered()
-                    if answer.events and answer.events[0].rewound:
-                        after = 0
-                    for update in take(answer):
-                        if update.number > after:
-                            yield update
-                    take = feed.updates
-            except (grpc.aio.AioRpcError, TimeoutError, Refusal) as error:
-                await attempts.failed(breakage(error))
-            finally:
-                call.cancel()
+            async with attempts as channel:
+                call = Matches(channel).Follow(feed.resume(), metadata=connection_of(self).metadata())
+                take = feed.catch_up
+                try:
+                    while not feed.over:
+                        async with asyncio.timeout(SILENCE_SECONDS):
+                            answer = await call.read()
+                        if not isinstance(answer, pb.FollowResponse):
+                            raise Refusal(Code.UNAVAILABLE, "the feed ended before the match")
+                        attempts.answered()
+                        if answer.events and answer.events[0].rewound:
+                            after = 0
+                        for update in take(answer):
+                            if update.number > after:
+                                yield update
+                        take = feed.updates
+                finally:
+                    call.cancel()
 
     @property
     def _rpcs(self) -> Rpcs:

@@ -6,7 +6,8 @@ from typing import NamedTuple, Protocol, TypeAlias, TypeVar
 import grpc
 
 from salvo._wire.statuses import DETAILS_KEY, refusal_of
-from salvo.sdk._connection.channel import SILENCE_SECONDS, Attempts, Replicas
+from salvo.sdk._connection.attempts import Attempts
+from salvo.sdk._connection.channel import SILENCE_SECONDS, Replicas
 from salvo.server.engine.refusal import Code, Refusal
 
 Request = TypeVar("Request")
@@ -14,19 +15,22 @@ Response = TypeVar("Response")
 Method: TypeAlias = Callable[[grpc.aio.Channel], "grpc.aio.UnaryUnaryMultiCallable[Request, Response]"]
 
 
-class Credentials(Protocol):
+class Identity(Protocol):
     """Read afresh for each try, because a client's token and player can change."""
 
-    token: str
-    player: str
+    @property
+    def token(self) -> str: ...
+
+    @property
+    def player(self) -> str: ...
 
 
 class Connection(NamedTuple):
     replicas: Replicas
-    credentials: Credentials
+    identity: Identity
 
     def metadata(self) -> tuple[tuple[str, str], ...]:
-        token, player = self.credentials.token, self.credentials.player
+        token, player = self.identity.token, self.identity.player
         if not (token.isascii() and token.isprintable()):
             raise Refusal(Code.UNAUTHENTICATED, "The token has characters that no token has. Copy it again.")
         if not (player.isascii() and player.isprintable()):

@@ -1,4 +1,4 @@
-"""One player's Play stream, reopened whenever it breaks.
+"""What one player asks and hears on its Play stream, however often that is reopened.
 
 Nothing queued outlives its connection: after a break, calls are sent again and each
 match is followed again from its last event. Only then is it `caught_up`, and moved in.
@@ -11,18 +11,15 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
-import grpc
-
 from salvo._wire.errors import decode_refusal
-from salvo.sdk._connection.channel import SILENCE_SECONDS, Attempts, breakage, pause_before
+from salvo.sdk._connection.attempts import breakage, pause_before
 from salvo.sdk._connection.connection import Connection
 from salvo.sdk._connection.feed import Feed
-from salvo.sdk._connection.frames import write_frames
+from salvo.sdk._connection.play import stay_connected
 from salvo.server.engine.events import Ended, Event, FleetConfirmed, Shot
 from salvo.server.engine.match import Phase
-from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.engine.refusal import Refusal
 from salvo.v1 import matches_pb2 as pb
-from salvo.v1.matches_pb2_grpc import MatchServiceStub
 
 _ATTEND_ID = 1
 
@@ -61,15 +58,15 @@ class Stream:
         self._on_assigned = on_assigned
         self.client_id = secrets.token_hex(16)
         self._ids = itertools.count(_ATTEND_ID + 1)
-        self._outbox: list[pb.Command] = []
-        self._ready = asyncio.Event()
+        self.outbox: list[pb.Command] = []
+        self.ready = asyncio.Event()
         self._asked: dict[int, tuple[asyncio.Future[pb.Reply | None], Following | None]] = {}
         self._followed: dict[str, Following] = {}
 
     def send(self, command: pb.Command) -> None:
         """Queue a command for this connection only."""
-        self._outbox.append(command)
-        self._ready.set()
+        self.outbox.append(command)
+        self.ready.set()
 
     async def call_once(self, command: pb.Command, following: Following | None = None) -> pb.Reply | None:
         """A command's answer, or None if the connection breaks first."""
@@ -117,33 +114,16 @@ class Stream:
 
     async def run(self) -> NoReturn:
         """Stay connected. Raises the refusal that makes that impossible."""
-        attempts = Attempts(self._connection.replicas)
-        while True:
-            try:
-                await self._converse(attempts)
-            except (grpc.aio.AioRpcError, TimeoutError, Refusal) as error:
-                self._forget_connection()
-                await attempts.failed(breakage(error))
-
-    async def _converse(self, attempts: Attempts) -> NoReturn:
-        call = MatchServiceStub(attempts.channel()).Play(metadata=self._connection.metadata())
-        self.send(pb.Command(id=_ATTEND_ID, attend=pb.AttendRequest(client_id=self.client_id)))
-        heard = asyncio.Event()
-        writing = asyncio.create_task(write_frames(call, self._outbox, self._ready, heard))
         try:
-            while True:
-                async with asyncio.timeout(SILENCE_SECONDS):
-                    frame = await call.read()
-                if not isinstance(frame, pb.PlayResponse):
-                    raise Refusal(Code.UNAVAILABLE, "the server closed the stream")
-                heard.set()
-                self._receive(frame)
-                attempts.answered()
-        finally:
-            writing.cancel()
-            call.cancel()
+            await stay_connected(self._connection, self, lambda _: self._forget_connection())
+        except Refusal:
+            self._forget_connection()
+            raise
 
-    def _receive(self, frame: pb.PlayResponse) -> None:
+    def resume(self, now: float) -> None:
+        self.send(pb.Command(id=_ATTEND_ID, attend=pb.AttendRequest(client_id=self.client_id)))
+
+    def receive(self, frame: pb.PlayResponse, now: float) -> None:
         for event in frame.events:
             following = self._followed.get(event.match_id)
             if following is None:
@@ -196,7 +176,7 @@ class Stream:
 
     def _forget_connection(self) -> None:
         self.attending.clear()
-        self._outbox.clear()
+        self.outbox.clear()
         for answered, _ in self._asked.values():
             if not answered.done():
                 answered.set_result(None)

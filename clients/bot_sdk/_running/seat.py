@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from salvo._wire.game import encode_fleet
-from salvo.sdk._connection.channel import PASSING, pause_before
+from salvo.sdk._connection.attempts import PASSING, pause_before
 from salvo.sdk._connection.stream import Following, Stream
 from salvo.sdk._game.conduct import BotError, checked_fleet, checked_shot, is_open
 from salvo.sdk._game.view import View

@@ -9,7 +9,6 @@ import asyncio
 import os
 import socket
 import subprocess
-import sys
 import time
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
@@ -18,12 +17,12 @@ from pathlib import Path
 import grpc
 import platformdirs
 
-from salvo._child import child_process, environment_without_settings
 from salvo._wire.address import is_loopback
 from salvo.cli import options
 from salvo.cli.failure import Failure, Status
 from salvo.cli.text import tell
 from salvo.sdk._connection.channel import FIRST_CONTACT_SECONDS, open_channel
+from salvo.server.local import replica_process
 from salvo.server.store.local.private import (
     StoreMissing,
     address_file,
@@ -148,18 +147,10 @@ class _OwnServer:
 
     def _start(self, address: str) -> subprocess.Popen[bytes]:
         self._child.close()
-        serve = ["serve", "--listen", address, "--data-dir", str(self._data_dir)]
-        environment = environment_without_settings()
+        flags = ["--listen", address, "--data-dir", str(self._data_dir)]
         with self._log.open("wb") as log:
             # The server never writes to its standard output, but by keeping it open it holds the lock.
-            return self._child.enter_context(
-                child_process(
-                    [sys.executable, "-P", "-m", "salvo.cli", *serve],
-                    env=environment,
-                    stdout=self._lock,
-                    stderr=log,
-                )
-            )
+            return self._child.enter_context(replica_process(*flags, stdout=self._lock, stderr=log))
 
     def _last_address(self) -> str:
         """Where the data folder was last served on this machine's loopback, or nothing."""
