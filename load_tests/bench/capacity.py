@@ -9,7 +9,7 @@ import argparse
 from salvo.load.bench.command import Report, between, conclude
 from salvo.load.bench.figures import Figure, judge
 from salvo.load.bench.machine import describe_temporary
-from salvo.load.bench.testbed import Load, Testbed
+from salvo.load.bench.testbed import LoadOptions, Testbed
 
 _THINK_SECONDS = 10
 
@@ -17,8 +17,8 @@ _THINK_SECONDS = 10
 def _bench(matches: int, connections: int, seconds: int) -> Report:
     print(hardware := describe_temporary(), flush=True)
     loads = [
-        Load(matches, seconds / 2, "ladder", _THINK_SECONDS, ramp_up=seconds / 2),
-        Load(connections // 2, seconds / 4, "crowd", _THINK_SECONDS, ramp_up=seconds / 4),
+        LoadOptions(matches, seconds / 2, "ladder", _THINK_SECONDS, ramp_up=seconds / 2),
+        LoadOptions(connections // 2, seconds / 4, "crowd", _THINK_SECONDS, ramp_up=seconds / 4),
     ]
     figures, errors = [], 0
     for load in loads:

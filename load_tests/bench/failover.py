@@ -26,7 +26,7 @@ _KILL_AFTER_SHOTS = 60
 _MOST_SECONDS = 120
 
 
-class _Stopwatch:
+class _FailoverTimer:
     """Kills the replica once every match is well under way, and notes when each moves again."""
 
     def __init__(self, replica: LocalReplica, survivor: LocalReplica) -> None:
@@ -61,8 +61,8 @@ class _Stopwatch:
         return time.process_time() + cpu_seconds(self._survivor)
 
 
-async def _time_a_kill(doomed: LocalReplica, survivor: LocalReplica) -> _Stopwatch:
-    stopwatch = _Stopwatch(doomed, survivor)
+async def _time_a_kill(doomed: LocalReplica, survivor: LocalReplica) -> _FailoverTimer:
+    timer = _FailoverTimer(doomed, survivor)
 
     class Misser(Bot):
         """Lays a ship on the squares that it fires at last, so that no match ends early."""
@@ -71,7 +71,7 @@ async def _time_a_kill(doomed: LocalReplica, survivor: LocalReplica) -> _Stopwat
             return [Ship.parse(at) for at in ("A6-E6", "A7-D7", "A8-C8", "A9-C9", "I10-J10")]
 
         async def fire(self, view: View) -> Cell:
-            stopwatch.see(view)
+            timer.see(view)
             return view.open_cells[0]
 
     async with AsyncExitStack() as stack, asyncio.timeout(_MOST_SECONDS):
@@ -83,12 +83,12 @@ async def _time_a_kill(doomed: LocalReplica, survivor: LocalReplica) -> _Stopwat
         first_end = asyncio.ensure_future(
             anext(runners[0].challenge("bob", games=MATCHES, concurrency=MATCHES))
         )
-        first_end.add_done_callback(lambda _: stopwatch.done.set())
-        await stopwatch.done.wait()
+        first_end.add_done_callback(lambda _: timer.done.set())
+        await timer.done.wait()
         if first_end.done():
             raise RuntimeError(f"A match ended ({first_end.result()['reason']}) before all had moved again.")
         first_end.cancel()
-    return stopwatch
+    return timer
 
 
 def main() -> int:

@@ -22,7 +22,7 @@ import uvloop
 from salvo.load.bench.service import sign_up
 from salvo.load.generator.plan import Plan
 from salvo.load.generator.run import run_load
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.tally import LoadTally
 from salvo.sdk import Client
 from salvo.sdk._connection.channel import open_channel
 from salvo.server.engine.rules import CLASSIC
@@ -92,7 +92,7 @@ def _flood(kind: str, address: str, started: Event) -> None:
 
 
 async def _p99(address: str, token: str) -> float:
-    tally = Tally()
+    tally = LoadTally()
     await run_load([address], token, Plan(CLASSIC, 1, _SECONDS), tally)
     if tally.errors:
         raise RuntimeError(f"The well-behaved client met errors: {tally.error_list()}.")

@@ -11,29 +11,29 @@ from pathlib import Path
 from salvo.load.bench.command import Report, between, conclude
 from salvo.load.bench.figures import judge
 from salvo.load.bench.machine import describe_temporary
-from salvo.load.bench.testbed import Load, Run, Testbed
+from salvo.load.bench.testbed import LoadOptions, MeasuredRun, Testbed
 from salvo.load.stores import ClusterStore, SingleStore
 from salvo.server.store.local.binary import find_store_binary
 
 _SHAPES = [(1, 1), (4, 1), (1, 3), (4, 3)]
 
 
-def _measure(replicas: int, shards: int, matches: int) -> Run:
+def _measure(replicas: int, shards: int, matches: int) -> MeasuredRun:
     kind = SingleStore if shards == 1 else ClusterStore
     with (
         tempfile.TemporaryDirectory(prefix="salvo-bench-") as folder,
         kind(find_store_binary(), Path(folder)) as store,
         Testbed(replicas, store) as testbed,
     ):
-        testbed.play(Load(20))
-        return testbed.play(Load(matches))
+        testbed.play(LoadOptions(20))
+        return testbed.play(LoadOptions(matches))
 
 
 def _bench(matches: int) -> Report:
     print(hardware := describe_temporary())
     print(f"\nCPU for a shot in µs, with {matches:,} matches at once")
     print(f"{'replicas':>8}{'shards':>8}{'replica':>9}{'store':>9}{'both':>9}{'/ first':>9}{'shots/s':>9}")
-    runs: list[Run] = []
+    runs: list[MeasuredRun] = []
     shapes = []
     for replicas, shards in _SHAPES:
         runs.append(run := _measure(replicas, shards, matches))

@@ -16,7 +16,7 @@ import redis
 from salvo.load.bench.machine import cpu_seconds
 from salvo.load.generator.plan import Plan
 from salvo.load.generator.run import run_load
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.tally import LoadTally
 from salvo.sdk import Client
 from salvo.server.engine.rules import CLASSIC
 from salvo.server.local import LocalReplica
@@ -46,6 +46,12 @@ class Cost(NamedTuple):
         return self.replica_cpu_us + self.store_cpu_us
 
 
+class _CpuSeconds(NamedTuple):
+    replica: float
+    store: float
+    generator: float
+
+
 async def measure_service(folder: Path, matches: int, seconds: float) -> Cost:
     with (
         private_store(folder) as url,
@@ -54,15 +60,15 @@ async def measure_service(folder: Path, matches: int, seconds: float) -> Cost:
     ):
         replica, store = psutil.Process(server.pid), psutil.Process(client.info("server")["process_id"])
         token = await sign_up(server.address)
-        await run_load([server.address], token, _WARM_UP, Tally())
+        await run_load([server.address], token, _WARM_UP, LoadTally())
 
         def memory() -> tuple[int, int]:
             return replica.memory_info().rss, client.info("memory")["used_memory"]
 
-        def cpu() -> tuple[float, float, float]:
-            return cpu_seconds(replica), cpu_seconds(store), time.process_time()
+        def cpu() -> _CpuSeconds:
+            return _CpuSeconds(cpu_seconds(replica), cpu_seconds(store), time.process_time())
 
-        tally, samples, cpu_before = Tally(), [memory()], cpu()
+        tally, samples, cpu_before = LoadTally(), [memory()], cpu()
         run = asyncio.create_task(run_load([server.address], token, Plan(CLASSIC, matches, seconds), tally))
         while not run.done():
             await asyncio.wait([run], timeout=_SAMPLE_SECONDS)

@@ -10,7 +10,7 @@ import statistics
 from salvo.load.bench.command import Report, between, conclude
 from salvo.load.bench.figures import Figure, judge
 from salvo.load.bench.machine import describe_temporary
-from salvo.load.bench.testbed import Load, Testbed
+from salvo.load.bench.testbed import LoadOptions, Testbed
 
 _MATCHES = 100
 _THINK_SECONDS = 0.1
@@ -23,7 +23,7 @@ def _bench(minutes: int) -> Report:
     print(hardware := describe_temporary(), flush=True)
     seconds = minutes * 60
     with Testbed() as testbed:
-        run = testbed.play(Load(_MATCHES, seconds, think=_THINK_SECONDS, ramp_up=_MATCH_SECONDS))
+        run = testbed.play(LoadOptions(_MATCHES, seconds, think=_THINK_SECONDS, ramp_up=_MATCH_SECONDS))
     print(f"{run}\n\n{'minute':>6}{'live':>7}{'RSS in MB':>11}")
     loaded = [sample for sample in run.samples if sample.seconds <= _MATCH_SECONDS + seconds]
     rows = loaded[:: len(loaded) // _ROWS + 1]

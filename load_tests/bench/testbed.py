@@ -28,7 +28,7 @@ _SAMPLE_SECONDS = 2
 _PLAY_OUT_SECONDS = 600
 
 
-class Load(NamedTuple):
+class LoadOptions(NamedTuple):
     """`seconds` follow the ramp-up. Then seats that think resign, and the others play their matches out."""
 
     matches: int
@@ -53,7 +53,7 @@ class Sample(NamedTuple):
     live: int
 
 
-class Run(NamedTuple):
+class MeasuredRun(NamedTuple):
     """CPU is for one shot, summed over the replicas and over the shards."""
 
     shots: int
@@ -105,7 +105,7 @@ class Testbed:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def play(self, load: Load) -> Run:
+    def play(self, load: LoadOptions) -> MeasuredRun:
         addresses = ",".join(server.address for server in self._servers)
         command = [
             sys.executable,
@@ -135,7 +135,7 @@ class Testbed:
             summary = json.loads(output.read() or "{}")
         if not (shots := summary.get("shots")):
             raise RuntimeError("No shot landed.")
-        return Run(
+        return MeasuredRun(
             shots=shots,
             shots_per_second=summary["shots_per_second"],
             matches_finished=summary["matches_finished"],

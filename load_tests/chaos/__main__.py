@@ -15,7 +15,7 @@ from pathlib import Path
 import uvloop
 
 from salvo.load.chaos.checker import CHECKS
-from salvo.load.chaos.run import Outcome, run
+from salvo.load.chaos.run import ChaosOutcome, run
 from salvo.load.chaos.schedule import rounds_of
 from salvo.load.chaos.standings import CHECK
 from salvo.load.stores import ClusterStore, SentinelStore, SingleStore, StoreGroup
@@ -52,7 +52,7 @@ def _options() -> argparse.Namespace:
     return options
 
 
-def _report(outcome: Outcome, options: argparse.Namespace, seconds: float) -> None:
+def _report(outcome: ChaosOutcome, options: argparse.Namespace, seconds: float) -> None:
     counts, violations = outcome.counts, outcome.violations
     print(f"\n{outcome.faults.total()} faults over {counts['matches']:,} matches in {seconds:.0f} s")
     print(f"{counts['rated_games']:,} rated games besides, and {counts['tournament_games']:,} in tournaments")

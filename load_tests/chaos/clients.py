@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable
 
 from salvo.load.chaos.history import History
-from salvo.load.generator.player import Player
+from salvo.load.generator.player import GeneratedPlayer
 from salvo.load.generator.spectator import Spectator
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.tally import LoadTally
 from salvo.v1.events_pb2 import Event
 from salvo.v1.matches_pb2 import PlayResponse
 
@@ -18,10 +18,10 @@ _WITHHELD_SHOT = 3  # No fleet can be sunk by then, so the clock is the only way
 _LAST_FACTS = ("ended", "withdrawn")
 
 
-class Witness:
+class RecordedPlayer:
     """A generated player whose traffic is recorded, and which stalls in a match when told to."""
 
-    def __init__(self, player: Player, on_match: Callable[[str], None] = lambda _: None) -> None:
+    def __init__(self, player: GeneratedPlayer, on_match: Callable[[str], None] = lambda _: None) -> None:
         self.name = player.name
         self.outbox = player.outbox
         self.ready = player.ready
@@ -83,7 +83,7 @@ class Witness:
 
 
 class RecordedSpectator(Spectator):
-    def __init__(self, name: str, tally: Tally) -> None:
+    def __init__(self, name: str, tally: LoadTally) -> None:
         super().__init__(name, tally)
         self.histories: dict[str, History] = {}
 

@@ -8,11 +8,11 @@ import itertools
 import time
 from collections.abc import Sequence
 
-from salvo.load.chaos.clients import Witness
-from salvo.load.chaos.standings import Published, Table
+from salvo.load.chaos.clients import RecordedPlayer
+from salvo.load.chaos.standings import Published, PublishedTournament
 from salvo.sdk import Client
 from salvo.sdk._connection.client import connection_of
-from salvo.sdk._connection.queue import Queue
+from salvo.sdk._connection.queue import LadderWaiter
 from salvo.sdk._connection.rpcs import Rpcs
 from salvo.v1 import ladder_pb2
 from salvo.v1 import tournaments_pb2 as pb
@@ -36,7 +36,7 @@ class Competitions:
         self._operator = operator
         self._rpcs = Rpcs(connection_of(operator))
         self._clock = TimeControl(shot_ms=round(shot_seconds * 1000), reserve_ms=0)
-        self._queues: list[Queue] = []
+        self._queues: list[LadderWaiter] = []
         self._tournaments: list[str] = []
         self._open = True
 
@@ -50,9 +50,9 @@ class Competitions:
         for queue in self._queues:
             queue.close()
 
-    async def climb(self, client: Client, entrant: Witness) -> None:
+    async def climb(self, client: Client, entrant: RecordedPlayer) -> None:
         """Keep a few rated games going."""
-        queue = Queue(connection_of(client), RULES, on_notice=lambda _: None)
+        queue = LadderWaiter(connection_of(client), RULES, on_notice=lambda _: None)
         self._queues.append(queue)
         given: set[str] = set()
         while self._open and (match_id := await queue.next_match()):
@@ -95,8 +95,8 @@ class Competitions:
     async def _tournament(self, name: str) -> pb.Tournament:
         return (await self._rpcs.get_tournament(name=name)).tournament
 
-    async def _table(self, name: str) -> Table:
-        return Table(
+    async def _table(self, name: str) -> PublishedTournament:
+        return PublishedTournament(
             await self._tournament(name),
             [entrant async for entrant in self._rpcs.list_entrants(name=name)],
             [pairing async for pairing in self._rpcs.list_pairings(name=name)],

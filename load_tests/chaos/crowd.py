@@ -9,14 +9,14 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from salvo.load.chaos.clients import RecordedSpectator, Witness
+from salvo.load.chaos.clients import RecordedPlayer, RecordedSpectator
 from salvo.load.chaos.competitions import RULES, Competitions
-from salvo.load.chaos.entrant import Entrant
+from salvo.load.chaos.entrant import CompetingPlayer
 from salvo.load.chaos.history import History
 from salvo.load.generator.plan import Plan
-from salvo.load.generator.player import Player
+from salvo.load.generator.player import GeneratedPlayer
 from salvo.load.generator.stream import GeneratedClient, route_from, run_stream
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.tally import LoadTally
 from salvo.sdk import Client
 from salvo.server.engine.rules import PRESETS
 
@@ -33,7 +33,7 @@ _POLL_SECONDS = 0.02
 
 class Crowd:
     def __init__(self, addresses: Sequence[str]) -> None:
-        self.tally = Tally()
+        self.tally = LoadTally()
         self.started = 0
         self._addresses = addresses
         self._spectators = [
@@ -45,11 +45,11 @@ class Crowd:
         self._hosts, self._guests = [], []
         for rules in PRESETS.values():
             plan = Plan(rules, matches=0, seconds=0, shot_time=SHOT_SECONDS)
-            guest = Player(f"{rules.name}-guest", plan, self.tally)
-            host = Player(f"{rules.name}-host", plan, self.tally, guest.name)
-            self._guests.append(Witness(guest))
-            self._hosts.append(Witness(host, self._offer_to_spectators))
-        self._groups: list[Sequence[Witness | RecordedSpectator]] = [
+            guest = GeneratedPlayer(f"{rules.name}-guest", plan, self.tally)
+            host = GeneratedPlayer(f"{rules.name}-host", plan, self.tally, guest.name)
+            self._guests.append(RecordedPlayer(guest))
+            self._hosts.append(RecordedPlayer(host, self._offer_to_spectators))
+        self._groups: list[Sequence[RecordedPlayer | RecordedSpectator]] = [
             self._hosts,
             self._guests,
             self._spectators,
@@ -57,12 +57,15 @@ class Crowd:
         self._sides = itertools.cycle((self._hosts, self._guests))
         plan = Plan(PRESETS[RULES], matches=0, seconds=0)
         # Entrants never run out of games, so their events must not hide that the others are stuck.
-        self.entrants_tally = Tally()
+        self.entrants_tally = LoadTally()
         self._climbers, self._contenders = (
-            [Witness(Entrant(f"{side}-{number}", plan, self.entrants_tally)) for number in range(_ENTRANTS)]
+            [
+                RecordedPlayer(CompetingPlayer(f"{side}-{number}", plan, self.entrants_tally))
+                for number in range(_ENTRANTS)
+            ]
             for side in ("climber", "contender")
         )
-        self._witnesses = [*self._hosts, *self._guests, *self._climbers, *self._contenders]
+        self._players = [*self._hosts, *self._guests, *self._climbers, *self._contenders]
         self._clients: list[Client] = []
         self.competitions = Competitions(self._client(0), SHOT_SECONDS)
         self._streams: list[asyncio.Task[None]] = []
@@ -114,7 +117,7 @@ class Crowd:
 
     async def matches_end(self) -> bool:
         def over() -> bool:
-            busy = any(each.player.busy for each in self._witnesses)
+            busy = any(each.player.busy for each in self._players)
             busy |= not all(task.done() for task in self._competing)
             return not busy and not any(spectator.busy for spectator in self._spectators)
 
@@ -122,7 +125,7 @@ class Crowd:
 
     def histories(self) -> dict[str, list[History]]:
         by_match = defaultdict(list)
-        clients: list[Witness | RecordedSpectator] = [*self._witnesses, *self._spectators]
+        clients: list[RecordedPlayer | RecordedSpectator] = [*self._players, *self._spectators]
         for client in clients:
             for match_id, history in client.histories.items():
                 by_match[match_id].append(history)
@@ -132,7 +135,7 @@ class Crowd:
         self._clients.append(Client(route_from(place, self._addresses), patience=PATIENCE_SECONDS))
         return self._clients[-1]
 
-    def _stream(self, client: GeneratedClient, place: int, token: str, tally: Tally) -> None:
+    def _stream(self, client: GeneratedClient, place: int, token: str, tally: LoadTally) -> None:
         route = route_from(place, self._addresses)
         self._streams.append(asyncio.create_task(run_stream(client, route, token, tally)))
 
@@ -140,7 +143,7 @@ class Crowd:
         if spectator := next(self._audience):
             spectator.watch(match_id)
 
-    async def _until(self, condition: Callable[[], bool], *others: Tally) -> bool:
+    async def _until(self, condition: Callable[[], bool], *others: LoadTally) -> bool:
         """False once no event has come for too long. Raises what a client could not ride through."""
         began = time.perf_counter()
         while not condition():

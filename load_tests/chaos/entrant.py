@@ -2,9 +2,9 @@
 
 from random import Random
 
-from salvo.load.generator.player import Player
-from salvo.load.generator.seat import Seat
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.player import GeneratedPlayer
+from salvo.load.generator.seat import GeneratedSeat
+from salvo.load.generator.tally import LoadTally
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.rules import Rules
 from salvo.v1.matches_pb2 import PlayResponse
@@ -12,17 +12,17 @@ from salvo.v1.matches_pb2 import PlayResponse
 _MOST_MISSES = 5
 
 
-class _KnowingSeat(Seat):
+class _KnowingSeat(GeneratedSeat):
     """Both seats draw one fleet from the match's id, and sink it after a few shots at random."""
 
-    def __init__(self, match_id: str, index: int, rules: Rules, tally: Tally) -> None:
+    def __init__(self, match_id: str, index: int, rules: Rules, tally: LoadTally) -> None:
         super().__init__(match_id, index, rules, tally)
         self._fleet = random_fleet(rules, Random(match_id))
         ships = [str(cell) for ship in self._fleet for cell in ship.cells]
         self._order = (*self._order[: Random().randint(0, _MOST_MISSES)], *ships)
 
 
-class Entrant(Player):
+class CompetingPlayer(GeneratedPlayer):
     """A competition may give it either seat, and the match's first event says which."""
 
     def receive(self, frame: PlayResponse, now: float) -> None:

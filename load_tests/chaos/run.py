@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 
 from salvo.load.chaos.checker import Violation, check_match, check_output
 from salvo.load.chaos.crowd import PATIENCE_SECONDS, Crowd
-from salvo.load.chaos.schedule import Fault, Kind
-from salvo.load.chaos.service import Service
+from salvo.load.chaos.schedule import FaultKind, PlannedFault
+from salvo.load.chaos.service import ServiceUnderTest
 from salvo.load.chaos.standings import Published, check_published, game_of
 from salvo.load.stores import StoreGroup
 from salvo.server.engine.refusal import Refusal
@@ -24,18 +24,18 @@ _STALL_EVERY = 6
 
 
 @dataclass
-class Outcome:
-    faults: Counter[Kind] = field(default_factory=Counter)
+class ChaosOutcome:
+    faults: Counter[FaultKind] = field(default_factory=Counter)
     counts: Counter[str] = field(default_factory=Counter)
     violations: list[Violation] = field(default_factory=list)
     output: dict[str, str] = field(default_factory=dict)
 
 
 async def run(
-    store: StoreGroup, rounds: list[list[Fault]], matches: int, say: Callable[[str], None]
-) -> Outcome:
-    service = Service(store)
-    outcome = Outcome(output=service.output)
+    store: StoreGroup, rounds: list[list[PlannedFault]], matches: int, say: Callable[[str], None]
+) -> ChaosOutcome:
+    service = ServiceUnderTest(store)
+    outcome = ChaosOutcome(output=service.output)
     await service.start()
     crowd = Crowd([relay.address for relay in service.relays])
     published = None
@@ -56,11 +56,11 @@ async def run(
 
 
 async def _play(
-    service: Service,
+    service: ServiceUnderTest,
     crowd: Crowd,
-    rounds: list[list[Fault]],
+    rounds: list[list[PlannedFault]],
     matches: int,
-    outcome: Outcome,
+    outcome: ChaosOutcome,
     say: Callable[[str], None],
 ) -> bool:
     total, number = sum(map(len, rounds)), 0
@@ -94,7 +94,7 @@ async def _read_competitions(url: str, crowd: Crowd) -> Published:
     return await crowd.competitions.published()
 
 
-async def _judge(url: str, crowd: Crowd, published: Published | None, outcome: Outcome) -> None:
+async def _judge(url: str, crowd: Crowd, published: Published | None, outcome: ChaosOutcome) -> None:
     histories, counts, salts, games = crowd.histories(), outcome.counts, set(), {}
     tallies = crowd.tally, crowd.entrants_tally
     for tally in tallies:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 REPLICAS = 3
 
 
-class Kind(StrEnum):
+class FaultKind(StrEnum):
     KILL = "kill a replica"
     DRAIN = "drain a replica"
     SHORT_FREEZE = "freeze a replica briefly"
@@ -19,28 +19,28 @@ class Kind(StrEnum):
     FLUSH = "flush the script cache"
 
 
-class Fault(NamedTuple):
+class PlannedFault(NamedTuple):
     """It strikes `delay` seconds after shots are seen to land, and is mended `seconds` later."""
 
-    kind: Kind
+    kind: FaultKind
     replica: int
     delay: float
     seconds: float
 
 
-_ROUND = (*Kind, Kind.CUT, Kind.CUT, Kind.SHORT_FREEZE)
+_ROUND = (*FaultKind, FaultKind.CUT, FaultKind.CUT, FaultKind.SHORT_FREEZE)
 # The freezes lie on both sides of the silence that is an outage, and of the one that gives a replica up.
 _SECONDS = {
-    Kind.KILL: (0.0, 1.0),
-    Kind.SHORT_FREEZE: (0.2, 1.4),
-    Kind.LONG_FREEZE: (2.5, 5.5),
-    Kind.KILL_ALL: (0.5, 2.0),
-    Kind.FREEZE_STORE: (0.5, 3.0),
+    FaultKind.KILL: (0.0, 1.0),
+    FaultKind.SHORT_FREEZE: (0.2, 1.4),
+    FaultKind.LONG_FREEZE: (2.5, 5.5),
+    FaultKind.KILL_ALL: (0.5, 2.0),
+    FaultKind.FREEZE_STORE: (0.5, 3.0),
 }
 _LONGEST_DELAY = 0.4
 
 
-def rounds_of(faults: int, seed: int) -> list[list[Fault]]:
+def rounds_of(faults: int, seed: int) -> list[list[PlannedFault]]:
     """The faults, in rounds. A calm stretch follows each round."""
     rng = Random(seed)
     return [
@@ -49,6 +49,6 @@ def rounds_of(faults: int, seed: int) -> list[list[Fault]]:
     ]
 
 
-def _fault(kind: Kind, rng: Random) -> Fault:
+def _fault(kind: FaultKind, rng: Random) -> PlannedFault:
     seconds = rng.uniform(*_SECONDS.get(kind, (0, 0)))
-    return Fault(kind, rng.randrange(REPLICAS), rng.uniform(0, _LONGEST_DELAY), seconds)
+    return PlannedFault(kind, rng.randrange(REPLICAS), rng.uniform(0, _LONGEST_DELAY), seconds)

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from salvo._wire.address import split_address
 from salvo.load.chaos.relay import Relay
-from salvo.load.chaos.schedule import REPLICAS, Fault, Kind
+from salvo.load.chaos.schedule import REPLICAS, FaultKind, PlannedFault
 from salvo.load.stores import StoreGroup
 from salvo.load.stores.node import wait_for
 from salvo.server.local import LocalReplica
@@ -19,7 +19,7 @@ _SCRAPE_SECONDS = 10
 _EXIT_SECONDS = 60
 
 
-class Service:
+class ServiceUnderTest:
     """`output` is the log and the last metrics of every replica that has been stopped."""
 
     def __init__(self, store: StoreGroup) -> None:
@@ -40,37 +40,37 @@ class Service:
         for relay in self.relays:
             relay.close()
 
-    async def prepare_for(self, fault: Fault) -> None:
+    async def prepare_for(self, fault: PlannedFault) -> None:
         """A deposed primary takes seconds to rejoin. Only the store's next fault has to wait for that."""
-        if fault.kind in (Kind.KILL_STORE, Kind.FREEZE_STORE):
+        if fault.kind in (FaultKind.KILL_STORE, FaultKind.FREEZE_STORE):
             await asyncio.to_thread(self._store.settle)
 
-    async def suffer(self, fault: Fault) -> None:
+    async def suffer(self, fault: PlannedFault) -> None:
         match fault.kind:
-            case Kind.KILL | Kind.DRAIN | Kind.KILL_ALL:
-                places = _EVERY_REPLICA if fault.kind is Kind.KILL_ALL else [fault.replica]
-                await self._stop(signal.SIGTERM if fault.kind is Kind.DRAIN else signal.SIGKILL, *places)
+            case FaultKind.KILL | FaultKind.DRAIN | FaultKind.KILL_ALL:
+                places = _EVERY_REPLICA if fault.kind is FaultKind.KILL_ALL else [fault.replica]
+                await self._stop(signal.SIGTERM if fault.kind is FaultKind.DRAIN else signal.SIGKILL, *places)
                 await asyncio.sleep(fault.seconds)
                 await self._start(*places)
-            case Kind.SHORT_FREEZE | Kind.LONG_FREEZE:
+            case FaultKind.SHORT_FREEZE | FaultKind.LONG_FREEZE:
                 process = self._replicas[fault.replica].process
                 process.send_signal(signal.SIGSTOP)
                 try:
                     await asyncio.sleep(fault.seconds)
                 finally:
                     process.send_signal(signal.SIGCONT)
-            case Kind.KILL_STORE:
+            case FaultKind.KILL_STORE:
                 await asyncio.to_thread(self._kill_store, self._shard(fault))
-            case Kind.FREEZE_STORE:
+            case FaultKind.FREEZE_STORE:
                 await asyncio.to_thread(self._store.freeze, self._shard(fault))
                 await asyncio.sleep(fault.seconds)
                 self._store.thaw()
-            case Kind.CUT:
+            case FaultKind.CUT:
                 self.relays[fault.replica].cut()
-            case Kind.FLUSH:
+            case FaultKind.FLUSH:
                 await asyncio.to_thread(self._store.flush_scripts)
 
-    def _shard(self, fault: Fault) -> int:
+    def _shard(self, fault: PlannedFault) -> int:
         return fault.replica % len(self._store.primaries())
 
     def _kill_store(self, shard: int) -> None:

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterator
 
 from salvo.load.generator.plan import Plan
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.tally import LoadTally
 from salvo.server.engine.clock import FOR_BOTS
 from salvo.v1.matches_pb2 import ChallengeRequest, Command
 
@@ -13,7 +13,7 @@ _PAUSE_AFTER_REFUSAL = 1.0
 
 
 class Challenges:
-    def __init__(self, opponent: str, plan: Plan, tally: Tally, ids: Iterator[int]) -> None:
+    def __init__(self, opponent: str, plan: Plan, tally: LoadTally, ids: Iterator[int]) -> None:
         self.unanswered: dict[int, Command] = {}
         self._replacing = plan.seconds > 0
         self._opponent = opponent

@@ -6,52 +6,60 @@ import math
 import random
 from collections import deque
 from collections.abc import Callable
+from typing import NamedTuple
 
-from salvo.load.generator.seat import Seat
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.seat import GeneratedSeat
+from salvo.load.generator.tally import LoadTally
 
-Fire = Callable[[Seat, float], bool]
+Fire = Callable[[GeneratedSeat, float], bool]
 """Fires a seat's shot, timed from the given moment. False if its match no longer waits for one."""
 
 _MOST_BATCHES = 1000
 _BATTLE_STARTED = 5  # The number of the event before the first shot.
 
 
-class Thinking:
+class _HeldShot(NamedTuple):
+    due: float
+    arrival: int
+    seat: GeneratedSeat
+    fire: Fire
+
+
+class ThinkingPace:
     """Each shot waits for half to one and a half times the mean, so that seats never fall into step."""
 
     def __init__(self, mean: float) -> None:
         self._mean = mean
-        self._waiting: list[tuple[float, int, Seat, Fire]] = []
+        self._waiting: list[_HeldShot] = []
         self._arrivals = itertools.count()
 
-    def hold(self, seat: Seat, fire: Fire, now: float) -> None:
+    def hold(self, seat: GeneratedSeat, fire: Fire, now: float) -> None:
         if seat.event_number > _BATTLE_STARTED:
             share = random.uniform(0.5, 1.5)
         else:
             # What is left of a pause met at a random moment: matches that start together fire evenly at once.
             share = random.random() * math.sqrt(random.uniform(0.5**2, 1.5**2))
-        heapq.heappush(self._waiting, (now + share * self._mean, next(self._arrivals), seat, fire))
+        heapq.heappush(self._waiting, _HeldShot(now + share * self._mean, next(self._arrivals), seat, fire))
 
     def release(self, now: float) -> None:
-        while self._waiting and self._waiting[0][0] <= now:
-            _, _, seat, fire = heapq.heappop(self._waiting)
-            fire(seat, now)
+        while self._waiting and self._waiting[0].due <= now:
+            held = heapq.heappop(self._waiting)
+            held.fire(held.seat, now)
 
 
-class Schedule:
+class FixedRatePace:
     """Shots fall due at a fixed rate, and each goes to the seat that has waited longest.
 
     Within the window, a shot that finds no seat ready stays owed and keeps the time at which it was due.
     """
 
-    def __init__(self, rate: float, tally: Tally) -> None:
+    def __init__(self, rate: float, tally: LoadTally) -> None:
         self._gap = 1 / rate
         self._tally = tally
-        self._waiting: deque[tuple[Seat, Fire]] = deque()
+        self._waiting: deque[tuple[GeneratedSeat, Fire]] = deque()
         self._due = math.inf
 
-    def hold(self, seat: Seat, fire: Fire, now: float) -> None:
+    def hold(self, seat: GeneratedSeat, fire: Fire, now: float) -> None:
         self._waiting.append((seat, fire))
         if self._due == math.inf:
             self._due = now + random.random() * self._gap  # Workers do not fire in step.

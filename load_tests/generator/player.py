@@ -14,10 +14,10 @@ from collections.abc import Callable
 from salvo._wire.errors import decode_refusal
 from salvo._wire.events import decode_event
 from salvo.load.generator.challenges import Challenges
-from salvo.load.generator.pace import Schedule, Thinking
+from salvo.load.generator.pace import FixedRatePace, ThinkingPace
 from salvo.load.generator.plan import Plan
-from salvo.load.generator.seat import Seat
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.seat import GeneratedSeat
+from salvo.load.generator.tally import LoadTally
 from salvo.server.engine.events import Event
 from salvo.server.engine.match import replay
 from salvo.server.engine.refusal import Code, Refusal
@@ -36,11 +36,16 @@ _OPEN_RESIGNATIONS = 100
 _HOPELESS = {Code.BAD_REQUEST, Code.UNKNOWN_RULES, Code.FORBIDDEN, Code.UNAUTHENTICATED}
 
 
-class Player:
+class GeneratedPlayer:
     """With an `opponent` it challenges, and tells `on_match` of each match. Without one it accepts."""
 
     def __init__(
-        self, name: str, plan: Plan, tally: Tally, opponent: str = "", pace: Thinking | Schedule | None = None
+        self,
+        name: str,
+        plan: Plan,
+        tally: LoadTally,
+        opponent: str = "",
+        pace: ThinkingPace | FixedRatePace | None = None,
     ) -> None:
         self.name = name
         self.outbox: list[Command] = []
@@ -54,10 +59,10 @@ class Player:
         self._client_id = secrets.token_hex(8)
         self._ids = itertools.count(1)
         self._challenges = Challenges(opponent, plan, tally, self._ids)
-        self._seats: dict[str, Seat] = {}
-        self._follows: dict[int, Seat] = {}
+        self._seats: dict[str, GeneratedSeat] = {}
+        self._follows: dict[int, GeneratedSeat] = {}
         self._quitting = False
-        self._resigning: set[Seat] = set()
+        self._resigning: set[GeneratedSeat] = set()
         self._logs: defaultdict[str, list[Event]] = defaultdict(list)
 
     @property
@@ -109,7 +114,7 @@ class Player:
         seats, keeping = self._seats, self._plan.keep and self._opponent
         # Shots that left together and land together share one entry in the histogram.
         landed: defaultdict[float, int] = defaultdict(int)
-        movers: set[Seat] = set()
+        movers: set[GeneratedSeat] = set()
         try:
             for event in frame.events:
                 seat = seats.get(event.match_id)
@@ -148,14 +153,14 @@ class Player:
             for fired_at, count in landed.items():
                 self._tally.count_shots(count, fired_at, now)
 
-    def _move(self, seat: Seat, now: float) -> None:
+    def _move(self, seat: GeneratedSeat, now: float) -> None:
         if not self._pace or seat.duty != "fire" or seat.fired_at:
             seat.move(self.outbox, now)
         elif not seat.held:
             seat.held = True
             self._pace.hold(seat, self._fire, now)
 
-    def _fire(self, seat: Seat, since: float) -> bool:
+    def _fire(self, seat: GeneratedSeat, since: float) -> bool:
         seat.held = False
         if seat.duty != "fire":
             return False
@@ -165,7 +170,7 @@ class Player:
             self.ready.set()
         return True
 
-    def _rewind(self, seat: Seat, event: events_pb2.Event) -> None:
+    def _rewind(self, seat: GeneratedSeat, event: events_pb2.Event) -> None:
         """Handle an event that is not the next one, which only a feed that starts over may send."""
         if not (event.rewound and event.number == 1):
             self._tally.errors["EVENT_OUT_OF_ORDER"] += 1
@@ -214,7 +219,7 @@ class Player:
                 self.outbox.append(Command(resign=ResignRequest(match_id=seat.match_id)))
 
     def _sit(self, match_id: str, index: int) -> None:
-        seat = self._seats[match_id] = Seat(match_id, index, self._plan.rules, self._tally)
+        seat = self._seats[match_id] = GeneratedSeat(match_id, index, self._plan.rules, self._tally)
         self._follow(seat)
         if self._opponent:
             self._tally.live += 1
@@ -222,14 +227,14 @@ class Player:
             for listener in self.on_match:
                 listener(match_id)
 
-    def _follow(self, seat: Seat) -> None:
+    def _follow(self, seat: GeneratedSeat) -> None:
         seat.caught_up = False
         number = next(self._ids)
         self._follows[number] = seat
         follow = FollowRequest(match_id=seat.match_id, after=seat.event_number, after_time_ms=seat.event_time)
         self.outbox.append(Command(id=number, follow=follow))
 
-    def _finish(self, seat: Seat, last: events_pb2.Event, now: float) -> None:
+    def _finish(self, seat: GeneratedSeat, last: events_pb2.Event, now: float) -> None:
         if last.HasField("ended"):
             seat.read_ending(last.ended, resigner=0 if self._quitting else None)
         if self._opponent and last.HasField("ended"):
@@ -249,7 +254,7 @@ class Player:
                 self._tally.errors["WITHDRAWN"] += 1
         self._leave(seat)
 
-    def _leave(self, seat: Seat) -> None:
+    def _leave(self, seat: GeneratedSeat) -> None:
         del self._seats[seat.match_id]
         self._logs.pop(seat.match_id, None)
         self._resigning.discard(seat)

@@ -10,7 +10,7 @@ import random
 from functools import cache, lru_cache
 
 from salvo._wire.game import encode_fleet
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.tally import LoadTally
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.sea import Sea
@@ -32,8 +32,8 @@ def _mask(sea: Sea, at: str) -> int:
     return sea.mask(Ship.parse(at).cells)
 
 
-class Seat:
-    def __init__(self, match_id: str, index: int, rules: Rules, tally: Tally) -> None:
+class GeneratedSeat:
+    def __init__(self, match_id: str, index: int, rules: Rules, tally: LoadTally) -> None:
         self.match_id = match_id
         self.index = index
         self.caught_up = False

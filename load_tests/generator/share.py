@@ -10,11 +10,11 @@ import time
 from typing import Literal
 
 from salvo._tuning import collect_seldom, defer_other_threads
-from salvo.load.generator.pace import Schedule, Thinking
+from salvo.load.generator.groups import LoadTarget, form_groups
+from salvo.load.generator.pace import FixedRatePace, ThinkingPace
 from salvo.load.generator.plan import Plan
 from salvo.load.generator.stream import GeneratedClient, route_from, run_stream
-from salvo.load.generator.tables import Target, lay_tables
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.tally import LoadTally
 from salvo.sdk import Client
 from salvo.sdk._connection.channel import tls_credentials
 
@@ -28,15 +28,15 @@ _CALLS_AT_ONCE = 32
 _MOST_STARTING = {"ladder": 1000, "crowd": 100}
 
 
-class Squad:
-    def __init__(self, target: Target, plan: Plan, tally: Tally) -> None:
+class LoadShare:
+    def __init__(self, target: LoadTarget, plan: Plan, tally: LoadTally) -> None:
         self._target = target
         self._plan = plan
         self._tally = tally
         self._tls = tls_credentials(target.tls, target.ca_file)
-        thinking = Thinking(plan.think_time) if plan.think_time else None
-        self._pace = Schedule(plan.rate, tally) if plan.rate else thinking
-        self._tables = lay_tables(target, plan, tally, self._pace)
+        thinking = ThinkingPace(plan.think_time) if plan.think_time else None
+        self._pace = FixedRatePace(plan.rate, tally) if plan.rate else thinking
+        self._groups = form_groups(target, plan, tally, self._pace)
         self._started = 0
         self._connected: list[GeneratedClient] = []
         self._tasks: dict[GeneratedClient | str, asyncio.Task[None]] = {}
@@ -47,7 +47,7 @@ class Squad:
     async def prepare(self) -> None:
         """Make the players."""
         addresses, token, tls, ca_file, _ = self._target
-        names = {client.name for table in self._tables for client in table.clients}
+        names = {client.name for group in self._groups for client in group.clients}
         async with Client(
             ",".join(addresses), token, patience=PATIENCE_SECONDS, tls=tls, ca_file=ca_file
         ) as api:
@@ -71,9 +71,9 @@ class Squad:
         if self._plan.steady:
             self._tally.closes = now
         self._churning = False
-        for table in self._tables:
-            table.host.wind_down(now)
-            table.guest.wind_down(now)
+        for group in self._groups:
+            group.host.wind_down(now)
+            group.guest.wind_down(now)
 
     async def play(self) -> None:
         """Raises Refusal if the server will not have the run."""
@@ -91,7 +91,7 @@ class Squad:
         plan, tally = self._plan, self._tally
         start = now = tally.last_event_at = time.perf_counter()
         cpu, to_drop = time.thread_time(), 0.0
-        while self._started < plan.matches or any(c.busy for table in self._tables for c in table.clients):
+        while self._started < plan.matches or any(c.busy for group in self._groups for c in group.clients):
             self._ramp_up(now - start, now)
             before, cpu_before = now, cpu
             asleep = time.perf_counter()
@@ -117,13 +117,13 @@ class Squad:
         due = math.floor(plan.matches * elapsed / plan.ramp_up) + 1 if plan.ramp_up else plan.matches
         due = min(due, plan.matches, self._tally.matches_begun + _MOST_STARTING[plan.profile])
         for number in range(self._started, due):
-            table = self._tables[number % len(self._tables)]
-            if number < len(self._tables):
-                # The clients of a table start on different replicas, as strangers would.
-                for place, client in enumerate(table.clients, number):
+            group = self._groups[number % len(self._groups)]
+            if number < len(self._groups):
+                # The clients of a group start on different replicas, as strangers would.
+                for place, client in enumerate(group.clients, number):
                     self._connected.append(client)
                     self._connect(client, place)
-            table.host.start(1, now)
+            group.host.start(1, now)
             self._started += 1
 
     def _connect(self, client: GeneratedClient, place: int) -> None:
@@ -142,7 +142,7 @@ class Squad:
         self._tasks[owner] = task
         task.add_done_callback(note_failure)
 
-    async def _keep_pace(self, pace: Thinking | Schedule) -> None:
+    async def _keep_pace(self, pace: ThinkingPace | FixedRatePace) -> None:
         while True:
             await asyncio.sleep(_PACE_SECONDS)
             pace.release(time.perf_counter())

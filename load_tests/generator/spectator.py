@@ -3,13 +3,13 @@
 import asyncio
 
 from salvo._wire.errors import decode_refusal
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.tally import LoadTally
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.v1.matches_pb2 import Command, FollowRequest, PlayResponse
 
 
 class Spectator:
-    def __init__(self, name: str, tally: Tally) -> None:
+    def __init__(self, name: str, tally: LoadTally) -> None:
         self.name = name
         self.outbox: list[Command] = []
         self.ready = asyncio.Event()

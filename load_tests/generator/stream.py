@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import grpc
 
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.tally import LoadTally
 from salvo.sdk._connection.channel import Replicas
 from salvo.sdk._connection.connection import Connection
 from salvo.sdk._connection.play import FrameHandler, stay_connected
@@ -31,7 +31,11 @@ def route_from(place: int, addresses: Sequence[str]) -> str:
 
 
 async def run_stream(
-    client: GeneratedClient, route: str, token: str, tally: Tally, tls: grpc.ChannelCredentials | None = None
+    client: GeneratedClient,
+    route: str,
+    token: str,
+    tally: LoadTally,
+    tls: grpc.ChannelCredentials | None = None,
 ) -> None:
     """Carry the client's frames until cancelled. Raises Refusal if no new stream could help."""
 

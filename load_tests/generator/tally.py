@@ -22,7 +22,7 @@ _BUSY = 0.85
 _NOTICEABLE_LAG_MS = 10
 
 
-class News(NamedTuple):
+class TallyGain(NamedTuple):
     """What a worker's tally has gained since it last told."""
 
     sums: dict[str, float]
@@ -32,7 +32,7 @@ class News(NamedTuple):
     abandoned: bool
 
 
-class Tally:
+class LoadTally:
     """`shots` is over the whole run. `measured_shots`, `seconds` and latency are over the window."""
 
     def __init__(self) -> None:
@@ -78,16 +78,16 @@ class Tally:
         p50, p99 = _milliseconds(recent, 50), _milliseconds(recent, 99)
         self.timeline.add(at, self.shots, self.errors.total(), self.live, p50, p99)
 
-    def tell(self) -> News:
+    def tell(self) -> TallyGain:
         sums = {name: getattr(self, name) - told for name, told in self._told.items()}
         self._told = {name: getattr(self, name) for name in _SUMS}
         filled = {name: each for name, each in self._histograms.items() if each.get_total_count()}
         self._histograms.update({name: _histogram() for name in filled})
         errors, self.errors = self.errors, Counter()
         encoded = {name: each.encode() for name, each in filled.items()}
-        return News(sums, errors, self.refusals, encoded, self.abandoned)
+        return TallyGain(sums, errors, self.refusals, encoded, self.abandoned)
 
-    def hear(self, news: News) -> None:
+    def hear(self, news: TallyGain) -> None:
         for name, gain in news.sums.items():
             setattr(self, name, getattr(self, name) + gain)
         for name, encoded in news.histograms.items():

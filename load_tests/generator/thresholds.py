@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.tally import LoadTally
 
 
 class Thresholds(NamedTuple):
@@ -12,7 +12,7 @@ class Thresholds(NamedTuple):
     errors: int = 0
     shots_per_second: float = 0
 
-    def missed_by(self, tally: Tally) -> list[str]:
+    def missed_by(self, tally: LoadTally) -> list[str]:
         """A sentence for each threshold that the run missed."""
         missed = []
         if tally.errors.total() > self.errors:

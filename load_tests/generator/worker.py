@@ -1,4 +1,4 @@
-"""A squad in a process of its own, which ends with its parent. `Worker` is the parent's end of it.
+"""A share of a run in a process of its own, which ends with its parent. `ShareProcess` is the parent's end.
 
 The two exchange pickles over a private socket pair, so the token is never on a command line.
 """
@@ -15,10 +15,10 @@ from typing import Any
 import uvloop
 
 from salvo._child import child_process
+from salvo.load.generator.groups import LoadTarget
 from salvo.load.generator.plan import Plan
-from salvo.load.generator.squad import Order, Squad
-from salvo.load.generator.tables import Target
-from salvo.load.generator.tally import News, Tally
+from salvo.load.generator.share import LoadShare, Order
+from salvo.load.generator.tally import LoadTally, TallyGain
 from salvo.server.engine.match import Match
 from salvo.server.engine.refusal import Code, Refusal
 
@@ -26,11 +26,11 @@ _NEWS_SECONDS = 0.25
 _LENGTH_BYTES = 4
 
 
-class Worker:
-    """Does what a Squad does, and adds what the process counts to the parent's tally."""
+class ShareProcess:
+    """Does what a LoadShare does, and adds what the process counts to the parent's tally."""
 
     def __init__(
-        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, plan: Plan, tally: Tally
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, plan: Plan, tally: LoadTally
     ) -> None:
         self._reader = reader
         self._writer = writer
@@ -53,7 +53,7 @@ class Worker:
             while (message := await _receive(self._reader)) != "done":
                 if isinstance(message, Exception):
                     raise message
-                if isinstance(message, News):
+                if isinstance(message, TallyGain):
                     self._tally.hear(message)
                 elif self._plan.keep:
                     self._plan.keep(message)
@@ -62,14 +62,14 @@ class Worker:
 
 
 @asynccontextmanager
-async def worker(target: Target, plan: Plan, tally: Tally) -> AsyncIterator[Worker]:
+async def worker(target: LoadTarget, plan: Plan, tally: LoadTally) -> AsyncIterator[ShareProcess]:
     ours, theirs = socket.socketpair()
     with ours, theirs, child_process([sys.executable, "-m", __name__], stdout=theirs.fileno()):
         theirs.close()
         reader, writer = await asyncio.open_connection(sock=ours)
         with closing(writer):
             _send(writer, (target, replace(plan, keep=None), plan.keep is not None))
-            yield Worker(reader, writer, plan, tally)
+            yield ShareProcess(reader, writer, plan, tally)
 
 
 def _send(writer: asyncio.StreamWriter, message: object) -> None:
@@ -85,21 +85,21 @@ async def _receive(reader: asyncio.StreamReader) -> Any:
 async def _work() -> None:
     reader, writer = await asyncio.open_connection(sock=socket.socket(fileno=sys.stdout.fileno()))
     target, plan, keeping = await _receive(reader)
-    tally = Tally()
+    tally = LoadTally()
 
     def keep(match: Match) -> None:
         _send(writer, match)
 
-    async def play(squad: Squad) -> None:
-        playing = asyncio.create_task(squad.play())
+    async def play(share: LoadShare) -> None:
+        playing = asyncio.create_task(share.play())
         while not playing.done():
             await asyncio.wait([playing], timeout=_NEWS_SECONDS)
             _send(writer, tally.tell())
         _send(writer, playing.exception() or "done")
 
     try:
-        squad = Squad(target, replace(plan, keep=keep if keeping else None), tally)
-        await squad.prepare()
+        share = LoadShare(target, replace(plan, keep=keep if keeping else None), tally)
+        await share.prepare()
     except Refusal as refusal:
         _send(writer, refusal)
         await reader.read()
@@ -108,9 +108,9 @@ async def _work() -> None:
     tasks = []
     while True:  # Until the parent hangs up.
         if (order := await _receive(reader)) == "play":
-            tasks.append(asyncio.create_task(play(squad)))
+            tasks.append(asyncio.create_task(play(share)))
         else:
-            squad.obey(order)
+            share.obey(order)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,19 @@
 """A Redis Cluster of three shards, each with `replicas` replicas, which fails over within seconds."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from salvo.load.stores.group import StoreGroup
-from salvo.load.stores.node import HOST, Node, free_port, wait_for
+from salvo.load.stores.node import HOST, StoreProcess, free_port, wait_for
 
 _SHARDS = 3
 _SLOTS = 16384
+
+
+class _SlotRange(NamedTuple):
+    first: int
+    last: int
+    owner_port: int
 
 
 class ClusterStore(StoreGroup):
@@ -25,7 +32,7 @@ class ClusterStore(StoreGroup):
     def migrate_slot(self, slot: int) -> None:
         """Move a slot to the next shard, a few keys at a time, as `redis-cli --cluster reshard` does."""
         primaries = self._primaries()
-        (port,) = {owner[1] for first, last, owner, *_ in self._ranges() if first <= slot <= last}
+        (port,) = {each.owner_port for each in self._ranges() if each.first <= slot <= each.last}
         index = [node.port for node in primaries].index(port)
         source, target = primaries[index], primaries[(index + 1) % _SHARDS]
         target.ask("CLUSTER", "SETSLOT", slot, "IMPORTING", self._ids[source])
@@ -63,14 +70,15 @@ class ClusterStore(StoreGroup):
                 self._follow(replica, primary)
         self.url = self._url("+cluster", self.nodes)
 
-    def _follow(self, replica: Node, primary: Node) -> None:
+    def _follow(self, replica: StoreProcess, primary: StoreProcess) -> None:
         wait_for("the nodes to meet", lambda: replica.ask("CLUSTER", "REPLICATE", self._ids[primary]))
 
-    def _ranges(self) -> list[tuple[int, int, tuple[bytes, int]]]:
-        return list(next(node for node in self.nodes if node.awake).ask("CLUSTER", "SLOTS"))
+    def _ranges(self) -> list[_SlotRange]:
+        ranges = next(node for node in self.nodes if node.awake).ask("CLUSTER", "SLOTS")
+        return [_SlotRange(first, last, owner[1]) for first, last, owner, *_ in ranges]
 
-    def _primaries(self) -> list[Node]:
-        ports = {owner[1] for _, _, owner, *_ in self._ranges()}
+    def _primaries(self) -> list[StoreProcess]:
+        ports = {each.owner_port for each in self._ranges()}
         return [next((node for node in shard if node.port in ports), shard[0]) for shard in self._shards]
 
     def _settled(self) -> bool:

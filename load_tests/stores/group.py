@@ -9,7 +9,7 @@ from urllib.parse import quote, urlencode
 
 import redis
 
-from salvo.load.stores.node import HOST, Node, wait_for
+from salvo.load.stores.node import HOST, StoreProcess, wait_for
 
 _DATA_SETTINGS = (
     "appendonly yes",
@@ -28,7 +28,7 @@ class StoreGroup:
     def __init__(
         self, binary: Path | str, folder: Path, *, password: str = "", tls: Path | None = None
     ) -> None:
-        self.nodes: list[Node] = []
+        self.nodes: list[StoreProcess] = []
         self._binary = str(binary)
         self._folder = folder.absolute()
         self._password = password
@@ -91,27 +91,27 @@ class StoreGroup:
     def _assemble(self) -> None:
         raise NotImplementedError
 
-    def _primaries(self) -> list[Node]:
+    def _primaries(self) -> list[StoreProcess]:
         raise NotImplementedError
 
-    def _node(self, lines: Sequence[str], *flags: str) -> Node:
+    def _node(self, lines: Sequence[str], *flags: str) -> StoreProcess:
         self._made += 1
         folder = self._folder / f"node{self._made}"
-        node = Node([self._binary, *flags], folder, lines, self._password, self._tls)
+        node = StoreProcess([self._binary, *flags], folder, lines, self._password, self._tls)
         self._stack.callback(node.stop)
         return node
 
-    def _data_node(self, *lines: str) -> Node:
+    def _data_node(self, *lines: str) -> StoreProcess:
         self.nodes.append(self._node([*_DATA_SETTINGS, f'masterauth "{self._password}"', *lines]))
         return self.nodes[-1]
 
-    def _start(self, nodes: Sequence[Node]) -> None:
+    def _start(self, nodes: Sequence[StoreProcess]) -> None:
         for node in nodes:
             node.start()
         for node in nodes:
             node.wait_until_up()
 
-    def _url(self, kind: str, nodes: Iterable[Node], path: str = "", **options: str) -> str:
+    def _url(self, kind: str, nodes: Iterable[StoreProcess], path: str = "", **options: str) -> str:
         login = f":{quote(self._password, safe='')}@" if self._password else ""
         hosts = ",".join(f"{HOST}:{node.port}" for node in nodes)
         options["ssl_ca_certs"] = str(self._tls or "")
@@ -124,5 +124,5 @@ class SingleStore(StoreGroup):
         self._start([self._data_node()])
         self.url = self._url("", self.nodes)
 
-    def _primaries(self) -> list[Node]:
+    def _primaries(self) -> list[StoreProcess]:
         return self.nodes

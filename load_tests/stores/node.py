@@ -42,7 +42,7 @@ def wait_for(what: str, condition: Callable[[], object]) -> None:
     raise TimeoutError(f"Waited {_PATIENCE_SECONDS} s in vain for {what}.")
 
 
-class Node:
+class StoreProcess:
     def __init__(
         self, command: Sequence[str], folder: Path, lines: Sequence[str], password: str, tls: Path | None
     ) -> None:

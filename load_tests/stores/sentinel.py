@@ -1,7 +1,7 @@
 """A primary, two replicas and three sentinels, which fail over within seconds."""
 
 from salvo.load.stores.group import StoreGroup
-from salvo.load.stores.node import HOST, Node, wait_for
+from salvo.load.stores.node import HOST, StoreProcess, wait_for
 
 _NAME = "salvo"
 
@@ -34,7 +34,7 @@ class SentinelStore(StoreGroup):
             node.ask("SENTINEL", "DEBUG", "publish-period", "250", "info-period", "1000")
         self.url = self._url("+sentinel", self.sentinels, f"/{_NAME}", sentinel_password=self._password)
 
-    def _primaries(self) -> list[Node]:
+    def _primaries(self) -> list[StoreProcess]:
         port = max(self._views())[1]
         return [node for node in self.nodes if node.port == port]
 

@@ -19,7 +19,7 @@ from salvo._wire.tokens import hash_of, id_of
 from salvo.cli.session.rpcs import rpcs
 from salvo.sdk import Client, Phase, Ship, TimeControl, TimeoutPolicy
 from salvo.sdk._connection.client import connection_of
-from salvo.sdk._connection.stream import Stream
+from salvo.sdk._connection.stream import PlayerStream
 from salvo.server.engine.records.record import match_record
 from salvo.server.local import LocalReplica
 from salvo.server.store import keys
@@ -103,7 +103,7 @@ async def play(address, folder):
 
 @asynccontextmanager
 async def attending(client):
-    stream = Stream(connection_of(client), lambda match_id: None)
+    stream = PlayerStream(connection_of(client), lambda match_id: None)
     running = asyncio.create_task(stream.run())
     yield
     running.cancel()

@@ -9,7 +9,7 @@ from salvo.sdk import Rules, View
 from salvo.sdk._game.conduct import checked_fleet, new_bot
 from salvo.sdk.house import Admiral, Density, Hunter
 from salvo.sdk.house.admiral import REMEMBERED
-from salvo.sdk.house.admiral._habits import Habits
+from salvo.sdk.house.admiral._habits import OpponentHabits
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.rules import CLASSIC, PRESETS, RUSSIAN, ShipClass
 from support.duel import views_of
@@ -78,7 +78,7 @@ def test_the_admiral_learns_a_liking_for_the_edges():
 
 @each_rule_set
 def test_the_admiral_sees_no_liking_in_uniform_fleets(rules):
-    assert Habits(rules, uniform(rules, 50)).liking == pytest.approx(1, abs=0.2)
+    assert OpponentHabits(rules, uniform(rules, 50)).liking == pytest.approx(1, abs=0.2)
 
 
 def test_memory_is_bounded_and_kept_apart_for_each_rule_set():

@@ -14,7 +14,7 @@ from time import monotonic
 from types import FrameType
 from typing import Any, NamedTuple
 
-from salvo.sdk._arena.series import Fault, FaultKind
+from salvo.sdk._arena.series import BotFault, FaultKind
 from salvo.sdk._game.conduct import BotError, crash
 from salvo.sdk._game.view import View
 
@@ -39,7 +39,7 @@ LostCalls = Mapping[tuple[int, int], LostCall]
 
 
 class Faulted(Exception):
-    def __init__(self, fault: Fault) -> None:
+    def __init__(self, fault: BotFault) -> None:
         self.fault = fault
 
 
@@ -47,7 +47,7 @@ class OutOfTime(BaseException):
     """Not an Exception, so that a bot's own `except Exception` lets it through."""
 
 
-class Stopwatch:
+class CallTimer:
     """One to a process, on its main thread."""
 
     def __init__(self, note: MutableSequence[float]) -> None:
@@ -75,7 +75,7 @@ class Stopwatch:
         seat, note = view.seat, self._note
         self._calls += 1
         if self._lost and (lost := self._lost.get((self._game, seat))) and self._calls >= lost.number:
-            raise Faulted(Fault(seat, lost.kind, BotError(f"{hook}() {lost.what}", view)))
+            raise Faulted(BotFault(seat, lost.kind, BotError(f"{hook}() {lost.what}", view)))
         started = monotonic()
         note[SEAT], note[CALL], note[DUE] = seat, self._calls, started + limit
         try:
@@ -92,14 +92,14 @@ class Stopwatch:
         except OutOfTime as error:
             trace = crash(hook, error, view).message.partition("\n")[2].rpartition(f'  File "{__file__}"')[0]
             message = f"{hook}() gave no answer in {limit:g} s.\n{trace}".rstrip()
-            raise Faulted(Fault(seat, "slow", BotError(message, view))) from None
+            raise Faulted(BotFault(seat, "slow", BotError(message, view))) from None
         except BaseException as error:
             # An exec bot gives up on its program just before the limit.
             failure = error if isinstance(error, BotError) else crash(hook, error, view)
-            raise Faulted(Fault(seat, "slow" if self.took >= 0.9 * limit else "crash", failure)) from None
+            raise Faulted(BotFault(seat, "slow" if self.took >= 0.9 * limit else "crash", failure)) from None
         if self.took > limit:
             message = f"{hook}() took {self.took:.3g} s, and the limit is {limit:g} s."
-            raise Faulted(Fault(seat, "slow", BotError(message, view)))
+            raise Faulted(BotFault(seat, "slow", BotError(message, view)))
         return answer
 
     def _await(self, answer: Any) -> Any:

@@ -14,8 +14,8 @@ from itertools import islice
 from random import Random
 from typing import Any, TypeVar
 
-from salvo.sdk._arena.series import Fault, Game, Series
-from salvo.sdk._arena.stopwatch import Faulted, LostCalls, Stopwatch
+from salvo.sdk._arena.call_timer import CallTimer, Faulted, LostCalls
+from salvo.sdk._arena.series import ArenaGame, ArenaSeries, BotFault
 from salvo.sdk._game.bot import Bot
 from salvo.sdk._game.conduct import BotError, checked_fleet, checked_shot, new_bot
 from salvo.sdk._game.view import View
@@ -31,20 +31,20 @@ _Move = TypeVar("_Move")
 
 
 def play_series(
-    series: Series, kinds: Sequence[type[Bot]], watch: Stopwatch, lost: LostCalls
-) -> Iterator[Game]:
+    series: ArenaSeries, kinds: Sequence[type[Bot]], timer: CallTimer, lost: LostCalls
+) -> Iterator[ArenaGame]:
     memories: list[dict[str, Any]] = [{}, {}]
     for number in series.numbers:
-        watch.start_game(number, lost)
-        game = _Table(series, number, watch).play(kinds, memories if len(kinds) == 2 else [{}])
+        timer.start_game(number, lost)
+        game = _OfflineMatch(series, number, timer).play(kinds, memories if len(kinds) == 2 else [{}])
         yield game
         if game.faults and series.until_fault:
             return
 
 
-class _Table:
-    def __init__(self, series: Series, number: int, watch: Stopwatch) -> None:
-        self._series, self._number, self._watch = series, number, watch
+class _OfflineMatch:
+    def __init__(self, series: ArenaSeries, number: int, timer: CallTimer) -> None:
+        self._series, self._number, self._timer = series, number, timer
         self._first = number % 2 if len(series.bots) == 2 else 0
         self._bots: list[Bot] = []
         self._seeds: list[int] = []
@@ -57,7 +57,7 @@ class _Table:
         self._match = begin(Event(0, terms))
         self._do(Accept(series.players[1]))
 
-    def play(self, kinds: Sequence[type[Bot]], memories: Sequence[dict[str, Any]]) -> Game:
+    def play(self, kinds: Sequence[type[Bot]], memories: Sequence[dict[str, Any]]) -> ArenaGame:
         _seed_global_sources(self._rng.getrandbits(32))
         faults = []
         try:
@@ -69,7 +69,7 @@ class _Table:
         limit = (self._series.clock.shot_ms + self._series.clock.reserve_ms) / 1000
         for seat, bot in enumerate(self._bots):
             try:
-                self._watch.call("on_result", bot.on_result, View(self._match, seat), limit)
+                self._timer.call("on_result", bot.on_result, View(self._match, seat), limit)
             except Faulted as failed:
                 if all(fault.seat != seat for fault in faults):
                     faults.append(failed.fault)
@@ -89,18 +89,18 @@ class _Table:
             def make(view: View, kind: type[Bot] = kind) -> Bot:
                 return new_bot(kind, self._seeds[view.seat], memories[view.seat])
 
-            bot = self._watch.call("__init__", make, view, view.time_left)
+            bot = self._timer.call("__init__", make, view, view.time_left)
             self._bots.append(bot)
-            ships = self._watch.call("place", bot.place, view, view.time_left)
+            ships = self._timer.call("place", bot.place, view, view.time_left)
             if isinstance(ships, Iterator):  # A generator's body runs only now, and may hang too.
-                ships = self._watch.call("place", partial(_drained, ships), view, view.time_left)
+                ships = self._timer.call("place", partial(_drained, ships), view, view.time_left)
             fleet = _judged(checked_fleet, ships, view)
             self._do(ConfirmFleet(seat, random_fleet(series.rules, luck) if series.same_fleets else fleet))
         if len(kinds) == 1:
             self._do(ConfirmFleet(1, random_fleet(series.rules, self._rng)))
 
     def _battle(self) -> None:
-        bots, watch, slowest = self._bots, self._watch, self._slowest
+        bots, timer, slowest = self._bots, self._timer, self._slowest
         harmless = iter(self._water_first() if len(bots) == 1 else ())
         while self._match.outcome is None:
             seat = self._match.turn
@@ -108,8 +108,8 @@ class _Table:
                 self._do(Fire(seat, next(harmless)))
                 continue
             view = View(self._match, seat)
-            answer = watch.call("fire", bots[seat].fire, view, view.time_left)
-            slowest[seat] = max(slowest[seat], watch.took)
+            answer = timer.call("fire", bots[seat].fire, view, view.time_left)
+            slowest[seat] = max(slowest[seat], timer.took)
             self._do(Fire(seat, _judged(checked_shot, answer, view)))
 
     def _water_first(self) -> tuple[Cell, ...]:
@@ -121,14 +121,14 @@ class _Table:
         for event in decide(self._match, command, 0, self._rng):
             self._match = apply(self._match, event)
 
-    def _result(self, faults: tuple[Fault, ...]) -> Game:
+    def _result(self, faults: tuple[BotFault, ...]) -> ArenaGame:
         match, width = self._match, self._series.rules.width
         ended = match.outcome
         assert isinstance(ended, Ended) and ended.winner is not None
         shots = bytearray(), bytearray()
         for shot in match.shots:
             shots[shot.seat].append(shot.cell.row * width + shot.cell.column)
-        return Game(
+        return ArenaGame(
             self._number,
             ended.winner,
             ended.reason is Reason.FLEET_SUNK,
@@ -148,7 +148,7 @@ def _judged(check: Callable[[Any, View], _Move], answer: Any, view: View) -> _Mo
     try:
         return check(answer, view)
     except BotError as error:
-        raise Faulted(Fault(view.seat, "crash" if error.__cause__ else "illegal", error)) from None
+        raise Faulted(BotFault(view.seat, "crash" if error.__cause__ else "illegal", error)) from None
 
 
 def _seed_global_sources(seed: int) -> None:

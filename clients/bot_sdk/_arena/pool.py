@@ -16,8 +16,8 @@ from multiprocessing import resource_tracker
 from multiprocessing.connection import wait
 from time import monotonic
 
-from salvo.sdk._arena.series import Game, Series
-from salvo.sdk._arena.stopwatch import CALL, DUE, GAME, LOADING, SEAT, LostCall
+from salvo.sdk._arena.call_timer import CALL, DUE, GAME, LOADING, SEAT, LostCall
+from salvo.sdk._arena.series import ArenaGame, ArenaSeries
 from salvo.sdk._arena.worker import LOAD_SECONDS, work
 from salvo.sdk._loading.loader import UnloadableBot
 
@@ -32,11 +32,11 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def play(all_series: Iterable[Series], workers: int) -> Generator[Game, None, None]:
+def play(all_series: Iterable[ArenaSeries], workers: int) -> Generator[ArenaGame, None, None]:
     """Close the generator to stop the workers. Raises UnloadableBot."""
     waiting = iter(all_series)
-    crew: list[_Worker] = []
-    jobs: deque[_Job] = deque()
+    crew: list[_ArenaProcess] = []
+    jobs: deque[_PendingSeries] = deque()
     try:
         while True:
             while len(jobs) < workers * _SERIES_AHEAD:
@@ -44,8 +44,8 @@ def play(all_series: Iterable[Series], workers: int) -> Generator[Game, None, No
                 if (idle is None and len(crew) == workers) or (series := next(waiting, None)) is None:
                     break
                 if idle is None:
-                    crew.append(idle := _Worker())
-                jobs.append(_Job(series))
+                    crew.append(idle := _ArenaProcess())
+                jobs.append(_PendingSeries(series))
                 idle.take(jobs[-1])
             if not jobs:
                 return
@@ -66,20 +66,20 @@ def play(all_series: Iterable[Series], workers: int) -> Generator[Game, None, No
 
 
 @dataclass
-class _Job:
-    series: Series
-    games: deque[Game] = field(default_factory=deque)
+class _PendingSeries:
+    series: ArenaSeries
+    games: deque[ArenaGame] = field(default_factory=deque)
     lost: dict[tuple[int, int], LostCall] = field(default_factory=dict)
     latest: int = -1
     done: bool = False
 
 
-class _Worker:
+class _ArenaProcess:
     def __init__(self) -> None:
-        self.job: _Job | None = None
+        self.job: _PendingSeries | None = None
         self._start()
 
-    def take(self, job: _Job) -> None:
+    def take(self, job: _PendingSeries) -> None:
         self.job = job
         self.pipe.send((job.series, job.lost))
 
@@ -116,7 +116,7 @@ class _Worker:
         with theirs, _inherited_by_workers():
             self.process.start()
 
-    def _replace(self, job: _Job, *, frozen: bool) -> None:
+    def _replace(self, job: _PendingSeries, *, frozen: bool) -> None:
         self.end(0 if frozen else _KILL_AFTER_SECONDS)
         status = self.process.exitcode or 0
         cause = f"exit status {status}" if status >= 0 else signal.strsignal(-status)

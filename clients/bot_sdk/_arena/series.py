@@ -15,7 +15,7 @@ from salvo.server.engine.ship import Fleet
 SERIES_GAMES = 20
 
 
-class Series(NamedTuple):
+class ArenaSeries(NamedTuple):
     """`bots` are BOT arguments by seat. A lone bot fires at a uniform fleet that never beats it."""
 
     bots: tuple[str, ...]
@@ -32,7 +32,7 @@ class Series(NamedTuple):
         first, second = (*self.bots, "target")[:2]
         return first, f"{second} (2)" if second == first else second
 
-    def repeated(self, games: int) -> Iterator["Series"]:
+    def repeated(self, games: int) -> Iterator["ArenaSeries"]:
         for start in range(0, games, SERIES_GAMES):
             yield self._replace(numbers=range(start, min(games, start + SERIES_GAMES)))
 
@@ -40,13 +40,13 @@ class Series(NamedTuple):
 FaultKind = Literal["crash", "illegal", "slow"]
 
 
-class Fault(NamedTuple):
+class BotFault(NamedTuple):
     seat: int
     kind: FaultKind
     error: BotError
 
 
-class Game(NamedTuple):
+class ArenaGame(NamedTuple):
     """Pairs are by seat. A shot is its square's place in reading order, and `record` is JSON if asked for."""
 
     number: int
@@ -54,6 +54,6 @@ class Game(NamedTuple):
     played_out: bool
     fleets: tuple[Fleet, Fleet]
     shots: tuple[bytes, bytes]
-    faults: tuple[Fault, ...]
+    faults: tuple[BotFault, ...]
     slowest_shots: tuple[float, ...]  # Seconds, for each of the series' bots.
     record: str

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
+from typing import NamedTuple
 
-from salvo.sdk._arena.series import Game
+from salvo.sdk._arena.series import ArenaGame
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.rules import Rules
 
@@ -11,7 +12,13 @@ OPENING_SHOTS = 20
 WORST_GAMES = 4
 
 
-class Tally:
+class _Badness(NamedTuple):
+    thrown_away: bool
+    lost: bool
+    misses: int
+
+
+class SeatTally:
     def __init__(self, name: str, seat: int, rules: Rules) -> None:
         self.name, self.seat, self.rules = name, seat, rules
         self.games = self.wins = self.errors = 0
@@ -19,9 +26,9 @@ class Tally:
         self.fired: Counter[int] = Counter()
         self.opened: Counter[int] = Counter()
         self.placed: Counter[Cell] = Counter()
-        self.worst: list[Game] = []
+        self.worst: list[ArenaGame] = []
 
-    def add(self, game: Game) -> None:
+    def add(self, game: ArenaGame) -> None:
         shots = game.shots[self.seat]
         self.games += 1
         self.errors += any(fault.seat == self.seat for fault in game.faults)
@@ -41,8 +48,8 @@ class Tally:
         scatter = sum((shots - mean) ** 2 * count for shots, count in counts.items())
         return mean, math.sqrt(scatter / (self.games - 1) / self.games) if self.games > 1 else None
 
-    def _badness(self, game: Game) -> tuple[bool, bool, int]:
+    def _badness(self, game: ArenaGame) -> _Badness:
         """Games thrown away by a fault, then losses, then wins; within each, the most misses first."""
         lost, width = game.winner != self.seat, self.rules.width
         ships = {row * width + column for ship in game.fleets[1 - self.seat] for row, column in ship.cells}
-        return lost and not game.played_out, lost, len(set(game.shots[self.seat]) - ships)
+        return _Badness(lost and not game.played_out, lost, len(set(game.shots[self.seat]) - ships))

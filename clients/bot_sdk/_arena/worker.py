@@ -9,8 +9,8 @@ from functools import cache
 from multiprocessing.connection import Connection
 from time import monotonic
 
+from salvo.sdk._arena.call_timer import DUE, GAME, LOADING, CallTimer
 from salvo.sdk._arena.game import play_series
-from salvo.sdk._arena.stopwatch import DUE, GAME, LOADING, Stopwatch
 from salvo.sdk._loading.loader import UnloadableBot, load_bot
 
 LOAD_SECONDS = 120
@@ -24,7 +24,7 @@ def work(parent: Connection, note: MutableSequence[float]) -> None:
     signal.signal(signal.SIGINT, lambda *_: None)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     load = cache(load_bot)
-    with suppress(KeyboardInterrupt, EOFError, ConnectionError), closing(Stopwatch(note)) as watch:
+    with suppress(KeyboardInterrupt, EOFError, ConnectionError), closing(CallTimer(note)) as timer:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
         while True:
             series, lost = parent.recv()
@@ -36,6 +36,6 @@ def work(parent: Connection, note: MutableSequence[float]) -> None:
                 parent.send(error)
                 continue
             note[DUE] = 0
-            for game in play_series(series, kinds, watch, lost):
+            for game in play_series(series, kinds, timer, lost):
                 parent.send(game)
             parent.send(None)

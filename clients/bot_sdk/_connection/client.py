@@ -26,8 +26,8 @@ from salvo.sdk._connection.answers import (
 from salvo.sdk._connection.attempts import Attempts
 from salvo.sdk._connection.channel import SILENCE_SECONDS, Replicas, tls_credentials
 from salvo.sdk._connection.connection import Connection
-from salvo.sdk._connection.feed import Feed, Update
-from salvo.sdk._connection.queue import Queue, log_notice
+from salvo.sdk._connection.feed import FeedReader, Update
+from salvo.sdk._connection.queue import LadderWaiter, log_notice
 from salvo.sdk._connection.rpcs import Rpcs
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.clock import TimeControl
@@ -149,7 +149,9 @@ class Client:
         """The match so far, event by event. The last update is how it stands."""
         answer = await self._rpcs.get_match(match_id=match_id)
         seat = answer.match.seat if answer.match.HasField("seat") else None
-        return Feed(match_id).catch_up(pb.FollowResponse(events=answer.events, clock=answer.clock, seat=seat))
+        return FeedReader(match_id).catch_up(
+            pb.FollowResponse(events=answer.events, clock=answer.clock, seat=seat)
+        )
 
     async def list_matches(self, player: str = "", *, ended: bool = False) -> AsyncGenerator[MatchSummary]:
         """Live or ended matches, newest first: one player's, or all public ones. Pages come as needed."""
@@ -168,7 +170,7 @@ class Client:
         None means that `timeout` seconds passed and the ticket was taken back in time. Cancelling
         takes it back too. `on_notice` hears why the wait is long, such as a pause.
         """
-        queue = Queue(connection_of(self), rules, on_notice)
+        queue = LadderWaiter(connection_of(self), rules, on_notice)
         timer = None if timeout is None else asyncio.get_running_loop().call_later(timeout, queue.close)
         try:
             return await queue.next_match()
@@ -189,7 +191,7 @@ class Client:
 
     async def follow(self, match_id: str, after: int = 0) -> AsyncGenerator[Update]:
         """Each event after number `after`, past and then live, to the end. A broken feed resumes itself."""
-        feed, attempts = Feed(match_id), Attempts(self._replicas)
+        feed, attempts = FeedReader(match_id), Attempts(self._replicas)
         while not feed.over:
             async with attempts as channel:
                 call = Matches(channel).Follow(feed.resume(), metadata=connection_of(self).metadata())

@@ -50,7 +50,7 @@ class Update(NamedTuple):
         return None if self.seat is None else View(self.state, self.seat, self.time_left)
 
 
-class Feed:
+class FeedReader:
     def __init__(self, match_id: str) -> None:
         self.match_id = match_id
         self.state: Match | None = None

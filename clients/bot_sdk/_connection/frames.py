@@ -29,8 +29,13 @@ async def write_frames(
     """
     # If a write fails because the call has ended, grpc.aio puts INTERNAL in place of the status that the
     # replica sent (github.com/grpc/grpc/issues/36066). A write that is cancelled leaves the status alone.
-    if writer := asyncio.current_task():
-        call.add_done_callback(lambda _: writer.cancel())
+    writer = asyncio.current_task()
+
+    def stop_writing(_: object) -> None:
+        if writer:
+            writer.cancel()
+
+    call.add_done_callback(stop_writing)
     shortest, longest = _HOLD_SECONDS
     hold, hold_until = shortest, 0.0
     with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):  # The reader learns why.

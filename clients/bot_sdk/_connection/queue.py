@@ -25,7 +25,7 @@ def log_notice(notice: str) -> None:
     logging.getLogger("salvo.sdk").warning("The ladder says: %r", notice)
 
 
-class Queue:
+class LadderWaiter:
     """`client_id` names the attending client that is to get the matches, which must `stir` when it does."""
 
     def __init__(

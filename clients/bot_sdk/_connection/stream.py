@@ -14,7 +14,7 @@ from typing import NoReturn
 from salvo._wire.errors import decode_refusal
 from salvo.sdk._connection.attempts import breakage, pause_before
 from salvo.sdk._connection.connection import Connection
-from salvo.sdk._connection.feed import Feed
+from salvo.sdk._connection.feed import FeedReader
 from salvo.sdk._connection.play import stay_connected
 from salvo.server.engine.events import Ended, Event, FleetConfirmed, Shot
 from salvo.server.engine.match import Phase
@@ -24,7 +24,7 @@ from salvo.v1 import matches_pb2 as pb
 _ATTEND_ID = 1
 
 
-class Following:
+class MatchOnStream:
     """A match on the stream.
 
     `epoch` grows whenever a shot that was sent may have been lost. `interrupted`
@@ -33,7 +33,7 @@ class Following:
     """
 
     def __init__(self, match_id: str) -> None:
-        self.feed = Feed(match_id)
+        self.feed = FeedReader(match_id)
         self.caught_up = False
         self.epoch = 0
         self.refused_shot: Refusal | None = None
@@ -50,7 +50,7 @@ class Following:
             self.charged_ms[1 - fact.winner] += event.charged_ms
 
 
-class Stream:
+class PlayerStream:
     def __init__(self, connection: Connection, on_assigned: Callable[[str], object]) -> None:
         self.attending = asyncio.Event()
         self.held_elsewhere: set[str] = set()
@@ -60,15 +60,15 @@ class Stream:
         self._ids = itertools.count(_ATTEND_ID + 1)
         self.outbox: list[pb.Command] = []
         self.ready = asyncio.Event()
-        self._asked: dict[int, tuple[asyncio.Future[pb.Reply | None], Following | None]] = {}
-        self._followed: dict[str, Following] = {}
+        self._asked: dict[int, tuple[asyncio.Future[pb.Reply | None], MatchOnStream | None]] = {}
+        self._followed: dict[str, MatchOnStream] = {}
 
     def send(self, command: pb.Command) -> None:
         """Queue a command for this connection only."""
         self.outbox.append(command)
         self.ready.set()
 
-    async def call_once(self, command: pb.Command, following: Following | None = None) -> pb.Reply | None:
+    async def call_once(self, command: pb.Command, following: MatchOnStream | None = None) -> pb.Reply | None:
         """A command's answer, or None if the connection breaks first."""
         command.id = next(self._ids)
         answered: asyncio.Future[pb.Reply | None] = asyncio.get_running_loop().create_future()
@@ -79,7 +79,7 @@ class Stream:
             raise decode_refusal(reply.error)
         return reply
 
-    async def call(self, command: pb.Command, following: Following | None = None) -> pb.Reply:
+    async def call(self, command: pb.Command, following: MatchOnStream | None = None) -> pb.Reply:
         """Send a command until it is answered, waiting out the refusals that waiting can cure.
 
         They are raised once the client's patience is spent, except that a running match is never given up.
@@ -100,7 +100,7 @@ class Stream:
                     raise
                 await asyncio.sleep(refusal.retry_after or pause_before(next(retries)))
 
-    async def follow(self, following: Following) -> None:
+    async def follow(self, following: MatchOnStream) -> None:
         """Keep a match's feed coming until the match is over."""
         self._followed[following.feed.match_id] = following
         try:

@@ -22,12 +22,18 @@ from salvo.server.engine.records.verify import opening
 from salvo.server.engine.ship import Fleet
 
 
-class Answer(NamedTuple):
+class RehearsedCall(NamedTuple):
     """What came of one call, after `at` shots. `on_result` has no move."""
 
     at: int
     move: Cell | Fleet | None
     error: BotError | None = None
+
+
+class _Question(NamedTuple):
+    at: int
+    hook: str
+    match: Match
 
 
 class Rehearsal:
@@ -38,23 +44,23 @@ class Rehearsal:
     ) -> None:
         self._kind, self._seat, self._seed = kind, seat, record.seeds[seat] or 0
         self._unasked = deque(_questions(record, positions, seat, only))
-        self._answers: list[Answer] = []
+        self._answers: list[RehearsedCall] = []
         self._bot: Bot | None = None
-        self._crashed: Answer | None = None
+        self._crashed: RehearsedCall | None = None
         self._loop = asyncio.Runner()
 
     def close(self) -> None:
         self._loop.close()
 
-    def answers(self, at: int) -> list[Answer]:
+    def answers(self, at: int) -> list[RehearsedCall]:
         """What the bot does at a position, or the exception that stops it from getting there."""
-        while self._unasked and self._unasked[0][0] <= at and not self._crashed:
+        while self._unasked and self._unasked[0].at <= at and not self._crashed:
             self._answers.append(self._ask(*self._unasked.popleft()))
         if self._crashed and self._crashed.at < at:
             return [self._crashed]
         return [answer for answer in self._answers if answer.at == at]
 
-    def _ask(self, at: int, hook: str, match: Match) -> Answer:
+    def _ask(self, at: int, hook: str, match: Match) -> RehearsedCall:
         view = View(match, self._seat)
         try:
             if self._bot is None:
@@ -65,14 +71,16 @@ class Rehearsal:
                 if raised:
                     raise raised
         except (Exception, SystemExit, asyncio.CancelledError) as error:
-            self._crashed = Answer(at, None, crash("__init__" if self._bot is None else hook, error, view))
+            self._crashed = RehearsedCall(
+                at, None, crash("__init__" if self._bot is None else hook, error, view)
+            )
             return self._crashed
         try:
             if hook == "place":
-                return Answer(at, checked_fleet(move, view))
-            return Answer(at, checked_shot(move, view) if hook == "fire" else None)
+                return RehearsedCall(at, checked_fleet(move, view))
+            return RehearsedCall(at, checked_shot(move, view) if hook == "fire" else None)
         except BotError as error:
-            return Answer(at, None, error)
+            return RehearsedCall(at, None, error)
 
 
 async def _outcome(move: Awaitable[Any]) -> tuple[Any, BaseException | None]:
@@ -87,17 +95,15 @@ async def _outcome(move: Awaitable[Any]) -> tuple[Any, BaseException | None]:
         return None, error
 
 
-def _questions(
-    record: Record, positions: list[Match], seat: int, only: int | None
-) -> Iterator[tuple[int, str, Match]]:
+def _questions(record: Record, positions: list[Match], seat: int, only: int | None) -> Iterator[_Question]:
     if record.fleets[seat] or positions[0].phase is Phase.PLACEMENT:
-        yield 0, "place", opening(record._replace(fleets=((), ())))
+        yield _Question(0, "place", opening(record._replace(fleets=((), ()))))
     for at, shot in enumerate(record.shots):
         if shot.seat == seat or at == only:
-            yield at, "fire", positions[at]._replace(turn=seat)
+            yield _Question(at, "fire", positions[at]._replace(turn=seat))
     last, ended = positions[-1], ending(record)
     undecided = last.phase is Phase.BATTLE and not (record.shots and last.decided())
     if undecided and (last.turn == seat or not ended):
-        yield len(record.shots), "fire", last._replace(turn=seat)
+        yield _Question(len(record.shots), "fire", last._replace(turn=seat))
     if ended:
-        yield len(record.shots), "on_result", apply(last, Event(0, ended))
+        yield _Question(len(record.shots), "on_result", apply(last, Event(0, ended)))

@@ -16,8 +16,8 @@ from salvo.server.engine.ship import Ship
 _FLAGS = bytes.maketrans(b"01", b"\0\1")
 
 
-class Chart:
-    """Get one from `chart_of`, which shares them."""
+class ShipPositions:
+    """Get one from `positions_of`, which shares them."""
 
     def __init__(self, rules: Rules) -> None:
         sea = rules.sea
@@ -81,5 +81,5 @@ class Chart:
 
 
 @lru_cache(maxsize=16)
-def chart_of(rules: Rules) -> Chart:
-    return Chart(rules)
+def positions_of(rules: Rules) -> ShipPositions:
+    return ShipPositions(rules)

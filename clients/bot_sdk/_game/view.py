@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, NoReturn
 
-from salvo.sdk._game.chart import chart_of
+from salvo.sdk._game.ship_positions import positions_of
 from salvo.sdk._game.sketch import sketched_match
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.clock import TimeControl
@@ -182,11 +182,11 @@ class View:
         """
         if ship not in self._possible:
             raise ValueError(f"{ship!r} is not afloat. Choose from view.afloat.")
-        return chart_of(self.rules).ships(ship, self._possible[ship])
+        return positions_of(self.rules).ships(ship, self._possible[ship])
 
     @cached_property
     def _possible(self) -> dict[ShipClass, int]:
-        return chart_of(self.rules).possible(self.shots, self.afloat)
+        return positions_of(self.rules).possible(self.shots, self.afloat)
 
     def array(self, cells: Iterable[Cell]) -> "NDArray[numpy.bool_]":
         """The sea as a new numpy array indexed by [row, column], true at `cells`: `view.array(view.hits)`."""
@@ -198,3 +198,8 @@ class View:
                 raise ValueError(f"{cell!r} is not a square of the sea.")
             sea[cell] = True
         return sea
+
+
+def match_of(view: View) -> Match:
+    """The engine's state behind a view, for the CLI to draw and to save. It is not exported."""
+    return view._match

@@ -10,7 +10,7 @@ import math
 from collections.abc import Hashable
 
 
-class Admission:
+class RunnerAdmission:
     """At most `concurrency` places at once, and no more than could still end as one of `games`."""
 
     def __init__(self, concurrency: int | None, games: int | None) -> None:

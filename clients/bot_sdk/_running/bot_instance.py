@@ -15,34 +15,34 @@ from typing import Any, NamedTuple
 from salvo.sdk._game.bot import Bot
 from salvo.sdk._game.conduct import crash, new_bot
 from salvo.sdk._game.view import View
-from salvo.sdk._running.pace import Pace, Timing
-from salvo.sdk._running.thinker import Thinker
+from salvo.sdk._running.bot_thread import BotThread
+from salvo.sdk._running.pace import PaceMonitor, Timing
 
 _STALE_SECONDS = 0.005
 
 
-class Brain(NamedTuple):
+class BotSetup(NamedTuple):
     """What all of a runner's instances share."""
 
     kind: type[Bot]
     memory_of: Callable[[str], dict[str, Any]]
-    thinker: Thinker
-    pace: Pace
+    thread: BotThread
+    pace: PaceMonitor
 
 
-class Mind:
-    def __init__(self, brain: Brain, timing: Timing) -> None:
+class BotInstance:
+    def __init__(self, setup: BotSetup, timing: Timing) -> None:
         self.bot: Bot | None = None
         self.seed = secrets.randbits(64)
-        self._brain = brain
+        self._setup = setup
         self._timing = timing
 
     async def ask(self, name: str, view: View) -> Any:
         """The answer of the method `name`. The instance is made for the first question."""
-        brain, asked = self._brain, time.monotonic()
+        setup, asked = self._setup, time.monotonic()
         due = asked + view.time_left  # A result is due at once: its match keeps a place until it is heard.
         if self.bot is None:
-            make = partial(new_bot, brain.kind, self.seed, brain.memory_of(view.opponent))
+            make = partial(new_bot, setup.kind, self.seed, setup.memory_of(view.opponent))
             self.bot, error = await self._timed(make, due, view)
             if error:
                 raise crash("__init__", error, view)
@@ -74,7 +74,7 @@ class Mind:
                 ended = time.monotonic()
 
         try:
-            answer, error = await self._brain.thinker.run(stamped, due) if plain else (stamped(), None)
+            answer, error = await self._setup.thread.run(stamped, due) if plain else (stamped(), None)
             if hasattr(answer, "__await__"):
                 ended = 0.0
                 answer = await answer
@@ -93,4 +93,4 @@ class Mind:
                 self._timing.thinking += thought
                 self._timing.waiting += waited
                 if plain and name == "fire":
-                    self._brain.pace.note(view, waited, thought)
+                    self._setup.pace.note(view, waited, thought)

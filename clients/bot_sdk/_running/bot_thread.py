@@ -14,7 +14,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from queue import PriorityQueue
-from typing import Any
+from typing import Any, NamedTuple
 
 STALL_SECONDS = 0.25
 # Threads that compute only slow each other down, so such a call is given longer, if the clocks allow.
@@ -29,10 +29,18 @@ Outcome = tuple[Any, BaseException | None]
 _Job = tuple[Callable[[], Any], asyncio.Future[Outcome]]
 
 
-class Thinker:
+class _QueuedCall(NamedTuple):
+    """The earliest `due` is taken first. No `job` tells the thread to end."""
+
+    due: float
+    arrival: int
+    job: _Job | None
+
+
+class BotThread:
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
-        self._calls: PriorityQueue[tuple[float, int, _Job | None]] = PriorityQueue()
+        self._calls: PriorityQueue[_QueuedCall] = PriorityQueue()
         self._order = itertools.count()
         self._answers: deque[tuple[asyncio.Future[Outcome], Outcome]] = deque()
         self._threads: list[threading.Thread] = []
@@ -43,7 +51,7 @@ class Thinker:
     def run(self, call: Callable[[], Any], due: float) -> asyncio.Future[Outcome]:
         """`due` is when the call's clock runs out, by `time.monotonic`."""
         future = self._loop.create_future()
-        self._calls.put((due, next(self._order), (call, future)))
+        self._calls.put(_QueuedCall(due, next(self._order), (call, future)))
         if self._checking is None:
             self._note_progress()
             self._checking = self._loop.call_later(CHECK_SECONDS, self._check)
@@ -53,7 +61,7 @@ class Thinker:
         if self._checking:
             self._checking.cancel()
         for _ in self._threads:
-            self._calls.put((-math.inf, next(self._order), None))
+            self._calls.put(_QueuedCall(-math.inf, next(self._order), None))
 
     def _add_thread(self) -> None:
         thread = threading.Thread(target=self._work, name="salvo-bot", daemon=True)
@@ -62,7 +70,7 @@ class Thinker:
 
     def _work(self) -> None:
         me = threading.current_thread()
-        while self._threads[-1] is me and (job := self._calls.get()[2]):
+        while self._threads[-1] is me and (job := self._calls.get().job):
             call, future = job
             if not future.cancelled():
                 try:
@@ -102,7 +110,7 @@ class Thinker:
             return False
         busy = _other_threads_cpu() - self._cpu_then > BUSY_SHARE * stalled
         with self._calls.mutex:
-            due = self._calls.queue[0][0] if self._calls.queue else math.inf
+            due = self._calls.queue[0].due if self._calls.queue else math.inf
         return not busy or stalled > min(BUSY_STALL_SECONDS, due - now)
 
 

@@ -17,16 +17,16 @@ Games = asyncio.Queue[Match | None]
 """Games as they end, and then None."""
 
 
-class Entry(NamedTuple):
+class EndedMatch(NamedTuple):
     match: Match
     timing: Timing
     seed: int
     announced: bool
 
 
-class Ledger:
+class EndedMatches:
     def __init__(self) -> None:
-        self.entries: OrderedDict[str, Entry] = OrderedDict()
+        self.entries: OrderedDict[str, EndedMatch] = OrderedDict()
         self.listeners: list[Games] = []
 
     def enter(self, match: Match, timing: Timing, seed: int, ours: bool) -> bool:
@@ -36,7 +36,7 @@ class Ledger:
         if earlier and repeat and earlier.match != match:
             log.warning("The server lost the end of match %s, and it has ended again.", match.terms.id)
         news = ours and not repeat and isinstance(match.outcome, Ended)
-        self.entries[match.terms.id] = Entry(match, timing, seed, news or repeat)
+        self.entries[match.terms.id] = EndedMatch(match, timing, seed, news or repeat)
         if len(self.entries) > REMEMBERED_MATCHES:
             self.entries.popitem(last=False)
         if news:

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 
 from salvo.sdk._game.view import View
-from salvo.sdk._running.admission import Admission
+from salvo.sdk._running.admission import RunnerAdmission
 
 # The share of a shot's time that an answer may spend behind others. Less than the floor is scheduling noise.
 QUEUE_SHARE = 0.25
@@ -28,8 +28,8 @@ class Timing:
         return f"{self.charged:.2f} s charged, {self.thinking:.2f} s thinking, {self.waiting:.2f} s waiting"
 
 
-class Pace:
-    def __init__(self, admission: Admission) -> None:
+class PaceMonitor:
+    def __init__(self, admission: RunnerAdmission) -> None:
         self._admission = admission
         self._warned = -math.inf
 

@@ -13,18 +13,18 @@ from functools import lru_cache, partial
 from typing import Any, Self, TypeVar
 
 from salvo.sdk._connection.client import Client, connection_of
-from salvo.sdk._connection.queue import FAREWELL_SECONDS, Queue, log_notice
-from salvo.sdk._connection.stream import Stream
+from salvo.sdk._connection.queue import FAREWELL_SECONDS, LadderWaiter, log_notice
+from salvo.sdk._connection.stream import PlayerStream
 from salvo.sdk._game.bot import Bot
 from salvo.sdk._game.conduct import BotError
 from salvo.sdk._game.view import View
-from salvo.sdk._running.admission import Admission
-from salvo.sdk._running.ledger import Games, Ledger
-from salvo.sdk._running.mind import Brain
-from salvo.sdk._running.pace import Pace, log
-from salvo.sdk._running.seat import Seat, Table
+from salvo.sdk._running.admission import RunnerAdmission
+from salvo.sdk._running.bot_instance import BotSetup
+from salvo.sdk._running.bot_thread import BotThread
+from salvo.sdk._running.ended_matches import EndedMatch, EndedMatches, Games
+from salvo.sdk._running.pace import PaceMonitor, log
+from salvo.sdk._running.seat import BotSeat, SeatContext
 from salvo.sdk._running.series import Challenger, NextGame, challenge_request, next_rated_game, run_series
-from salvo.sdk._running.thinker import Thinker
 from salvo.server.engine.clock import TimeControl
 from salvo.server.engine.match import Match
 from salvo.server.engine.records.record import match_record
@@ -72,20 +72,20 @@ class Runner:
         if any(limit is not None and limit < 1 for limit in (concurrency, games)):
             raise ValueError("A Runner's concurrency and games are at least 1, or None for no limit.")
         self._connection = connection_of(client)
-        self._queues: set[Queue] = set()
-        self._admission = Admission(concurrency, games)
-        self._stream = Stream(self._connection, self._assigned)
+        self._queues: set[LadderWaiter] = set()
+        self._admission = RunnerAdmission(concurrency, games)
+        self._stream = PlayerStream(self._connection, self._assigned)
         self._bot, self._accept, self._on_error = bot, accept, on_error
         self._memory: Callable[[str], dict[str, Any]] = lru_cache(REMEMBERED_OPPONENTS)(lambda opponent: {})
-        self._seats: dict[str, tuple[Seat, asyncio.Task[Match | None]]] = {}
-        self._ledger = Ledger()
+        self._seats: dict[str, tuple[BotSeat, asyncio.Task[Match | None]]] = {}
+        self._ended = EndedMatches()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._failure: BaseException | None = None
         self._running = self._resigning = False
 
     async def __aenter__(self) -> Self:
-        brain = Brain(self._bot, self._memory, Thinker(), Pace(self._admission))
-        self._table = Table(self._stream, brain, self._admission, self._accept, self._on_error)
+        setup = BotSetup(self._bot, self._memory, BotThread(), PaceMonitor(self._admission))
+        self._context = SeatContext(self._stream, setup, self._admission, self._accept, self._on_error)
         self._running = True
         attending = self._start(self._stream.attending.wait())
         try:
@@ -103,13 +103,13 @@ class Runner:
                 await self._cancel_challenges()
         finally:
             self._stop()
-            self._table.brain.thinker.close()
+            self._context.setup.thread.close()
             await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def records(self) -> AsyncGenerator[Record]:
         """The match record of every game that ends from now on, whoever asked for it, until `finish`."""
         games = self._new_queue()
-        self._ledger.listeners.append(games)
+        self._ended.listeners.append(games)
         self._check_finished()
         return self._listen(games)
 
@@ -167,7 +167,7 @@ class Runner:
         """
         if concurrency < 1 or (games is not None and games < 1):
             raise Refusal(Code.BAD_REQUEST, "A ladder's games and concurrency are at least 1.")
-        queue = Queue(self._connection, rules, on_notice, self._stream.client_id)
+        queue = LadderWaiter(self._connection, rules, on_notice, self._stream.client_id)
         next_game = partial(next_rated_game, queue, self._asked_for)
         self._queues.add(queue)
         try:
@@ -205,11 +205,11 @@ class Runner:
             if self._failure:
                 raise self._failure
         finally:
-            self._ledger.listeners.remove(games)
+            self._ended.listeners.remove(games)
 
     async def _asked_for(self, match_id: str) -> Match | None:
-        if match_id in self._ledger.entries:
-            return self._ledger.entries[match_id].match
+        if match_id in self._ended.entries:
+            return self._ended.entries[match_id].match
         seat, playing = self._take(match_id)
         seat.wanted = seat.asked = True
         self._admission.release(match_id)  # The series holds its place.
@@ -224,20 +224,20 @@ class Runner:
             if seat.over:
                 playing.add_done_callback(lambda _: self._assigned(match_id))
 
-    def _take(self, match_id: str) -> tuple[Seat, asyncio.Task[Match | None]]:
+    def _take(self, match_id: str) -> tuple[BotSeat, asyncio.Task[Match | None]]:
         if match_id not in self._seats:
-            seat = Seat(self._table, match_id)
+            seat = BotSeat(self._context, match_id)
             if self._resigning:
                 seat.resign()
             self._seats[match_id] = seat, self._start(self._play(match_id, seat))
         return self._seats[match_id]
 
-    async def _play(self, match_id: str, seat: Seat) -> Match | None:
+    async def _play(self, match_id: str, seat: BotSeat) -> Match | None:
         match = await seat.play()
         del self._seats[match_id]
         ours = seat.wanted or match_id not in self._stream.held_elsewhere
         self._stream.held_elsewhere.discard(match_id)
-        if match and self._ledger.enter(match, seat.timing, seat.mind.seed, ours):
+        if match and self._ended.enter(match, seat.timing, seat.instance.seed, ours):
             self._admission.games_left -= 1
             if not self._admission.games_left:
                 self.finish()
@@ -247,7 +247,7 @@ class Runner:
     def _check_finished(self) -> None:
         elsewhere = self._stream.held_elsewhere
         if self._admission.closed and not self._admission.places and self._seats.keys() <= elsewhere:
-            self._ledger.tell(None)
+            self._ended.tell(None)
 
     async def _cancel_challenges(self) -> None:
         cancels = [
@@ -275,4 +275,9 @@ class Runner:
         self._running = False
         for task in self._tasks:
             task.cancel()
-        self._ledger.tell(None)
+        self._ended.tell(None)
+
+
+def ended_match(runner: Runner, match_id: str) -> EndedMatch:
+    """What a runner knows of a game beyond the record that it has just yielded. It is not exported."""
+    return runner._ended.entries[match_id]

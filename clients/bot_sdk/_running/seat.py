@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from salvo._wire.game import encode_fleet
 from salvo.sdk._connection.attempts import PASSING, pause_before
-from salvo.sdk._connection.stream import Following, Stream
+from salvo.sdk._connection.stream import MatchOnStream, PlayerStream
 from salvo.sdk._game.conduct import BotError, checked_fleet, checked_shot, is_open
 from salvo.sdk._game.view import View
-from salvo.sdk._running.admission import Admission
-from salvo.sdk._running.mind import Brain, Mind
+from salvo.sdk._running.admission import RunnerAdmission
+from salvo.sdk._running.bot_instance import BotInstance, BotSetup
 from salvo.sdk._running.pace import Timing, log
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.match import Match, Phase
@@ -39,21 +39,21 @@ _RACES = frozenset(
 )
 
 
-class Table(NamedTuple):
+class SeatContext(NamedTuple):
     """What all of a runner's seats share."""
 
-    stream: Stream
-    brain: Brain
-    admission: Admission
+    stream: PlayerStream
+    setup: BotSetup
+    admission: RunnerAdmission
     accept: Callable[[View], bool]
     on_error: Callable[[BotError], None]
 
 
-class Seat:
-    def __init__(self, table: Table, match_id: str) -> None:
-        self._table = table
+class BotSeat:
+    def __init__(self, context: SeatContext, match_id: str) -> None:
+        self._context = context
         self._id = match_id
-        self._following = Following(match_id)
+        self._following = MatchOnStream(match_id)
         self.wanted: bool | None = None
         """Whether this runner asked for the game or agreed to it; None if the question has not come up."""
         self.asked = False
@@ -63,7 +63,7 @@ class Seat:
         self._forget_bot()
 
     def _forget_bot(self) -> None:
-        self.mind = Mind(self._table.brain, self.timing)
+        self.instance = BotInstance(self._context.setup, self.timing)
         self._fleet: Fleet = ()
         self._aimed: dict[int, Cell] = {}
         self._refusals = 0
@@ -111,14 +111,14 @@ class Seat:
 
     async def _follow(self) -> None:
         try:
-            await self._table.stream.follow(self._following)
+            await self._context.stream.follow(self._following)
         except Refusal as refusal:
             log.warning("Match %s cannot be followed. %s", self._id, refusal)
 
     async def _act(self) -> None:
         following, feed = self._following, self._following.feed
         done = None
-        while self._id not in self._table.stream.held_elsewhere:
+        while self._id not in self._context.stream.held_elsewhere:
             await following.changed.wait()
             if following.interrupted.is_set():
                 return
@@ -129,7 +129,7 @@ class Seat:
             if not following.caught_up or state is None or seat is None:
                 continue
             if state.phase is not Phase.CHALLENGE and not self.asked:
-                self._table.admission.places.add(self._id)
+                self._context.admission.places.add(self._id)
             step = following.epoch, state.phase, state.sides[seat].fired, self._failed
             if step == done or not self._is_due(state, seat):
                 continue
@@ -142,7 +142,7 @@ class Seat:
                 following.changed.set()
             except Refusal as refusal:
                 await self._heed(refusal)
-        self._table.admission.release(self._id)
+        self._context.admission.release(self._id)
 
     def _is_due(self, state: Match, seat: int) -> bool:
         """Whether this seat has something to send."""
@@ -151,7 +151,7 @@ class Seat:
         if state.phase is Phase.PLACEMENT:
             return state.sides[seat].placed is None or self._failed
         return state.phase is Phase.CHALLENGE and (
-            state.terms.challenger != seat or self._table.admission.closed
+            state.terms.challenger != seat or self._context.admission.closed
         )
 
     async def _heed(self, refusal: Refusal) -> None:
@@ -174,23 +174,23 @@ class Seat:
         elif self._failed:
             await self._call(pb.Command(resign=pb.ResignRequest(match_id=self._id)))
         elif state.phase is Phase.PLACEMENT:
-            self._fleet = self._fleet or checked_fleet(await self.mind.ask("place", view), view)
+            self._fleet = self._fleet or checked_fleet(await self.instance.ask("place", view), view)
             confirm = pb.ConfirmFleetRequest(match_id=self._id, fleet=encode_fleet(self._fleet))
             await self._call(pb.Command(confirm_fleet=confirm))
         else:
             number, epoch = state.sides[view.seat].fired + 1, self._following.epoch
             cell = self._aimed.get(number)
             if cell is None or not is_open(cell, view):
-                cell = self._aimed[number] = checked_shot(await self.mind.ask("fire", view), view)
+                cell = self._aimed[number] = checked_shot(await self.instance.ask("fire", view), view)
                 self._refusals = 0
             if self._following.caught_up and self._following.epoch == epoch:
                 fire = pb.FireRequest(match_id=self._id, at=str(cell), shot_number=number)
-                self._table.stream.send(pb.Command(fire=fire))
+                self._context.stream.send(pb.Command(fire=fire))
 
     async def _answer_challenge(self, view: View) -> None:
         if self.wanted is None:
-            self.wanted = self._table.accept(view)
-        if self.wanted and (self.asked or await self._table.admission.wait(self._id)):
+            self.wanted = self._context.accept(view)
+        if self.wanted and (self.asked or await self._context.admission.wait(self._id)):
             try:
                 await self._call(pb.Command(accept=pb.AcceptRequest(match_id=self._id)))
                 return
@@ -203,20 +203,20 @@ class Seat:
     async def _call(self, command: pb.Command) -> None:
         """Send a move on this connection only. After a break, the feed says whether it is still due."""
         if self._following.caught_up:
-            await self._table.stream.call_once(command)
+            await self._context.stream.call_once(command)
 
     async def _conclude(self, view: View) -> None:
         self.timing.charged = self._following.charged_ms[view.seat] / 1000
-        if self._failed or self.mind.bot is None:
+        if self._failed or self.instance.bot is None:
             return
         try:
             async with asyncio.timeout(RESULT_SECONDS):
-                await self.mind.ask("on_result", view)
+                await self.instance.ask("on_result", view)
         except TimeoutError:
             self._report(BotError(f"on_result() did not return within {RESULT_SECONDS} s.", view))
         except BotError as error:
             self._report(error)
 
     def _report(self, error: BotError) -> None:
-        error.seed = self.mind.seed
-        self._table.on_error(error)
+        error.seed = self.instance.seed
+        self._context.on_error(error)

@@ -8,9 +8,9 @@ from collections.abc import Awaitable, Callable, Iterator
 from typing import NamedTuple
 
 from salvo._wire.game import encode_time_control
-from salvo.sdk._connection.queue import Queue
-from salvo.sdk._connection.stream import Stream
-from salvo.sdk._running.admission import Admission
+from salvo.sdk._connection.queue import LadderWaiter
+from salvo.sdk._connection.stream import PlayerStream
+from salvo.sdk._running.admission import RunnerAdmission
 from salvo.server.engine.clock import TimeControl
 from salvo.server.engine.events import Withdrawn
 from salvo.server.engine.match import Match
@@ -27,7 +27,7 @@ NextGame = Callable[[Match | None], Awaitable[Match | None]]
 
 
 async def run_series(
-    next_game: NextGame, admission: Admission, to_play: Iterator[int], on_end: Callable[[Match], object]
+    next_game: NextGame, admission: RunnerAdmission, to_play: Iterator[int], on_end: Callable[[Match], object]
 ) -> Refusal | None:
     """Play while games remain and the runner takes new ones. Returns the refusal that stops it sooner."""
     match, holder = None, object()
@@ -44,7 +44,7 @@ async def run_series(
     return None
 
 
-async def next_rated_game(queue: Queue, play: Play, _last: Match | None) -> Match | None:
+async def next_rated_game(queue: LadderWaiter, play: Play, _last: Match | None) -> Match | None:
     while match_id := await queue.next_match():
         if match := await play(match_id):
             return match
@@ -64,7 +64,7 @@ def challenge_request(
 
 
 class Challenger(NamedTuple):
-    stream: Stream
+    stream: PlayerStream
     ask: Callable[[], pb.ChallengeRequest]
     play: Play
 

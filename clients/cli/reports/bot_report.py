@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from salvo.cli.reports.page import render
 from salvo.cli.reports.plots import ShadedSea, ShadedSquare, histogram
-from salvo.sdk._arena.series import Game, Series
-from salvo.sdk._arena.tally import OPENING_SHOTS, Tally
+from salvo.sdk._arena.series import ArenaGame, ArenaSeries
+from salvo.sdk._arena.tally import OPENING_SHOTS, SeatTally
 from salvo.server.engine.cell import LATIN_COLUMNS
 
 
-def bot_report(series: Series, findings: Sequence[str], tallies: Sequence[Tally]) -> bytes:
+def bot_report(series: ArenaSeries, findings: Sequence[str], tallies: Sequence[SeatTally]) -> bytes:
     bots = [
         {
             "name": tally.name,
@@ -30,7 +30,7 @@ def bot_report(series: Series, findings: Sequence[str], tallies: Sequence[Tally]
     )
 
 
-def _habits(tally: Tally, same_fleets: bool) -> list[ShadedSea]:
+def _habits(tally: SeatTally, same_fleets: bool) -> list[ShadedSea]:
     cells = tally.rules.sea.cells
     places = "The fleets that it was given" if same_fleets else "Where it places its ships"
     maps = {
@@ -51,7 +51,7 @@ def _habits(tally: Tally, same_fleets: bool) -> list[ShadedSea]:
     return figures
 
 
-def _board(tally: Tally, game: Game) -> ShadedSea:
+def _board(tally: SeatTally, game: ArenaGame) -> ShadedSea:
     shots = {square: str(number) for number, square in enumerate(game.shots[tally.seat], 1)}
     ships = {cell: ship.name for ship in game.fleets[1 - tally.seat] for cell in ship.cells}
     squares = []

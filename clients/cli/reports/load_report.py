@@ -6,10 +6,10 @@ from salvo.cli.reports.load_words import figures, warnings
 from salvo.cli.reports.page import render
 from salvo.cli.reports.plots import step_plot
 from salvo.load.generator.plan import Plan
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.tally import LoadTally
 
 
-def load_report(server: str, plan: Plan, tally: Tally, verdict: str, trials: Sequence[str]) -> bytes:
+def load_report(server: str, plan: Plan, tally: LoadTally, verdict: str, trials: Sequence[str]) -> bytes:
     spans = tally.timeline.spans
     subjects: dict[str, dict[str, Sequence[float | None]]] = {
         "Throughput": {"shots a second": [span.shots / span.seconds for span in spans]},

@@ -1,7 +1,7 @@
 """A load run in words, the same on a terminal and in its report."""
 
 from salvo.load.generator.plan import Plan
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.tally import LoadTally
 
 LOAD_SCOPE_ADVICE = (
     "This token lacks the load scope, so its account's limits on matches, streams and commands a second "
@@ -9,7 +9,7 @@ LOAD_SCOPE_ADVICE = (
 )
 
 
-def progress(plan: Plan, tally: Tally) -> str:
+def progress(plan: Plan, tally: LoadTally) -> str:
     latest = tally.timeline.latest
     stage = tally.stage
     if stage == "measuring":
@@ -21,7 +21,7 @@ def progress(plan: Plan, tally: Tally) -> str:
     )
 
 
-def figures(plan: Plan, tally: Tally) -> list[str]:
+def figures(plan: Plan, tally: LoadTally) -> list[str]:
     resigned = f", {tally.matches_resigned:,} of them resigned when time was up" if plan.resign else ""
     latency = ", ".join(f"{name} {value:,.2f} ms" for name, value in tally.summary()["latency_ms"].items())
     start = "when a shot was due" if plan.rate else "firing"
@@ -36,7 +36,7 @@ def figures(plan: Plan, tally: Tally) -> list[str]:
     ]
 
 
-def warnings(tally: Tally) -> list[str]:
+def warnings(tally: LoadTally) -> list[str]:
     """What a reader must know before trusting the figures."""
     lines = [f"{code}: {message}" for code, message in tally.refusals.items()]
     if tally.limited:

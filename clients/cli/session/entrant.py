@@ -13,7 +13,7 @@ from salvo.cli.session.rpcs import rpcs
 from salvo.cli.text import tell
 from salvo.sdk import Client
 from salvo.sdk._connection.client import connection_of
-from salvo.sdk._connection.stream import Stream
+from salvo.sdk._connection.stream import PlayerStream
 from salvo.v1 import tournaments_pb2 as pb
 
 Tell = Callable[[str], object]
@@ -59,7 +59,7 @@ async def play_through(
 ) -> None:
     """Attend for a person, and `play` each of the tournament's games. It gives False if the person leaves."""
     assigned: asyncio.Queue[str] = asyncio.Queue()
-    stream = Stream(connection_of(client), assigned.put_nowait)
+    stream = PlayerStream(connection_of(client), assigned.put_nowait)
     async with asyncio.TaskGroup() as tasks:
         attending = tasks.create_task(stream.run())
         await stream.attending.wait()

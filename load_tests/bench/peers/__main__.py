@@ -14,14 +14,14 @@ from salvo.load.bench.command import Report, between, conclude
 from salvo.load.bench.figures import Figure, judge
 from salvo.load.bench.machine import cpu_seconds, describe_temporary
 from salvo.load.bench.peers.peer import Peer
-from salvo.load.bench.testbed import Load, Testbed
+from salvo.load.bench.testbed import LoadOptions, Testbed
 
 # A round of each. The numbers of matches are those at which each is efficient.
 _LOADS = {
-    "colyseus": Load(200, seconds=4),
-    "ladder": Load(1000),
-    "boardgameio": Load(50),
-    "crowd": Load(200, profile="crowd"),
+    "colyseus": LoadOptions(200, seconds=4),
+    "ladder": LoadOptions(1000),
+    "boardgameio": LoadOptions(50),
+    "crowd": LoadOptions(200, profile="crowd"),
 }
 _RATIOS = {("ladder", "colyseus"): 1.0, ("crowd", "colyseus"): None, ("crowd", "boardgameio"): 0.5}
 
@@ -33,7 +33,7 @@ class _Round(NamedTuple):
     errors: int
 
 
-def _measure(server: Peer | Testbed, load: Load) -> _Round:
+def _measure(server: Peer | Testbed, load: LoadOptions) -> _Round:
     if isinstance(server, Testbed):
         run = server.play(load)
         return _Round(run.cpu_us, run.store_cpu_us, run.shots_per_second, run.errors)

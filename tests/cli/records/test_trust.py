@@ -5,7 +5,7 @@ import pytest
 
 from salvo._wire.events import encode_fact
 from salvo.sdk import Client, Discrepancy, Result, Runner, Shot
-from salvo.sdk._connection.feed import Feed
+from salvo.sdk._connection.feed import FeedReader
 from salvo.sdk.house import BOTS
 from salvo.server.engine.commitment import commitment
 from salvo.server.engine.events import FleetConfirmed
@@ -77,12 +77,12 @@ LIES = {
 
 @pytest.mark.parametrize("how", ["fleet_sunk", "resigned", "timeout", "absent", "voided", "unplaced"])
 def test_an_honest_match_ends(log_of, how):
-    assert Feed("m1").catch_up(answer(seen_by_seat_0(log_of("russian", how))))[-1].state.outcome
+    assert FeedReader("m1").catch_up(answer(seen_by_seat_0(log_of("russian", how))))[-1].state.outcome
 
 
 @pytest.mark.parametrize("lie", LIES)
 def test_a_lie_is_raised_and_the_match_has_no_result(log_of, lie):
-    facts, feed = seen_by_seat_0(log_of()), Feed("m1")
+    facts, feed = seen_by_seat_0(log_of()), FeedReader("m1")
     lie(facts)
     with pytest.raises(Discrepancy, match=f"{LIES[lie]}.*match m1 cannot be true"):
         feed.catch_up(answer(facts))

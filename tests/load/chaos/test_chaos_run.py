@@ -3,7 +3,7 @@ import subprocess
 import sys
 from collections import Counter
 
-from salvo.load.chaos.schedule import Kind, rounds_of
+from salvo.load.chaos.schedule import FaultKind, rounds_of
 
 
 def chaos(*flags):
@@ -15,7 +15,7 @@ def test_a_seed_fixes_the_schedule_and_every_round_has_every_kind():
     rounds = rounds_of(25, seed=7)
     assert rounds == rounds_of(25, seed=7) != rounds_of(25, seed=8)
     assert [len(faults) for faults in rounds] == [12, 12, 1]
-    assert {fault.kind for fault in rounds[1]} == set(Kind)
+    assert {fault.kind for fault in rounds[1]} == set(FaultKind)
 
 
 def test_a_short_run_keeps_the_promises():

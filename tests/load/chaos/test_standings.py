@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from salvo.load.chaos.standings import Published, Table, check_published, game_of
+from salvo.load.chaos.standings import Published, PublishedTournament, check_published, game_of
 from salvo.v1 import tournaments_pb2 as pb
 from salvo.v1.events_pb2 import Event
 from salvo.v1.ladder_pb2 import RatedResult, Standing
@@ -28,7 +28,7 @@ def run():
     series = pb.Pairing(players=["ann", "bob"], wins=[2, 0], match_ids=["t1", "t2"])
 
     def verdict():
-        published = Published(results, standings, [Table(cup, entrants, [series])])
+        published = Published(results, standings, [PublishedTournament(cup, entrants, [series])])
         return [violation.what for violation in check_published(games, published)]
 
     return SimpleNamespace(**locals())

@@ -3,9 +3,9 @@
 import pytest
 
 from salvo.load.generator.plan import Plan
-from salvo.load.generator.player import Player
+from salvo.load.generator.player import GeneratedPlayer
 from salvo.load.generator.spectator import Spectator
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.tally import LoadTally
 from salvo.server.engine.refusal import Refusal
 from salvo.server.engine.rules import CLASSIC, RUSSIAN
 from salvo.v1.matches_pb2 import PlayResponse
@@ -35,8 +35,8 @@ def frame(facts):
 
 
 def errors_in(facts, rules=CLASSIC):
-    tally = Tally()
-    player = Player("guest", Plan(rules, 1, 0), tally)
+    tally = LoadTally()
+    player = GeneratedPlayer("guest", Plan(rules, 1, 0), tally)
     player.join("m")
     player.receive(frame(facts), 1)
     assert not player.busy
@@ -82,7 +82,7 @@ def test_whose_turn_follows_a_hit_depends_on_the_rules():
 
 
 def test_a_spectator_notices_a_fleet_and_a_gap():
-    tally = Tally()
+    tally = LoadTally()
     spectator = Spectator("spectator", tally)
     spectator.watch("m")
     gapped = frame(true_game())

@@ -5,17 +5,17 @@ import os
 import signal
 
 from salvo.load.bench.service import measure_service, sign_up
-from salvo.load.generator import squad
+from salvo.load.generator import share
 from salvo.load.generator.plan import Plan
 from salvo.load.generator.run import run_load
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.tally import LoadTally
 from salvo.server.engine.rules import CLASSIC
 from salvo.server.local import LocalReplica
 from support.waiting import until
 
 
 async def kill_in_mid_run(victim, addresses, plan):
-    tally = Tally()
+    tally = LoadTally()
     run = asyncio.create_task(run_load(addresses, await sign_up(victim.address), plan, tally))
     await until(lambda: tally.shots > 100)
     os.kill(victim.pid, signal.SIGKILL)
@@ -34,7 +34,7 @@ async def test_matches_go_on_through_another_replica(store_url):
 
 
 async def test_a_run_gives_up_when_its_only_server_dies(monkeypatch):
-    monkeypatch.setattr(squad, "PATIENCE_SECONDS", 3)
+    monkeypatch.setattr(share, "PATIENCE_SECONDS", 3)
     with LocalReplica(house=False) as server:
         tally = await kill_in_mid_run(server, [server.address], Plan(CLASSIC, 4, 600))
     assert tally.abandoned

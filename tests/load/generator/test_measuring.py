@@ -5,11 +5,11 @@ from collections import Counter
 
 import pytest
 
-from salvo.load.generator.pace import Schedule, Thinking
+from salvo.load.generator.pace import FixedRatePace, ThinkingPace
 from salvo.load.generator.plan import Plan
 from salvo.load.generator.search import most_matches
-from salvo.load.generator.seat import Seat
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.seat import GeneratedSeat
+from salvo.load.generator.tally import LoadTally
 from salvo.load.generator.thresholds import Thresholds
 from salvo.load.generator.timeline import MOST_SPANS, Timeline
 from salvo.server.engine.rules import CLASSIC
@@ -17,8 +17,8 @@ from salvo.server.engine.rules import CLASSIC
 
 def test_matches_that_start_together_fire_evenly_at_the_mean_pace():
     random.seed(1)
-    pace, fired = Thinking(10), Counter()
-    first, later = (Seat("m", 0, CLASSIC, Tally()) for _ in range(2))
+    pace, fired = ThinkingPace(10), Counter()
+    first, later = (GeneratedSeat("m", 0, CLASSIC, LoadTally()) for _ in range(2))
     later.event_number = 6
 
     def fire(_, now):
@@ -33,9 +33,9 @@ def test_matches_that_start_together_fire_evenly_at_the_mean_pace():
 
 
 def test_a_stall_counts_against_every_shot_that_fell_due_in_it():
-    tally = Tally()
+    tally = LoadTally()
     tally.opens, tally.closes = 0, 10
-    schedule, in_flight = Schedule(100, tally), []
+    schedule, in_flight = FixedRatePace(100, tally), []
 
     def fire(_, due):
         in_flight.append(due)
@@ -56,7 +56,7 @@ def test_a_stall_counts_against_every_shot_that_fell_due_in_it():
 
 
 def test_latency_is_measured_for_shots_that_left_in_the_window_and_speed_for_those_that_landed_in_it():
-    tally = Tally()
+    tally = LoadTally()
     tally.opens, tally.closes, tally.seconds = 10, 20, 10
     for fired_at, landed_at in [(1, 9), (12, 12.5), (19, 22), (21, 29)]:
         tally.count_shots(10, fired_at, landed_at)
@@ -65,7 +65,7 @@ def test_latency_is_measured_for_shots_that_left_in_the_window_and_speed_for_tho
 
 
 def test_workers_histograms_are_merged_rather_than_averaged():
-    whole, quick, slow = Tally(), Tally(), Tally()
+    whole, quick, slow = LoadTally(), LoadTally(), LoadTally()
     quick.count_shots(980, 1, 1.001)
     slow.count_shots(20, 1, 2)
     slow.errors["TIMEOUT"] += 1
@@ -84,7 +84,7 @@ def test_workers_share_the_matches_and_the_rate():
     ("cpu", "lag", "cause"), [(0.5, 0.001, ""), (0.95, 0.001, "95%"), (0.2, 0.08, "80 ms")]
 )
 def test_a_busy_or_starved_generator_says_so(cpu, lag, cause):
-    tally = Tally()
+    tally = LoadTally()
     tally.seconds = 1
     tally.count_shots(1, 1, 1.1)
     tally.count_effort(cpu, lag, 1)
@@ -103,7 +103,7 @@ def test_a_long_timeline_stays_small_and_keeps_totals_and_peaks():
 
 
 def test_each_threshold_can_be_missed():
-    tally = Tally()
+    tally = LoadTally()
     assert "no p99" in Thresholds(p99=1).missed_by(tally)[0]
     tally.seconds = 1
     tally.count_shots(100, 1, 1.02)

@@ -3,8 +3,8 @@
 import pytest
 
 from salvo.load.generator.plan import Plan
-from salvo.load.generator.player import Player
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.player import GeneratedPlayer
+from salvo.load.generator.tally import LoadTally
 from salvo.server.engine.refusal import Refusal
 from salvo.server.engine.rules import CLASSIC
 from salvo.v1.matches_pb2 import PlayResponse
@@ -12,8 +12,8 @@ from salvo.v1.matches_pb2 import PlayResponse
 
 def firing_player():
     """A player that has just fired, at time 1, the first shot of match "m"."""
-    tally = Tally()
-    player = Player("guest", Plan(CLASSIC, 1, 0), tally)
+    tally = LoadTally()
+    player = GeneratedPlayer("guest", Plan(CLASSIC, 1, 0), tally)
     player.receive(PlayResponse(assigned=["m"]), 0)
     facts = [
         {"created": {}},

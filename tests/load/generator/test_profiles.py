@@ -10,7 +10,7 @@ import psutil
 from salvo.load.bench.service import sign_up
 from salvo.load.generator.plan import Plan
 from salvo.load.generator.run import run_load
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.tally import LoadTally
 from salvo.sdk import Client
 from salvo.server.engine.rules import CLASSIC
 from salvo.server.local import LocalReplica
@@ -25,7 +25,7 @@ def connections_to(address):
 
 async def test_a_crowd_has_a_connection_for_each_seat_and_spectator_and_resigns_without_errors(server):
     plan = Plan(CLASSIC, 6, 0.5, profile="crowd", think_time=60, ramp_up=0.1, spectators=1, resign=True)
-    token, tally = await sign_up(server.address), Tally()
+    token, tally = await sign_up(server.address), LoadTally()
     before = connections_to(server.address)
     run = asyncio.create_task(run_load([server.address], token, plan, tally))
     await until(lambda: tally.live == 6 and len(connections_to(server.address) - before) == 18)
@@ -88,7 +88,7 @@ def test_a_missed_threshold_exits_1_and_still_prints_the_figures(server):
 def test_the_open_file_limit_is_raised_as_far_as_the_system_allows():
     script = """
 import resource
-from salvo.load.generator.tables import allow_connections
+from salvo.load.generator.groups import allow_connections
 resource.setrlimit(resource.RLIMIT_NOFILE, (64, 500))
 allow_connections(300)
 print(resource.getrlimit(resource.RLIMIT_NOFILE)[0], flush=True)

@@ -4,7 +4,7 @@ import pytest
 
 from salvo._wire.events import encode_fact
 from salvo.sdk import Bot, Code, Refusal, Runner
-from salvo.sdk._connection.feed import Feed
+from salvo.sdk._connection.feed import FeedReader
 from salvo.server.engine.clock import FOR_BOTS
 from salvo.server.engine.events import Accepted, Created, Withdrawal, Withdrawn
 from salvo.server.engine.rules import CLASSIC
@@ -49,7 +49,7 @@ def test_a_feed_drops_repeats_notices_gaps_and_starts_over_when_rewound():
         message.number, message.time_ms, message.rewound = number, 100 + number, rewound
         return message
 
-    feed, terms = Feed("m"), Created("m", CLASSIC, FOR_BOTS, ("ada", "bob"))
+    feed, terms = FeedReader("m"), Created("m", CLASSIC, FOR_BOTS, ("ada", "bob"))
     assert feed.fold(event(1, terms)) and feed.fold(event(2, Accepted(terms.players)))
     assert feed.fold(event(1, terms)) is None
     assert (feed.resume().after, feed.resume().after_time_ms, feed.state.phase) == (2, 102, "placement")

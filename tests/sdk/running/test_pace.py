@@ -8,7 +8,8 @@ from functools import partial
 import pytest
 
 from salvo.sdk import Bot, Phase, Runner, TimeControl, TimeoutPolicy
-from salvo.sdk._running.thinker import Thinker
+from salvo.sdk._running.bot_thread import BotThread
+from salvo.sdk._running.runner import ended_match
 from support.waiting import until
 
 
@@ -41,15 +42,15 @@ async def collect(records):
 
 
 async def test_the_most_urgent_call_goes_first(monkeypatch):
-    monkeypatch.setattr("salvo.sdk._running.thinker.STALL_SECONDS", 60)
-    thinker, release, order = Thinker(), threading.Event(), []
+    monkeypatch.setattr("salvo.sdk._running.bot_thread.STALL_SECONDS", 60)
+    thread, release, order = BotThread(), threading.Event(), []
     calls = [
-        thinker.run(release.wait, 0),
-        *(thinker.run(partial(order.append, due), due) for due in (3, 1, 2)),
+        thread.run(release.wait, 0),
+        *(thread.run(partial(order.append, due), due) for due in (3, 1, 2)),
     ]
     release.set()
     await asyncio.gather(*calls)
-    thinker.close()
+    thread.close()
     assert order == [1, 2, 3]
 
 
@@ -128,7 +129,7 @@ async def test_a_bot_that_falls_behind_warns_and_lets_new_matches_wait(sign_up, 
         await until(lambda: asked)
         assert await phase(bob, waiting) is Phase.CHALLENGE
         slow.clear()
-        timings = [runner._ledger.entries[record["id"]].timing for record in await series]
+        timings = [ended_match(runner, record["id"]).timing for record in await series]
 
         async def accepted():
             return await phase(bob, waiting) is Phase.PLACEMENT

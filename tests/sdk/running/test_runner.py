@@ -86,7 +86,7 @@ async def test_a_failing_bot_resigns_and_the_series_goes_on(sign_up, hook, fault
     records = await play(await sign_up(), bot, on_error=errors.append, games=2)
     assert [(record["reason"], record["winner"]) for record in records] == [("resigned", 1)] * 2
     assert [error.view.match_id for error in errors] == [record["id"] for record in records]
-    assert cause in str(errors[0]) and "_thinker" not in str(errors[0])
+    assert cause in str(errors[0]) and "sdk/_running" not in str(errors[0])
 
 
 async def test_many_matches_share_one_stream_and_a_crash_costs_only_one(sign_up, relay):

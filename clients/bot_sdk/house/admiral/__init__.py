@@ -10,23 +10,23 @@ from salvo.sdk import Bot, Cell, Fleet, View
 from salvo.sdk.house.admiral._layout import hidden_fleet
 
 if TYPE_CHECKING:
-    from salvo.sdk.house.admiral._habits import Habits
+    from salvo.sdk.house.admiral._habits import OpponentHabits
 
 REMEMBERED = 100
 
 
 class Admiral(Bot):
-    _habits: "Habits | None" = None
+    _habits: "OpponentHabits | None" = None
 
     def place(self, view: View) -> Fleet:
         return hidden_fleet(view.rules, self.rng)
 
     def fire(self, view: View) -> Cell:
         from salvo.sdk.house.admiral._aim import best_cells
-        from salvo.sdk.house.admiral._habits import Habits
+        from salvo.sdk.house.admiral._habits import OpponentHabits
 
         if self._habits is None:
-            self._habits = Habits(view.rules, self.memory.get(view.rules.name, ()))
+            self._habits = OpponentHabits(view.rules, self.memory.get(view.rules.name, ()))
         return self.rng.choice(best_cells(view, self._habits))
 
     def on_result(self, view: View) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from salvo.sdk import Cell, View
-from salvo.sdk.house.admiral._habits import Habits
-from salvo.sdk.house.admiral._odds import TINY, Floats, Odds, odds_of, per_square, tables_of
+from salvo.sdk.house.admiral._habits import OpponentHabits
+from salvo.sdk.house.admiral._odds import TINY, Floats, Odds, arrays_of, odds_of, per_square
 from salvo.server.engine.sea import Sea
 
 FREE_WATER = 1.5  # The penalty on squares that sinking a ship may rule out without a shot.
@@ -19,8 +19,8 @@ LATTICE = 0.25  # The bonus for keeping to the cheapest net that must catch the 
 SEARCH = 0.5  # What finding a new ship is worth while another is damaged.
 
 
-def best_cells(view: View, habits: Habits) -> list[Cell]:
-    sea, hull = view.rules.sea, tables_of(view.rules).hull
+def best_cells(view: View, habits: OpponentHabits) -> list[Cell]:
+    sea, hull = view.rules.sea, arrays_of(view.rules).hull
     odds = odds_of(view, habits.liking)
     scores = np.zeros(len(sea.cells), np.float32)
     for kind in odds:
@@ -42,19 +42,19 @@ def best_cells(view: View, habits: Habits) -> list[Cell]:
 
 def _search(view: View, hidden: list[Odds]) -> Floats:
     """What each square is worth as a try for the ships that have not been hit."""
-    tables = tables_of(view.rules)
+    arrays = arrays_of(view.rules)
     positions = np.concatenate([kind.positions for kind in hidden])
     chances = np.concatenate([kind.chances for kind in hidden])
-    hull = tables.hull[positions]
+    hull = arrays.hull[positions]
     scores = per_square(chances, hull)
     if not view.rules.ships_may_touch:
-        scores *= np.exp(-FREE_WATER * per_square(chances, tables.water[positions]))
+        scores *= np.exp(-FREE_WATER * per_square(chances, arrays.water[positions]))
         return scores
     traffic = np.einsum("ps,s->p", hull, scores / scores.max()) / hull.sum(axis=1)
     scores = per_square(chances * (1 + REMOTE * (1 - traffic)), hull)
     smallest = min(hidden, key=lambda kind: kind.ship.length)
     nets = _nets(view.rules.sea, smallest.ship.length)
-    costs = (nets & tables.hull[smallest.positions].any(axis=0)).sum(axis=1)
+    costs = (nets & arrays.hull[smallest.positions].any(axis=0)).sum(axis=1)
     scores[nets[costs == costs.min()].any(axis=0)] *= 1 + LATTICE
     return scores
 

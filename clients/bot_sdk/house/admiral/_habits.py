@@ -9,15 +9,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from salvo.sdk import Fleet, Rules, View
-from salvo.sdk._game.chart import chart_of
-from salvo.sdk.house.admiral._odds import Floats, odds_of, per_square, tables_of
+from salvo.sdk._game.ship_positions import positions_of
+from salvo.sdk.house.admiral._odds import Floats, arrays_of, odds_of, per_square
 
 # Roughly how often a shot has each result against a layout never seen before.
 FRESH_MISS, FRESH_HIT = 0.8, 0.35
 DOUBT = 2.0  # A liking counts only where it is this many times what chance alone would show.
 
 
-class Habits:
+class OpponentHabits:
     def __init__(self, rules: Rules, fleets: Sequence[Fleet]) -> None:
         self.liking = _liking(rules, fleets)
         self._layouts = Counter(frozenset(ship.cells for ship in fleet) for fleet in fleets)
@@ -44,13 +44,13 @@ class Habits:
 
 def _liking(rules: Rules, fleets: Sequence[Fleet]) -> Floats:
     """For each position, how much more often than by chance the opponent puts such a ship on its squares."""
-    chart, hull = chart_of(rules), tables_of(rules).hull
-    liking = np.ones(len(chart.runs), np.float32)
+    positions, hull = positions_of(rules), arrays_of(rules).hull
+    liking = np.ones(len(positions.runs), np.float32)
     if not fleets:
         return liking
     blank = View.from_picture("", rules)
     even = odds_of(blank, liking)
-    for length, span in chart.spans.items():
+    for length, span in positions.spans.items():
         usual = sum(per_square(o.chances, hull[o.positions]) for o in even if o.ship.length == length)
         used = Counter(c for fleet in fleets for s in fleet if len(s.cells) == length for c in s.cells)
         expected = len(fleets) * np.maximum(usual, 1e-6)

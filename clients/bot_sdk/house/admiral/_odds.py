@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from salvo.sdk import Rules, View
-from salvo.sdk._game.chart import chart_of
+from salvo.sdk._game.ship_positions import positions_of
 from salvo.server.engine.rules import ShipClass
 
 Floats = NDArray[np.float32]
@@ -20,8 +20,8 @@ ROUNDS = 2
 TINY = 1e-6
 
 
-class Tables(NamedTuple):
-    """One row for each position of the rule set's chart; squares are numbered in reading order."""
+class PositionArrays(NamedTuple):
+    """One row for each of the rule set's ShipPositions; squares are numbered in reading order."""
 
     hull: Floats  # The squares that it lies on.
     water: Floats  # The squares round it that must then be empty.
@@ -38,27 +38,27 @@ class Odds(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def tables_of(rules: Rules) -> Tables:
-    sea, runs = rules.sea, chart_of(rules).runs
+def arrays_of(rules: Rules) -> PositionArrays:
+    sea, runs = rules.sea, positions_of(rules).runs
     hulls = [sea.mask(run) for run in runs]
     claims = hulls if rules.ships_may_touch else [sea.halo(hull) for hull in hulls]
     hull, claim = (
         np.array([[mask & bit > 0 for bit in sea.bits.values()] for mask in masks], np.float32)
         for masks in (hulls, claims)
     )
-    return Tables(hull, claim - hull, np.einsum("ps,qs->pq", claim, hull).clip(max=1))
+    return PositionArrays(hull, claim - hull, np.einsum("ps,qs->pq", claim, hull).clip(max=1))
 
 
 def odds_of(view: View, prior: Floats) -> list[Odds]:
     """`prior` is the opponent's liking for each position."""
-    chart, tables = chart_of(view.rules), tables_of(view.rules)
+    positions, arrays = positions_of(view.rules), arrays_of(view.rules)
     ships = list(view._possible)
     copies = np.array([view.afloat.count(ship) for ship in ships], np.float32)
-    possible = np.array([np.frombuffer(chart.flags(view._possible[ship]), np.bool_) for ship in ships])
-    damaged = tables.hull[:, view.array(view.hits).ravel()].sum(axis=1) > 0
+    possible = np.array([np.frombuffer(positions.flags(view._possible[ship]), np.bool_) for ship in ships])
+    damaged = arrays.hull[:, view.array(view.hits).ravel()].sum(axis=1) > 0
     weights = possible * prior
     if not view.rules.ships_may_touch:  # Ships that may touch hardly crowd each other.
-        weights = weights * _room(weights * ~damaged, copies, tables.clash)
+        weights = weights * _room(weights * ~damaged, copies, arrays.clash)
     # An unnamed hit is likelier to be on a ship that has few other places to be.
     totals = (weights if view.rules.hit_names_ship else weights * ~damaged).sum(axis=1) + TINY
     chances = weights * (copies / totals)[:, None]

@@ -11,7 +11,7 @@ from salvo.cli.failure import Status
 from salvo.cli.text import plain
 
 if TYPE_CHECKING:
-    from salvo.sdk._arena.tally import Tally
+    from salvo.sdk._arena.tally import SeatTally
     from salvo.sdk._arena.verdict import Estimate
 
 
@@ -43,14 +43,14 @@ def arena(
     Example: salvo arena my_bot.py house:hunter --rules classic
     """
     from salvo.cli.reports.bot_report import bot_report
-    from salvo.sdk._arena.series import SERIES_GAMES, Series
-    from salvo.sdk._arena.tally import Tally
+    from salvo.sdk._arena.series import SERIES_GAMES, ArenaSeries
+    from salvo.sdk._arena.tally import SeatTally
     from salvo.sdk._arena.verdict import SequentialTest, elo, fixed_estimate
 
     rule_set, clock = options.preset(rules), offline.clock(shot_time)
     offline.check_writable(records, report)
-    series = Series((first, second), rule_set, offline.chosen_seed(seed), clock, same_fleets=same_fleets)
-    tallies = [Tally(name, seat, rule_set) for seat, name in enumerate(series.players)]
+    series = ArenaSeries((first, second), rule_set, offline.chosen_seed(seed), clock, same_fleets=same_fleets)
+    tallies = [SeatTally(name, seat, rule_set) for seat, name in enumerate(series.players)]
     won, test = bytearray(), SequentialTest()
     with offline.measured(series, games, workers, records) as results:
         for game in results:
@@ -82,7 +82,7 @@ def arena(
         raise typer.Exit(Status.NO)
 
 
-def _in_words(tallies: list["Tally"], estimate: "Estimate", *, sequential: bool) -> list[str]:
+def _in_words(tallies: list["SeatTally"], estimate: "Estimate", *, sequential: bool) -> list[str]:
     from salvo.sdk._arena.verdict import ERROR_RATE, MARGIN, MOST_GAMES, elo
 
     def points(rate: float) -> str:

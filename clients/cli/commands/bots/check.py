@@ -12,7 +12,7 @@ from salvo.cli.commands.bots import offline
 from salvo.cli.failure import Status
 
 if TYPE_CHECKING:
-    from salvo.sdk._arena.series import Fault
+    from salvo.sdk._arena.series import BotFault
 
 _GAMES = range(10)
 _KINDS = {"crash": "a crash", "illegal": "an illegal move", "slow": "a slow answer"}
@@ -38,7 +38,7 @@ def check(
     Example: salvo bot check my_bot.py
     """
     from salvo.cli.commands.bots.faults import report
-    from salvo.sdk._arena.series import Series
+    from salvo.sdk._arena.series import ArenaSeries
     from salvo.server.engine.rules import PRESETS
 
     rule_sets = [options.preset(rules)] if rules else list(PRESETS.values())
@@ -46,7 +46,7 @@ def check(
     for rule_set in rule_sets:
         # Alone, the bot reaches every endgame. Against hunter it has the other seat, is hit, and may lose.
         trials = [
-            Series(bots, rule_set, seed, clock, _GAMES, until_fault=True)
+            ArenaSeries(bots, rule_set, seed, clock, _GAMES, until_fault=True)
             for bots in ((bot,), ("house:hunter", bot))
         ]
         with closing(offline.played(trials, len(trials) * len(_GAMES), workers)) as results:
@@ -72,16 +72,17 @@ def check(
         raise typer.Exit(Status.NO)
 
 
-def _distinct(faults: list["Fault"]) -> list["Fault"]:
+def _distinct(faults: list["BotFault"]) -> list["BotFault"]:
     """The first fault of each kind in each of the bot's methods, whose name opens the message."""
-    first: dict[tuple[str, str], Fault] = {}
+    first: dict[tuple[str, str], BotFault] = {}
     for fault in faults:
         first.setdefault((fault.kind, fault.error.message.partition("(")[0]), fault)
     return list(first.values())
 
 
-def _json(fault: "Fault") -> dict[str, Any]:
+def _json(fault: "BotFault") -> dict[str, Any]:
+    from salvo.sdk._game.view import match_of
     from salvo.server.engine.records.record import position_record
 
-    position = position_record(fault.error.view._match)
+    position = position_record(match_of(fault.error.view))
     return {"kind": fault.kind, "message": fault.error.message, "seat": fault.seat, "position": position}

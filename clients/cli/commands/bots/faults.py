@@ -17,6 +17,7 @@ from platformdirs import user_state_path
 from salvo.cli.drawing.boards import draw_seas
 from salvo.cli.text import plain
 from salvo.sdk import BotError
+from salvo.sdk._game.view import match_of
 from salvo.server.engine.records.record import position_record
 
 MAX_POSITIONS = 200
@@ -24,7 +25,7 @@ MAX_POSITIONS = 200
 
 def report(error: BotError, spec: str) -> None:
     """Print the bot's traceback, the board and the command that reproduces them, on standard error."""
-    match, seat = error.view._match, error.view.seat
+    match, seat = match_of(error.view), error.view.seat
     try:
         command = ["salvo", "replay", str(_save(error)), "--bot", spec, "--seat", str(seat)]
         advice = f"Reproduce it with:\n  {shlex.join([*command, '--at', str(len(match.shots))])}"
@@ -35,7 +36,7 @@ def report(error: BotError, spec: str) -> None:
 
 def _save(error: BotError) -> Path:
     seeds = [error.seed if seat == error.view.seat else None for seat in (0, 1)]
-    data = json.dumps(position_record(error.view._match) | {"seeds": seeds}).encode() + b"\n"
+    data = json.dumps(position_record(match_of(error.view)) | {"seeds": seeds}).encode() + b"\n"
     folder = user_state_path("salvo") / "positions"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Named by its content, since a match's id is the server's text and offline ids repeat.

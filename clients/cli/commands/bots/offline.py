@@ -20,7 +20,7 @@ from salvo.cli.options import duration_option
 from salvo.cli.text import plain
 
 if TYPE_CHECKING:
-    from salvo.sdk._arena.series import Game, Series
+    from salvo.sdk._arena.series import ArenaGame, ArenaSeries
     from salvo.server.engine.clock import TimeControl
 
 MOST_GAMES = 10_000_000
@@ -76,8 +76,8 @@ def check_writable(records: Path | None, report: Path | None) -> None:
 
 
 def played(
-    all_series: Iterable["Series"], total: int | None, workers: int | None
-) -> Generator["Game", None, None]:
+    all_series: Iterable["ArenaSeries"], total: int | None, workers: int | None
+) -> Generator["ArenaGame", None, None]:
     """The games in order, with progress on standard error. Close it to stop early."""
     from salvo.sdk._arena.pool import cores, play
     from salvo.sdk._loading.loader import UnloadableBot
@@ -94,15 +94,15 @@ def played(
 
 @contextmanager
 def measured(
-    series: "Series", total: int | None, workers: int | None, records: Path | None
-) -> Iterator[Iterator["Game"]]:
+    series: "ArenaSeries", total: int | None, workers: int | None, records: Path | None
+) -> Iterator[Iterator["ArenaGame"]]:
     """The games of `series`, repeated, with their records saved and their first faults shown."""
     from salvo.cli.commands.bots.faults import report
     from salvo.sdk._arena.verdict import MOST_GAMES as CAP
 
     faults: Counter[int] = Counter()
 
-    def watched(games: Iterable["Game"]) -> Iterator["Game"]:
+    def watched(games: Iterable["ArenaGame"]) -> Iterator["ArenaGame"]:
         file, slow = None, 0
         for count, game in enumerate(games, 1):
             if records:

@@ -88,6 +88,7 @@ def run(
     from salvo.sdk import Runner
     from salvo.sdk._loading.loader import UnloadableBot, load_bot
     from salvo.sdk._loading.version import version_of
+    from salvo.sdk._running.runner import ended_match
     from salvo.server.engine.clock import FOR_BOTS
 
     purposes = bool(against) + ladder + bool(tournament)
@@ -146,7 +147,7 @@ def run(
                 else:
                     tell(f"{client.player} is waiting for challenges. Ctrl-C stops it.")
                 async for record in records:
-                    tally.add_game(record, client.player, runner._ledger.entries[record["id"]])
+                    tally.add_game(record, client.player, ended_match(runner, record["id"]))
                 if series and tournament:  # After Ctrl-C the tournament goes on without this bot.
                     series.cancel()
             if series and not series.cancelled() and (refusal := series.result()):

@@ -31,13 +31,13 @@ def score(
     Example: salvo score my_bot.py --rules classic --games 2000
     """
     from salvo.cli.reports.bot_report import bot_report
-    from salvo.sdk._arena.series import Series
-    from salvo.sdk._arena.tally import Tally
+    from salvo.sdk._arena.series import ArenaSeries
+    from salvo.sdk._arena.tally import SeatTally
 
     rule_set, clock = options.preset(rules), offline.clock(shot_time)
     offline.check_writable(records, report)
-    series = Series((bot,), rule_set, offline.chosen_seed(seed), clock)
-    tally = Tally(bot, 0, rule_set)
+    series = ArenaSeries((bot,), rule_set, offline.chosen_seed(seed), clock)
+    tally = SeatTally(bot, 0, rule_set)
     with offline.measured(series, games, workers, records) as results:
         for game in results:
             tally.add(game)

@@ -8,7 +8,7 @@ from typing import Any
 from salvo.cli.commands.bots.faults import report
 from salvo.cli.text import plain
 from salvo.sdk import BotError
-from salvo.sdk._running.ledger import Entry
+from salvo.sdk._running.ended_matches import EndedMatch
 from salvo.sdk._running.pace import Timing
 
 
@@ -21,7 +21,7 @@ class Tally:
         self._as_json = as_json
         self._output = sys.stdout
 
-    def add_game(self, record: dict[str, Any], player: str, entry: Entry) -> None:
+    def add_game(self, record: dict[str, Any], player: str, entry: EndedMatch) -> None:
         seat, timing = record["players"].index(player), entry.timing
         self._games += 1
         self._wins += record["winner"] == seat

@@ -22,8 +22,8 @@ from salvo.cli.text import tell
 from salvo.load.generator.plan import Plan
 from salvo.load.generator.run import run_load
 from salvo.load.generator.search import most_matches
-from salvo.load.generator.squad import PATIENCE_SECONDS
-from salvo.load.generator.tally import Tally
+from salvo.load.generator.share import PATIENCE_SECONDS
+from salvo.load.generator.tally import LoadTally
 from salvo.load.generator.thresholds import Thresholds
 from salvo.server.engine.match import Match
 from salvo.server.engine.records.record import match_record
@@ -44,7 +44,7 @@ class Session:
 
     def run(self, plan: Plan, records: Path | None) -> None:
         end_as_on_ctrl_c()
-        token, tally = uvloop.run(self._sign_in()), Tally()
+        token, tally = uvloop.run(self._sign_in()), LoadTally()
         try:
             with ExitStack() as stack:
                 # Opened only now, so that a server that cannot be reached costs no earlier records.
@@ -69,12 +69,12 @@ class Session:
     def search(self, plan: Plan, most: int) -> None:
         end_as_on_ctrl_c()
         token = uvloop.run(self._sign_in())
-        tallies: dict[int, Tally] = {}
+        tallies: dict[int, LoadTally] = {}
         trials: list[dict[str, Any]] = []
         lines: list[str] = []
 
         async def passes(matches: int) -> bool:
-            tally = tallies[matches] = Tally()
+            tally = tallies[matches] = LoadTally()
             try:
                 await self._play(token, replace(plan, matches=matches), tally)
                 missed = self.thresholds.missed_by(tally)
@@ -112,7 +112,7 @@ class Session:
             await client.get_account()
             return client.token
 
-    async def _play(self, token: str, plan: Plan, tally: Tally) -> None:
+    async def _play(self, token: str, plan: Plan, tally: LoadTally) -> None:
         with ExitStack() as stack:
             if sys.stderr.isatty():
                 display = Live(
@@ -122,7 +122,7 @@ class Session:
             await run_load(self.server.split(","), token, plan, tally, tls=self.tls, ca_file=self.tls_ca)
 
     def _show(
-        self, plan: Plan, tally: Tally, verdict: str, trials: Sequence[str] = (), **more: object
+        self, plan: Plan, tally: LoadTally, verdict: str, trials: Sequence[str] = (), **more: object
     ) -> None:
         print(
             json.dumps(tally.summary() | more) if self.as_json else "\n".join(figures(plan, tally)),
@@ -133,7 +133,7 @@ class Session:
         if self.report:
             self.report.write_bytes(load_report(self.server, plan, tally, verdict, trials))
 
-    def _fail_if_abandoned(self, tally: Tally) -> None:
+    def _fail_if_abandoned(self, tally: LoadTally) -> None:
         if tally.abandoned:
             raise Failure(
                 f"No event came from {self.server} for over {PATIENCE_SECONDS:g} s, so the run stopped. "
@@ -142,7 +142,7 @@ class Session:
             )
 
 
-async def _draw(display: Live, plan: Plan, tally: Tally) -> None:
+async def _draw(display: Live, plan: Plan, tally: LoadTally) -> None:
     while True:
         display.update(Text(progress(plan, tally)), refresh=True)
         await asyncio.sleep(_REDRAW_SECONDS)
