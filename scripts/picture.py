@@ -9,10 +9,10 @@ import sys
 from pathlib import Path
 from random import Random
 
-from salvo.cli.drawing.look import Look
+from salvo.cli.drawing.appearance import Appearance
 from salvo.cli.screens.app import GameApp
-from salvo.cli.screens.battle import Battle
-from salvo.cli.session.lobby import Wishes
+from salvo.cli.screens.battle_page import BattlePage
+from salvo.cli.session.match_search import Wishes
 from salvo.sdk import Client, View
 from salvo.sdk._game.conduct import new_bot
 from salvo.sdk.house import Hunter
@@ -27,7 +27,7 @@ async def screen_of_a_game(address: str) -> str:
         await client.create_account("ada", kind="person")
         client.player = "ada"
         wishes = Wishes(RUSSIAN, against="house:hunter", fleet=await client.draw_fleet(RUSSIAN.name))
-        app = GameApp(client, Look(), wishes, lambda _: None)
+        app = GameApp(client, Appearance(), wishes, lambda _: None)
         aim = new_bot(Hunter, Random().getrandbits(32), {})
         async with app.run_test(size=(80, 24)) as pilot:
             for shot in range(SHOTS + 1):
@@ -39,7 +39,7 @@ async def screen_of_a_game(address: str) -> str:
 
 
 def view_to_fire(app: GameApp, fired: int) -> View | None:
-    if isinstance(app.screen, Battle):
+    if isinstance(app.screen, BattlePage):
         match, seat = app.screen.game.match, app.screen.game.seat
         if match.turn == seat and match.sides[seat].fired == fired:
             return View(match, seat)

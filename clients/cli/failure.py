@@ -16,7 +16,7 @@ import typer
 from salvo.cli.text import plain
 
 
-class Status(IntEnum):
+class ExitStatus(IntEnum):
     NO = 1
     WRONG_CALL = 2
     UNREACHABLE = 3
@@ -26,22 +26,22 @@ class Status(IntEnum):
 
 
 _STATUS_OF_CODE = {
-    "ILLEGAL_FLEET": Status.NO,
-    "LIMIT_REACHED": Status.NO,
-    "BENCHED": Status.NO,
-    "MATCH_OVER": Status.NO,
-    "UNAVAILABLE": Status.UNREACHABLE,
-    "OVERLOADED": Status.UNREACHABLE,
-    "STORE_FULL": Status.UNREACHABLE,
-    "TOO_SLOW": Status.UNREACHABLE,
-    "INTERNAL": Status.UNREACHABLE,
+    "ILLEGAL_FLEET": ExitStatus.NO,
+    "LIMIT_REACHED": ExitStatus.NO,
+    "BENCHED": ExitStatus.NO,
+    "MATCH_OVER": ExitStatus.NO,
+    "UNAVAILABLE": ExitStatus.UNREACHABLE,
+    "OVERLOADED": ExitStatus.UNREACHABLE,
+    "STORE_FULL": ExitStatus.UNREACHABLE,
+    "TOO_SLOW": ExitStatus.UNREACHABLE,
+    "INTERNAL": ExitStatus.UNREACHABLE,
 }
 
 
 class Failure(Exception):
     """Ends the command with `message`, which says what happened and what to do."""
 
-    def __init__(self, message: str, status: int = Status.WRONG_CALL) -> None:
+    def __init__(self, message: str, status: int = ExitStatus.WRONG_CALL) -> None:
         super().__init__(message)
         self.status = status
 
@@ -84,15 +84,15 @@ def _failure_of(error: BaseException) -> Failure | None:
         case Failure():
             return error
         case Refusal():
-            return Failure(str(error), _STATUS_OF_CODE.get(error.code, Status.WRONG_CALL))
+            return Failure(str(error), _STATUS_OF_CODE.get(error.code, ExitStatus.WRONG_CALL))
         case Discrepancy():
-            return Failure(str(error), Status.NO)
+            return Failure(str(error), ExitStatus.NO)
         case KeyboardInterrupt():
-            return Failure("", Status.INTERRUPTED)
+            return Failure("", ExitStatus.INTERRUPTED)
         case BrokenPipeError():
             # Python flushes standard output once more as it exits, and would complain.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return Failure("", Status.PIPE_CLOSED)
+            return Failure("", ExitStatus.PIPE_CLOSED)
         case UnicodeEncodeError(object=text, reason="surrogates not allowed"):
             return Failure(f"{text[:40]!r} has bytes that are not text in this terminal's encoding.")
         case OSError(strerror=str(reason)):

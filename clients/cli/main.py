@@ -19,7 +19,6 @@ from salvo.cli.commands.bots.house import house
 from salvo.cli.commands.bots.score import score
 from salvo.cli.commands.competitions.ladder import ladder
 from salvo.cli.commands.competitions.tournament import tournament
-from salvo.cli.commands.connected import connected
 from salvo.cli.commands.operating.admin import admin
 from salvo.cli.commands.operating.load import load
 from salvo.cli.commands.operating.serve import serve
@@ -30,6 +29,7 @@ from salvo.cli.commands.playing.play import play
 from salvo.cli.commands.playing.replay import replay
 from salvo.cli.commands.playing.verify import verify
 from salvo.cli.commands.playing.watch import watch
+from salvo.cli.commands.rows.row_command import row_command
 from salvo.cli.failure import reported
 
 
@@ -61,7 +61,7 @@ for _command in (
     demo,
     play,
     watch,
-    connected(matches),
+    row_command(matches),
     score,
     arena,
     replay,

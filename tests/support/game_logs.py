@@ -1,11 +1,7 @@
-import json
-from pathlib import Path
+"""Whole games from the engine alone, as a log of events or as a record."""
+
 from random import Random
 
-import pytest
-from typer.testing import CliRunner
-
-from salvo.cli.main import app
 from salvo.server.engine.clock import FOR_BOTS, FOR_PEOPLE
 from salvo.server.engine.commands import Accept, ConfirmFleet, Expire, Fire, Resign, Void
 from salvo.server.engine.decide import decide
@@ -16,7 +12,7 @@ from salvo.server.engine.records.record import match_record
 from salvo.server.engine.rules import PRESETS
 
 
-def play(rules="classic", ending="fleet_sunk", seed=0):
+def log_of(rules="classic", ending="fleet_sunk", seed=0):
     """The events of a game of random shots."""
     rules, rng = PRESETS[rules], Random(seed)
     log = [Event(0, Created("m1", rules, FOR_PEOPLE if ending == "absent" else FOR_BOTS, ("ada", "bob")))]
@@ -40,33 +36,5 @@ def play(rules="classic", ending="fleet_sunk", seed=0):
     return log
 
 
-@pytest.fixture(scope="session")
-def log_of():
-    return play
-
-
-@pytest.fixture(scope="session")
-def record_of():
-    return lambda *arguments, **options: match_record(replay(play(*arguments, **options)))
-
-
-@pytest.fixture
-def salvo(tmp_path, monkeypatch):
-    """Runs a command in this process, in an empty folder."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, status=0, input=None):
-        done = CliRunner().invoke(app, list(map(str, arguments)), input=input, catch_exceptions=False)
-        assert done.exit_code == status, done.output
-        return done
-
-    return run
-
-
-@pytest.fixture
-def save(salvo):
-    def save(*records):
-        Path("games.json").write_text("".join(json.dumps(record) + "\n" for record in records))
-        return "games.json"
-
-    return save
+def record_of(*arguments, **options):
+    return match_record(replay(log_of(*arguments, **options)))

@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 
 from textual import events
 
+from salvo.cli.drawing.appearance import PLAIN_APPEARANCE
 from salvo.cli.drawing.boards import MARGIN
-from salvo.cli.drawing.look import PLAIN_LOOK
 from salvo.cli.screens.app import GameApp
 from salvo.sdk import Cell
 from support.waiting import until
@@ -44,7 +44,7 @@ class Person:
 
     def mouse(self, sea, square, button=1, act="press"):
         cell, widget = Cell.parse(square), self.app.screen.query_one(f"#{sea}")
-        width, height = widget.look.tile
+        width, height = widget.appearance.tile
         x, y = widget.region.x + MARGIN + cell.column * width, widget.region.y + 1 + cell.row * height
         self.app.post_message(_BUTTONS[act](None, x, y, 0, 0, button, False, False, False))
 
@@ -59,9 +59,9 @@ class Person:
 
 
 @asynccontextmanager
-async def playing(client, wishes, look=PLAIN_LOOK):
+async def playing(client, wishes, appearance=PLAIN_APPEARANCE):
     ended = []
-    app = GameApp(client, look, wishes, ended.append)
+    app = GameApp(client, appearance, wishes, ended.append)
     async with app.run_test(size=(80, 24)) as pilot:
         try:
             yield Person(app, pilot, ended)

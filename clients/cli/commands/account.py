@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from salvo.cli.commands.access import (
+from salvo.cli.commands.rows.account_rows import (
     IdArgument,
     KindOption,
     LabelOption,
@@ -15,7 +15,7 @@ from salvo.cli.commands.access import (
     grant_row,
     scope_numbers,
 )
-from salvo.cli.commands.connected import Rows, connected
+from salvo.cli.commands.rows.row_command import Rows, row_command
 from salvo.cli.failure import Failure
 from salvo.cli.session.rpcs import rpcs
 
@@ -196,4 +196,4 @@ account = typer.Typer(
     name="account", no_args_is_help=True, help="Your account and its tokens.\n\nExample: salvo account show"
 )
 for _command in (show, create, login, use, players, tokens, issue, rotate, revoke):
-    account.command()(connected(_command, sign_in=_command not in (create, login, use)))
+    account.command()(row_command(_command, sign_in=_command not in (create, login, use)))

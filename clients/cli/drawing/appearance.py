@@ -14,7 +14,7 @@ _ASCII_TERMINALS = re.compile(r"dumb|vt\d+.*")
 _SQUARE = re.compile(r"\b[A-J](?=(?:10|[1-9])\b)")
 
 
-class Look(NamedTuple):
+class Appearance(NamedTuple):
     """`tile` is a square's width and height in characters. A compact sea can be read back as a fleet file."""
 
     ascii: bool = False
@@ -22,10 +22,10 @@ class Look(NamedTuple):
     tile: tuple[int, int] = COMPACT
 
     @staticmethod
-    def chosen(ascii: bool = False, cyrillic: bool = False, tile: tuple[int, int] = COMPACT) -> "Look":
-        """The look for standard output, given --ascii and --cyrillic."""
+    def chosen(ascii: bool = False, cyrillic: bool = False, tile: tuple[int, int] = COMPACT) -> "Appearance":
+        """The appearance for standard output, given --ascii and --cyrillic."""
         old_terminal = sys.stdout.isatty() and bool(_ASCII_TERMINALS.fullmatch(os.environ.get("TERM", "")))
-        return Look(ascii or old_terminal or not _printable("■·─"), cyrillic and _printable("Ж"), tile)
+        return Appearance(ascii or old_terminal or not _printable("■·─"), cyrillic and _printable("Ж"), tile)
 
     @property
     def columns(self) -> str:
@@ -44,4 +44,4 @@ def _printable(text: str) -> bool:
     return True
 
 
-PLAIN_LOOK = Look()
+PLAIN_APPEARANCE = Appearance()

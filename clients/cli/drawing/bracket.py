@@ -6,7 +6,7 @@ Long names are shortened first. Rounds that still do not fit go into a further d
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from salvo.cli.commands.connected import Row
+from salvo.cli.drawing.tables import Row
 
 _SHORTEST_NAME = 14
 _JOINT = len(" ─┬─ ")

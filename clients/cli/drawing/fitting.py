@@ -5,17 +5,17 @@ from textwrap import fill
 from rich.console import Console
 from rich.text import Text
 
+from salvo.cli.drawing.appearance import COMPACT, Appearance
 from salvo.cli.drawing.boards import draw_seas
-from salvo.cli.drawing.look import COMPACT, Look
 from salvo.server.engine.match import Match
 
 
-def fitted_seas(terminal: Console, match: Match, look: Look, rows: int | None = None) -> Text:
-    """In `look` if they fit, else compact, else a request for room. A pipe always gets them compact."""
+def fitted_seas(terminal: Console, match: Match, appearance: Appearance, rows: int | None = None) -> Text:
+    """In `appearance` if they fit, else compact, else a request for room. A pipe always gets them compact."""
     if not terminal.is_terminal:
-        return draw_seas(match, None, look._replace(tile=COMPACT))
-    for tile in (look.tile, COMPACT):
-        lines = draw_seas(match, None, look._replace(tile=tile)).split()
+        return draw_seas(match, None, appearance._replace(tile=COMPACT))
+    for tile in (appearance.tile, COMPACT):
+        lines = draw_seas(match, None, appearance._replace(tile=tile)).split()
         _names, *rest = lines
         if max(line.cell_len for line in rest) <= terminal.width and len(lines) <= (rows or len(lines)):
             lines[0].truncate(terminal.width)

@@ -1,6 +1,6 @@
 """A player's page and the lists of ladders and results, drawn from the rows that --json prints."""
 
-from salvo.cli.commands.connected import Row, moment, table
+from salvo.cli.drawing.tables import Row, moment, table
 
 CHART_ROWS, CHART_COLUMNS = 10, 60
 

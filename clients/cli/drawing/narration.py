@@ -2,7 +2,7 @@
 
 import math
 
-from salvo.cli.drawing.look import PLAIN_LOOK, Look
+from salvo.cli.drawing.appearance import PLAIN_APPEARANCE, Appearance
 from salvo.server.engine.events import (
     Accepted,
     BattleStarted,
@@ -29,11 +29,11 @@ _WITHDRAWALS = {
 }
 
 
-def call(rules: Rules, shot: Shot, look: Look) -> str:
+def shot_call(rules: Rules, shot: Shot, appearance: Appearance) -> str:
     """What the seat under fire calls out."""
     if rules.name in _OWN_CALLS:
         word, meaning = _OWN_CALLS[rules.name][shot.result].format(ship=shot.ship).split(" ", 1)
-        return f"{_IN_ASCII[word] if look.ascii else word} {meaning}"
+        return f"{_IN_ASCII[word] if appearance.ascii else word} {meaning}"
     if shot.result is Result.SUNK:
         return f'"You sank my {(shot.ship or "ship").title()}!"'
     if shot.result is Result.HIT:
@@ -56,7 +56,9 @@ def rules_in_brief(rules: Rules) -> str:
     return f"Fleet: {ships}.\n{touching} {turns}"
 
 
-def describe(terms: Created, fact: Fact, viewer: int | None, look: Look = PLAIN_LOOK) -> str:
+def describe(
+    terms: Created, fact: Fact, viewer: int | None, appearance: Appearance = PLAIN_APPEARANCE
+) -> str:
     """One event as told to `viewer`, who is a seat, or None for a spectator."""
 
     def does(seat: int, verb: str) -> str:
@@ -84,8 +86,9 @@ def describe(terms: Created, fact: Fact, viewer: int | None, look: Look = PLAIN_
             return f"{does(fact.first, 'fire')} first."
         case Shot():
             automatic = " (automatic: out of time)" if fact.automatic else ""
-            square = look.lettered(fact.cell)
-            return f"{does(fact.seat, 'fire')} at {square}{automatic}: {call(terms.rules, fact, look)}"
+            square = appearance.lettered(fact.cell)
+            call = shot_call(terms.rules, fact, appearance)
+            return f"{does(fact.seat, 'fire')} at {square}{automatic}: {call}"
         case Ended(winner=int(winner)):
             loser = "you" if 1 - winner == viewer else terms.players[1 - winner]
             how = {

@@ -20,25 +20,25 @@ class Mark(Enum):
     FAULT = auto()
 
 
-Chart = dict[Cell, Mark]
+SquareMarks = dict[Cell, Mark]
 
 
-def fleet_chart(rules: Rules, fleet: Fleet) -> Chart:
+def fleet_marks(rules: Rules, fleet: Fleet) -> SquareMarks:
     ships = {cell for ship in fleet for cell in ship.cells}
     return {cell: Mark.SHIP if cell in ships else Mark.OPEN for cell in rules.sea.cells}
 
 
-def sea_chart(match: Match, seat: int) -> Chart:
+def sea_marks(match: Match, seat: int) -> SquareMarks:
     """The sea of `seat`, with the other seat's shots on it."""
     rules, placed = match.terms.rules, match.sides[seat].placed
     fleet = match.outcome.fleets[seat] if isinstance(match.outcome, Ended) else placed.fleet if placed else ()
-    chart = fleet_chart(rules, fleet)
-    chart.update(dict.fromkeys(rules.sea.cells_of(match.sides[1 - seat].closed), Mark.WATER))
+    marks = fleet_marks(rules, fleet)
+    marks.update(dict.fromkeys(rules.sea.cells_of(match.sides[1 - seat].closed), Mark.WATER))
     for shot in match.shots:
         if shot.seat != seat:
-            chart[shot.cell] = Mark.MISS if shot.result is Result.MISS else Mark.HIT
-            chart.update(dict.fromkeys(shot.sunk.cells if shot.sunk else (), Mark.SUNK))
-    return chart
+            marks[shot.cell] = Mark.MISS if shot.result is Result.MISS else Mark.HIT
+            marks.update(dict.fromkeys(shot.sunk.cells if shot.sunk else (), Mark.SUNK))
+    return marks
 
 
 def last_shot_at(match: Match, seat: int) -> Cell | None:

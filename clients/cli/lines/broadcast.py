@@ -12,9 +12,9 @@ from textwrap import wrap
 from rich.live import Live
 from rich.text import Text
 
-from salvo.cli.drawing.calls import describe
+from salvo.cli.drawing.appearance import ROOMY, Appearance
 from salvo.cli.drawing.fitting import fitted_seas
-from salvo.cli.drawing.look import ROOMY, Look
+from salvo.cli.drawing.narration import describe
 from salvo.cli.drawing.terminal import Terminal
 from salvo.cli.text import plain
 from salvo.sdk import Shot, Update
@@ -26,25 +26,29 @@ _CALLS_SHOWN = 6
 _OTHER_ROWS = 6  # The title, two gaps, the two lines of a result, and the shell's prompt.
 
 
-async def broadcast(updates: AsyncIterator[Update], look: Look, line_by_line: bool, pause: float = 0) -> None:
+async def broadcast(
+    updates: AsyncIterator[Update], appearance: Appearance, line_by_line: bool, pause: float = 0
+) -> None:
     """Show a match to its end. On the full screen each shot stays for `pause` seconds."""
     terminal = Terminal()
     if terminal.is_interactive and not line_by_line:
-        await _redraw(terminal, updates, look, pause)
+        await _redraw(terminal, updates, appearance, pause)
         return
     async for update in updates:
         if isinstance(update.event.fact, Ended):
             terminal.say()
-            terminal.say(fitted_seas(terminal, update.state, look), end="\n\n")
-        terminal.say(describe(update.state.terms, update.event.fact, None, look))
+            terminal.say(fitted_seas(terminal, update.state, appearance), end="\n\n")
+        terminal.say(describe(update.state.terms, update.event.fact, None, appearance))
 
 
-async def _redraw(terminal: Terminal, updates: AsyncIterator[Update], look: Look, pause: float) -> None:
+async def _redraw(
+    terminal: Terminal, updates: AsyncIterator[Update], appearance: Appearance, pause: float
+) -> None:
     calls: deque[str] = deque(maxlen=_CALLS_SHOWN)
     match: Match | None = None
 
     def picture() -> Text:
-        return _picture(terminal, match, calls, look) if match else Text()
+        return _picture(terminal, match, calls, appearance) if match else Text()
 
     # A picture redrawn in place is torn when a resize rewraps it. The alternate screen is never rewrapped.
     with Live(console=terminal, screen=True, auto_refresh=False, get_renderable=picture) as screen:
@@ -53,7 +57,7 @@ async def _redraw(terminal: Terminal, updates: AsyncIterator[Update], look: Look
         try:
             async for update in updates:
                 match, fact = view_match(update.state, None), update.event.fact
-                calls.append(plain(describe(match.terms, fact, None, look)))
+                calls.append(plain(describe(match.terms, fact, None, appearance)))
                 if pause or update.caught_up:
                     screen.refresh()
                 if isinstance(fact, Shot):
@@ -63,10 +67,12 @@ async def _redraw(terminal: Terminal, updates: AsyncIterator[Update], look: Look
     terminal.say(picture())
 
 
-def _picture(terminal: Terminal, match: Match, calls: deque[str], look: Look) -> Text:
+def _picture(terminal: Terminal, match: Match, calls: deque[str], appearance: Appearance) -> Text:
     """It leaves the last row free, so that it stays whole above the shell's prompt."""
     title = plain(f"Match {match.terms.id}, {match.terms.rules.name} rules")[: terminal.width]
-    seas = fitted_seas(terminal, match, look._replace(tile=ROOMY), rows=max(1, terminal.height - _OTHER_ROWS))
+    seas = fitted_seas(
+        terminal, match, appearance._replace(tile=ROOMY), rows=max(1, terminal.height - _OTHER_ROWS)
+    )
     top = Text("\n\n").join([Text.assemble((title, "bold")), seas, Text()])
     lines = [part for call in calls for line in call.splitlines() for part in wrap(line, terminal.width)]
     room = min(_CALLS_SHOWN, max(1, terminal.height - 1 - top.plain.count("\n")))

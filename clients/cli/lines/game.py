@@ -6,12 +6,12 @@ After a move no line is read until the feed shows that move.
 
 from collections.abc import Callable
 
+from salvo.cli.drawing.appearance import Appearance
 from salvo.cli.drawing.boards import draw_fleet, draw_seas
-from salvo.cli.drawing.calls import describe, minutes, rules_in_brief
-from salvo.cli.drawing.look import Look
+from salvo.cli.drawing.narration import describe, minutes, rules_in_brief
 from salvo.cli.drawing.terminal import Terminal
 from salvo.cli.lines.keyboard import Keyboard
-from salvo.cli.lines.placement import Placement
+from salvo.cli.lines.placement_prompt import PlacementPrompt
 from salvo.cli.session.followed_match import FollowedMatch
 from salvo.cli.session.interrupting import run_until
 from salvo.sdk import Cell, Client, Code, Fleet, Phase, Refusal, Update
@@ -34,16 +34,21 @@ class LineGame:
     """Plays on from `past`, the match so far. A `fleet` is confirmed without asking."""
 
     def __init__(
-        self, client: Client, keyboard: Keyboard, look: Look, past: list[Update], fleet: Fleet | None
+        self,
+        client: Client,
+        keyboard: Keyboard,
+        appearance: Appearance,
+        past: list[Update],
+        fleet: Fleet | None,
     ) -> None:
         self._client = client
         self._keyboard = keyboard
         self._terminal = Terminal()
-        self._look = look
+        self._appearance = appearance
         self._fleet = fleet
         self._game = FollowedMatch(client, past[-1])
         self._id, self._seat = self._game.id, self._game.seat
-        self._placement = Placement(client, self._terminal, look, past[0].state.terms)
+        self._placement = PlacementPrompt(client, self._terminal, appearance, past[0].state.terms)
         self._moved_at: object = None
         self._shown_at: object = None
         for update in (past[0], *past[1:][-_EVENTS_RETOLD:]):
@@ -64,12 +69,12 @@ class LineGame:
         terms, fact = update.state.terms, update.event.fact
         if isinstance(fact, Ended):
             self._show_seas()
-        self._terminal.say(describe(terms, fact, self._seat, self._look))
+        self._terminal.say(describe(terms, fact, self._seat, self._appearance))
         if isinstance(fact, Created):
             self._moved_at = self._shown_at = None  # A feed starts over if the store has lost writes.
             self._terminal.say(rules_in_brief(terms.rules))
         elif isinstance(fact, FleetConfirmed) and fact.automatic and fact.fleet:
-            self._terminal.say(draw_fleet(terms.rules, fact.fleet, self._look))
+            self._terminal.say(draw_fleet(terms.rules, fact.fleet, self._appearance))
 
     @property
     def _stage(self) -> object:
@@ -133,7 +138,7 @@ class LineGame:
         except Refusal as refusal:
             if refusal.code in (Code.UNAVAILABLE, Code.UNAUTHENTICATED):
                 raise
-            self._terminal.say(self._look.lettered(refusal.message))
+            self._terminal.say(self._appearance.lettered(refusal.message))
 
     async def _move(self, line: str) -> bool:
         """Send the move that `line` makes. False if it makes none."""
@@ -168,4 +173,4 @@ class LineGame:
 
     def _show_seas(self) -> None:
         self._terminal.say()
-        self._terminal.say(draw_seas(self._match, self._seat, self._look), end="\n\n")
+        self._terminal.say(draw_seas(self._match, self._seat, self._appearance), end="\n\n")

@@ -1,7 +1,7 @@
 """Choosing a fleet in line mode: take the layout on show, shuffle it, or type the ships."""
 
+from salvo.cli.drawing.appearance import Appearance
 from salvo.cli.drawing.boards import draw_fleet
-from salvo.cli.drawing.look import Look
 from salvo.cli.drawing.terminal import Terminal
 from salvo.sdk import Client, Fleet
 from salvo.server.engine.events import Created
@@ -9,11 +9,11 @@ from salvo.server.engine.fleet import IllegalFleet
 from salvo.server.engine.notation.fleet_text import UnreadableFleet, read_fleet
 
 
-class Placement:
-    def __init__(self, client: Client, terminal: Terminal, look: Look, terms: Created) -> None:
+class PlacementPrompt:
+    def __init__(self, client: Client, terminal: Terminal, appearance: Appearance, terms: Created) -> None:
         self._client = client
         self._terminal = terminal
-        self._look = look
+        self._appearance = appearance
         self._terms = terms
         self._offered: Fleet = ()
         self._typed: list[str] = []
@@ -24,7 +24,7 @@ class Placement:
 
     async def shuffle(self) -> None:
         self._offered, self._typed = await self._client.draw_fleet(match_id=self._terms.id), []
-        self._terminal.say(draw_fleet(self._terms.rules, self._offered, self._look))
+        self._terminal.say(draw_fleet(self._terms.rules, self._offered, self._appearance))
 
     async def read(self, line: str) -> Fleet | None:
         """The fleet to confirm, if this line settles it."""
@@ -47,9 +47,9 @@ class Placement:
             self._terminal.say(str(error))
         except IllegalFleet as illegal:
             if faults := [fault.message for fault in illegal.faults if fault.kind != "missing"]:
-                self._terminal.say(self._look.lettered(" ".join([*faults, "That line is left out."])))
+                self._terminal.say(self._appearance.lettered(" ".join([*faults, "That line is left out."])))
             else:
                 self._typed = entries
-                self._terminal.say(draw_fleet(self._terms.rules, illegal.ships, self._look))
+                self._terminal.say(draw_fleet(self._terms.rules, illegal.ships, self._appearance))
                 self._terminal.say(illegal.message)
         return None

@@ -6,10 +6,10 @@ Position N is the match after N shots of both seats. A bot is asked only as far 
 import signal
 import sys
 
+from salvo.cli.drawing.appearance import COMPACT, Appearance
 from salvo.cli.drawing.boards import draw_fleet
-from salvo.cli.drawing.calls import describe
 from salvo.cli.drawing.fitting import fitted_seas
-from salvo.cli.drawing.look import COMPACT, Look
+from salvo.cli.drawing.narration import describe
 from salvo.cli.drawing.terminal import Terminal
 from salvo.cli.failure import Failure
 from salvo.cli.text import plain
@@ -24,10 +24,10 @@ _PROMPT = "Enter or next, back, a shot's number, end, quit> "
 
 class Stepper:
     def __init__(
-        self, record: Record, only: int | None, spec: str | None, seat: int | None, look: Look
+        self, record: Record, only: int | None, spec: str | None, seat: int | None, appearance: Appearance
     ) -> None:
         self.bot_failed = False
-        self._record, self._only, self._spec, self._look = record, only, spec, look
+        self._record, self._only, self._spec, self._appearance = record, only, spec, appearance
         self._positions = positions(record)
         self._last = len(record.shots)
         self._terminal = Terminal()
@@ -79,7 +79,7 @@ class Stepper:
 
     def _command(self, at: int) -> str:
         """The next line typed. A resize rewraps the seas on the screen, so they are drawn afresh."""
-        if self._look.tile == COMPACT:  # With --plain nothing is said twice.
+        if self._appearance.tile == COMPACT:  # With --plain nothing is said twice.
             return _typed()
         while True:
             try:
@@ -112,11 +112,11 @@ class Stepper:
 
     def _draw(self, at: int) -> None:
         self._terminal.say()
-        self._terminal.say(fitted_seas(self._terminal, self._positions[at], self._look), end="\n\n")
+        self._terminal.say(fitted_seas(self._terminal, self._positions[at], self._appearance), end="\n\n")
 
     def _shot(self, number: int) -> str:
         match = self._positions[number]
-        call = describe(match.terms, match.latest_shots[-1], None, self._look)
+        call = describe(match.terms, match.latest_shots[-1], None, self._appearance)
         return f"Shot {number} of {self._last}: {call}"
 
     def _tell_result(self) -> None:
@@ -132,15 +132,15 @@ class Stepper:
                 failure = f"{self._spec} fails in seat {self._seat} after {answer.at} shots: {answer.error}"
                 print(plain(failure), file=sys.stderr)
             elif isinstance(answer.move, Cell):
-                square = self._look.lettered(answer.move)
+                square = self._appearance.lettered(answer.move)
                 self._terminal.say(f"  {self._spec} would fire at {square}{self._in_the_game(at)}.")
             elif answer.move:
                 self._terminal.say(f"  {self._spec} would place:")
-                self._terminal.say(draw_fleet(self._record.rules, answer.move, self._look))
+                self._terminal.say(draw_fleet(self._record.rules, answer.move, self._appearance))
 
     def _in_the_game(self, at: int) -> str:
         played = next((shot for shot in self._record.shots[at:] if shot.seat == self._seat), None)
-        return f" (seat {self._seat} chose {self._look.lettered(played.cell)})" if played else ""
+        return f" (seat {self._seat} chose {self._appearance.lettered(played.cell)})" if played else ""
 
 
 class _Resized(Exception):

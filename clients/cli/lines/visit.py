@@ -4,28 +4,28 @@ from collections.abc import Callable
 
 import typer
 
-from salvo.cli.drawing.look import Look
-from salvo.cli.failure import Status
+from salvo.cli.drawing.appearance import Appearance
+from salvo.cli.failure import ExitStatus
 from salvo.cli.lines.game import LEAVING, LineGame
 from salvo.cli.lines.keyboard import Keyboard
 from salvo.cli.session.entrant import play_through
-from salvo.cli.session.lobby import Wishes, find_match
+from salvo.cli.session.match_search import Wishes, find_match
 from salvo.cli.text import plain, tell
 from salvo.sdk import Client, Phase
 from salvo.server.engine.match import Match
 
 
 async def play_in_lines(
-    client: Client, look: Look, wishes: Wishes, on_end: Callable[[Match], object]
+    client: Client, appearance: Appearance, wishes: Wishes, on_end: Callable[[Match], object]
 ) -> None:
     keyboard = Keyboard()
 
     async def play(match_id: str) -> bool:
         """False if the person leaves before the end."""
-        game = LineGame(client, keyboard, look, await client.get_match(match_id), wishes.fleet)
+        game = LineGame(client, keyboard, appearance, await client.get_match(match_id), wishes.fleet)
         match = await game.play(on_end)
         if match.phase is Phase.WITHDRAWN:
-            raise typer.Exit(Status.NO)
+            raise typer.Exit(ExitStatus.NO)
         return match.phase is Phase.ENDED
 
     if wishes.tournament:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from salvo.cli.reports.page import render
 from salvo.cli.reports.plots import ShadedSea, ShadedSquare, histogram
+from salvo.cli.reports.rendering import render
 from salvo.sdk._arena.series import ArenaGame, ArenaSeries
 from salvo.sdk._arena.tally import OPENING_SHOTS, SeatTally
 from salvo.server.engine.cell import LATIN_COLUMNS

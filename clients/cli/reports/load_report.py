@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from salvo.cli.reports.load_words import figures, warnings
-from salvo.cli.reports.page import render
 from salvo.cli.reports.plots import step_plot
+from salvo.cli.reports.rendering import render
 from salvo.load.generator.plan import Plan
 from salvo.load.generator.tally import LoadTally
 

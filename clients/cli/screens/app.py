@@ -13,11 +13,11 @@ from textual.binding import Binding, BindingType
 from textual.filter import LineFilter
 from textual.theme import Theme
 
-from salvo.cli.drawing.look import Look
-from salvo.cli.failure import Failure, Status
-from salvo.cli.screens.terminal import AnyEncodingDriver, AsciiOnly, closable_terminal
-from salvo.cli.screens.visit import Visit
-from salvo.cli.session.lobby import Wishes
+from salvo.cli.drawing.appearance import Appearance
+from salvo.cli.failure import ExitStatus, Failure
+from salvo.cli.screens.terminal_quirks import AnyEncodingDriver, AsciiOnly, closable_terminal
+from salvo.cli.screens.visit import ScreenVisit
+from salvo.cli.session.match_search import Wishes
 from salvo.cli.text import plain
 from salvo.sdk import Client
 from salvo.sdk._connection.client import connection_of
@@ -47,14 +47,16 @@ class GameApp(App[None]):
     VERTICAL_BREAKPOINTS = [(0, "short"), (24, "tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
 
-    def __init__(self, client: Client, look: Look, wishes: Wishes, on_end: Callable[[Match], object]) -> None:
+    def __init__(
+        self, client: Client, appearance: Appearance, wishes: Wishes, on_end: Callable[[Match], object]
+    ) -> None:
         # With the terminal's own colours, NO_COLOR takes them all away instead of turning them grey.
         super().__init__(AnyEncodingDriver, ansi_color="NO_COLOR" in os.environ)
-        self._ascii_only = [AsciiOnly(RUSSIAN_COLUMNS * look.cyrillic)] if look.ascii else []
+        self._ascii_only = [AsciiOnly(RUSSIAN_COLUMNS * appearance.cyrillic)] if appearance.ascii else []
         self.register_theme(_THEME)
         self.theme = _THEME.name
         self.ansi_theme_dark = SVG_EXPORT_THEME
-        self.visit = Visit(self, client, look, wishes, on_end)
+        self.visit = ScreenVisit(self, client, appearance, wishes, on_end)
         self.visiting: asyncio.Task[None] | None = None
         self._interrupted = False
         # The person sees that the connection is lost, and can quit.
@@ -98,7 +100,7 @@ class GameApp(App[None]):
                 self._leave()
                 await asyncio.wait([self.visiting])
         if self._interrupted:
-            raise Failure("", Status.INTERRUPTED)
+            raise Failure("", ExitStatus.INTERRUPTED)
         if self.visiting and not self.visiting.cancelled():
             self.visiting.result()
         if self.return_code:

@@ -8,22 +8,22 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 
+from salvo.cli.drawing.appearance import Appearance
 from salvo.cli.drawing.boards import draw_legend
-from salvo.cli.drawing.calls import describe, minutes
-from salvo.cli.drawing.look import Look
-from salvo.cli.screens.page import Words
-from salvo.cli.screens.sea import Sea
-from salvo.cli.screens.side import Side
-from salvo.cli.screens.table import ARROWS, HURRY_SECONDS, WAYS_OUT, Table
+from salvo.cli.drawing.narration import describe, minutes
+from salvo.cli.screens.match_page import ARROWS, HURRY_SECONDS, WAYS_OUT, MatchPage
+from salvo.cli.screens.page import PlainLabel
+from salvo.cli.screens.sea_widget import SeaWidget
+from salvo.cli.screens.seat_panel import SeatPanel
 from salvo.cli.session.followed_match import FollowedMatch
-from salvo.cli.session.lobby import open_matches
+from salvo.cli.session.match_search import open_matches
 from salvo.sdk import Cell, Client, Ended, Phase, Refusal
 from salvo.server.engine.clock import AUTOMATIC_SHOTS_TO_LOSE
 
 _ASK_SECONDS = 1
 
 
-class Battle(Table):
+class BattlePage(MatchPage):
     PHASES = (Phase.BATTLE,)
     KEYS = (
         "Aim with the arrows and fire with Enter or Space, or click a square, or type it (E5, e 5, 5E) "
@@ -37,11 +37,11 @@ class Battle(Table):
         *WAYS_OUT,
     ]
 
-    def __init__(self, client: Client, look: Look, game: FollowedMatch) -> None:
-        super().__init__(client, look, game)
+    def __init__(self, client: Client, appearance: Appearance, game: FollowedMatch) -> None:
+        super().__init__(client, appearance, game)
         self.cursor = Cell((game.rules.height - 1) // 2, (game.rules.width - 1) // 2)
-        self._sides = Side(game, game.seat), Side(game, 1 - game.seat)
-        self._legend = Words(id="legend")
+        self._sides = SeatPanel(game, game.seat), SeatPanel(game, 1 - game.seat)
+        self._legend = PlainLabel(id="legend")
         self._in_flight: Cell | None = None
         self._shots_drawn = len(game.match.shots)
 
@@ -59,9 +59,9 @@ class Battle(Table):
             self._shots_drawn, self.notice = len(self.game.match.shots), ""
         with suppress(ValueError):
             self.cursor = self._understood()
-        self._sides[0].draw(self.look)
-        self._sides[1].draw(self.look, self.cursor if self.takes_squares else None)
-        self._legend.show(draw_legend(self.game.rules, self.look))
+        self._sides[0].draw(self.appearance)
+        self._sides[1].draw(self.appearance, self.cursor if self.takes_squares else None)
+        self._legend.show(draw_legend(self.game.rules, self.appearance))
 
     def tick(self) -> None:
         super().tick()
@@ -79,7 +79,7 @@ class Battle(Table):
         return "YOUR TURN: fire again" if again else "YOUR TURN", "yours"
 
     def hint(self) -> str:
-        side, square = self.game.match.sides[self.game.seat], self.look.lettered(self.cursor)
+        side, square = self.game.match.sides[self.game.seat], self.appearance.lettered(self.cursor)
         if self.typed:
             try:
                 self._understood()
@@ -87,7 +87,7 @@ class Battle(Table):
                 return f"Fire at: {self.typed}_"
             return f"Fire at: {self.typed}_   Enter fires at {square}."
         if self._in_flight:
-            return f"Firing at {self.look.lettered(self._in_flight)}..."
+            return f"Firing at {self.appearance.lettered(self._in_flight)}..."
         if side.automatic_run:
             run = f"{side.automatic_run} of the {AUTOMATIC_SHOTS_TO_LOSE} in a row that lose the game"
             return f"Your time ran out, and a shot was fired for you: {run}."
@@ -98,16 +98,16 @@ class Battle(Table):
     def _understood(self) -> Cell:
         cell = Cell.parse(self.typed)
         if cell not in self.game.rules.sea.bits:
-            corners = (self.look.lettered(self.game.rules.sea.cells[end]) for end in (0, -1))
+            corners = (self.appearance.lettered(self.game.rules.sea.cells[end]) for end in (0, -1))
             raise ValueError(f"{self.typed!r} is off the sea, which runs from {' to '.join(corners)}.")
         return cell
 
-    def on_sea_pointed(self, event: Sea.Pointed) -> None:
+    def on_sea_widget_pointed(self, event: SeaWidget.Pointed) -> None:
         if event.cell != self.cursor and not self.typed:
             self.cursor = event.cell
             self.changed()
 
-    def on_sea_pressed(self, event: Sea.Pressed) -> None:
+    def on_sea_widget_pressed(self, event: SeaWidget.Pressed) -> None:
         if self.takes_squares and event.button == 1:
             self.cursor, self.typed = event.cell, ""
             self.action_enter()
@@ -138,7 +138,7 @@ class Battle(Table):
             self._in_flight = None
 
 
-class Ending(Battle, inherit_bindings=False):
+class EndingPage(BattlePage, inherit_bindings=False):
     """The same seas with both fleets revealed. No key that fires does anything here."""
 
     PHASES = (Phase.ENDED,)
@@ -149,8 +149,8 @@ class Ending(Battle, inherit_bindings=False):
         Binding("q", "app.quit", "Quit"),
     ]
 
-    def __init__(self, client: Client, look: Look, game: FollowedMatch) -> None:
-        super().__init__(client, look, game)
+    def __init__(self, client: Client, appearance: Appearance, game: FollowedMatch) -> None:
+        super().__init__(client, appearance, game)
         self._offered = False
         outcome = game.match.outcome
         assert isinstance(outcome, Ended)

@@ -9,12 +9,12 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input
 
-from salvo.cli.screens.page import Words
+from salvo.cli.screens.page import PlainLabel
 
 MAX_TYPED = 1024
 
 
-class Confirm(ModalScreen[bool]):
+class ConfirmDialog(ModalScreen[bool]):
     """Enter gives the `default` answer."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -29,7 +29,7 @@ class Confirm(ModalScreen[bool]):
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog"):
-            yield Words(self._question)
+            yield PlainLabel(self._question)
             with Horizontal():
                 yield Button(f"{self._yes} (y)", id="yes", compact=True)
                 yield Button(f"{self._no} (n)", id="no", compact=True)
@@ -45,7 +45,7 @@ class Confirm(ModalScreen[bool]):
             self.dismiss(yes)
 
 
-class Ask(ModalScreen[str]):
+class InputDialog(ModalScreen[str]):
     """Gives the line that was typed, or an empty one."""
 
     AUTO_FOCUS = "Input"
@@ -57,9 +57,9 @@ class Ask(ModalScreen[str]):
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog"):
-            yield Words(self._question)
+            yield PlainLabel(self._question)
             yield Input(max_length=MAX_TYPED, compact=True)
-            yield Words("Enter goes on, and Esc goes back.", classes="quiet")
+            yield PlainLabel("Enter goes on, and Esc goes back.", classes="quiet")
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self.action_answer(event.value.strip())
@@ -69,7 +69,7 @@ class Ask(ModalScreen[str]):
             self.dismiss(line)
 
 
-class Read(ModalScreen[None]):
+class TextDialog(ModalScreen[None]):
     AUTO_FOCUS = "VerticalScroll"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,enter,space,q,question_mark", "close")]
 
@@ -80,7 +80,7 @@ class Read(ModalScreen[None]):
     def compose(self) -> ComposeResult:
         with VerticalScroll(classes="dialog") as window:
             window.border_subtitle = "Esc closes"
-            yield Words(self._text)
+            yield PlainLabel(self._text)
 
     def on_click(self) -> None:
         self.action_close()

@@ -1,11 +1,11 @@
 """A fleet that is being arranged. A ship never leaves the sea, but may lie where the rules forbid it."""
 
-from salvo.cli.drawing.chart import Chart, Mark, fleet_chart
+from salvo.cli.drawing.square_marks import Mark, SquareMarks, fleet_marks
 from salvo.sdk import Cell, Fleet, Rules, Ship
 from salvo.server.engine.fleet import Fault, IllegalFleet, legal_fleet
 
 
-class Layout:
+class DraftFleet:
     def __init__(self, rules: Rules) -> None:
         self.ships: Fleet = ()
         self.held = 0
@@ -23,12 +23,12 @@ class Layout:
             return illegal.faults
         return ()
 
-    def chart(self) -> Chart:
-        chart = fleet_chart(self._rules, self.ships)
+    def marks(self) -> SquareMarks:
+        marks = fleet_marks(self._rules, self.ships)
         if self.ships:
-            chart.update(dict.fromkeys(self.ships[self.held].cells, Mark.HELD))
-            chart.update({cell: Mark.FAULT for fault in self.faults for cell in fault.cells})
-        return chart
+            marks.update(dict.fromkeys(self.ships[self.held].cells, Mark.HELD))
+            marks.update({cell: Mark.FAULT for fault in self.faults for cell in fault.cells})
+        return marks
 
     def hold(self, cell: Cell) -> bool:
         """Take in hand the ship on this square, if there is one."""

@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from salvo.cli.drawing.calls import rules_in_brief
+from salvo.cli.drawing.narration import rules_in_brief
 from salvo.sdk import Rules
 
 

@@ -11,12 +11,12 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
-from salvo.cli.drawing.look import Look
+from salvo.cli.drawing.appearance import Appearance
 from salvo.cli.options import DEFAULT_OPPONENT
-from salvo.cli.screens.dialogs import Ask, Read
+from salvo.cli.screens.dialogs import InputDialog, TextDialog
 from salvo.cli.screens.guide import guide, heading
-from salvo.cli.screens.page import Page, Words
-from salvo.cli.session.lobby import Wishes, open_matches
+from salvo.cli.screens.page import Page, PlainLabel
+from salvo.cli.session.match_search import Wishes, open_matches
 from salvo.cli.text import plain
 from salvo.sdk import Client, MatchSummary, Phase, Refusal
 from salvo.server.engine.rules import PRESETS
@@ -37,7 +37,7 @@ class _Menu(OptionList):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "select", "Play")]
 
 
-class Lobby(Page[Wishes | MatchSummary], inherit_bindings=False):
+class LobbyPage(Page[Wishes | MatchSummary], inherit_bindings=False):
     """Its answer is what to look for, or a match to go back to."""
 
     AUTO_FOCUS = "OptionList"
@@ -49,12 +49,12 @@ class Lobby(Page[Wishes | MatchSummary], inherit_bindings=False):
         Binding("q", "app.quit", "Quit"),
     ]
 
-    def __init__(self, client: Client, look: Look, wishes: Wishes) -> None:
-        super().__init__(client, look, f"playing as {client.player}")
+    def __init__(self, client: Client, appearance: Appearance, wishes: Wishes) -> None:
+        super().__init__(client, appearance, f"playing as {client.player}")
         self._wishes = wishes
         self._rules = PRESETS.get(wishes.rules.name, wishes.rules)
         self._waiting: dict[str, MatchSummary] = {}
-        self._tabs, self._guide, self._menu = Words(id="tabs"), Words(), _Menu(id="menu")
+        self._tabs, self._guide, self._menu = PlainLabel(id="tabs"), PlainLabel(), _Menu(id="menu")
 
     def body(self) -> ComposeResult:
         yield self._tabs
@@ -120,7 +120,7 @@ class Lobby(Page[Wishes | MatchSummary], inherit_bindings=False):
         self._guide.show(guide(self._rules))
 
     def action_help(self) -> None:
-        self.app.push_screen(Read(guide(self._rules)))
+        self.app.push_screen(TextDialog(guide(self._rules)))
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.attempt(lambda: self._choose(event.option.id or ""))
@@ -128,7 +128,11 @@ class Lobby(Page[Wishes | MatchSummary], inherit_bindings=False):
     async def _choose(self, choice: str) -> None:
         if choice in self._waiting:
             return self.finish(self._waiting[choice])
-        typed = await self.app.push_screen_wait(Ask(_QUESTIONS[choice])) if choice in _QUESTIONS else choice
+        typed = (
+            await self.app.push_screen_wait(InputDialog(_QUESTIONS[choice]))
+            if choice in _QUESTIONS
+            else choice
+        )
         if typed:
             wishes = self._wishes._replace(
                 rules=self._rules,

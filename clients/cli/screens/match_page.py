@@ -9,11 +9,11 @@ from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
 
-from salvo.cli.drawing.look import Look
-from salvo.cli.screens.dialogs import Confirm, Read
+from salvo.cli.drawing.appearance import Appearance
+from salvo.cli.screens.dialogs import ConfirmDialog, TextDialog
 from salvo.cli.screens.guide import guide, heading
-from salvo.cli.screens.page import Page, Words
-from salvo.cli.screens.sea import fitted
+from salvo.cli.screens.page import Page, PlainLabel
+from salvo.cli.screens.sea_widget import fitted
 from salvo.cli.session.followed_match import FollowedMatch
 from salvo.sdk import Client, Phase
 
@@ -34,21 +34,21 @@ WAYS_OUT = [
 ]
 
 
-class Table(Page[str], inherit_bindings=False):
+class MatchPage(Page[str], inherit_bindings=False):
     """Its answer is the id of the match to show next, which is its own when the phase has moved on."""
 
     PHASES: ClassVar[tuple[Phase, ...]]
     KEYS: ClassVar[str]
     BINDINGS: ClassVar[list[BindingType]] = []
 
-    def __init__(self, client: Client, look: Look, game: FollowedMatch) -> None:
+    def __init__(self, client: Client, appearance: Appearance, game: FollowedMatch) -> None:
         terms = game.match.terms
         kind = ", rated" if terms.rated else ", in a tournament" if terms.competition else ""
         players = f"{terms.players[game.seat]} against {game.opponent}"
-        super().__init__(client, look, f"{players}, {game.rules.name} rules{kind}")
+        super().__init__(client, appearance, f"{players}, {game.rules.name} rules{kind}")
         self.game = game
         self.typed = ""
-        self.banner = Words(id="banner")
+        self.banner = PlainLabel(id="banner")
 
     @property
     def takes_squares(self) -> bool:
@@ -68,7 +68,7 @@ class Table(Page[str], inherit_bindings=False):
         self.on_resize()
 
     def on_resize(self) -> None:
-        self.look = fitted(self.look, self.game.rules, self.app.size)
+        self.appearance = fitted(self.appearance, self.game.rules, self.app.size)
         self.changed()
 
     def changed(self) -> None:
@@ -103,8 +103,8 @@ class Table(Page[str], inherit_bindings=False):
         self.changed()
 
     def action_help(self) -> None:
-        keys = [heading("Keys"), Text(self.look.lettered(self.KEYS)), Text()]
-        self.app.push_screen(Read(Text("\n").join([*keys, guide(self.game.rules)])))
+        keys = [heading("Keys"), Text(self.appearance.lettered(self.KEYS)), Text()]
+        self.app.push_screen(TextDialog(Text("\n").join([*keys, guide(self.game.rules)])))
 
     def action_resign(self) -> None:
         def resign(sure: bool | None) -> None:
@@ -112,4 +112,4 @@ class Table(Page[str], inherit_bindings=False):
                 self.attempt(lambda: self.client.resign(self.game.id))
 
         question = f"Resign, and give the game to {self.game.opponent}?"
-        self.app.push_screen(Confirm(question, "Resign", "Play on", default=False), resign)
+        self.app.push_screen(ConfirmDialog(question, "Resign", "Play on", default=False), resign)

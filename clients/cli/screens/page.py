@@ -12,7 +12,7 @@ from textual.containers import Vertical
 from textual.screen import Screen
 from textual.widgets import Footer, Static
 
-from salvo.cli.drawing.look import Look
+from salvo.cli.drawing.appearance import Appearance
 from salvo.cli.failure import Failure
 from salvo.cli.text import plain
 from salvo.sdk import Client, Refusal
@@ -25,7 +25,7 @@ _TICK_SECONDS = 0.2
 _BLIP_SECONDS = 0.5  # A stream that a replica retires is back sooner than this.
 
 
-class Words(Static):
+class PlainLabel(Static):
     """Text that is never read as markup, and is drawn again only when it changes."""
 
     def __init__(self, text: str | Text = "", *, id: str | None = None, classes: str | None = None) -> None:
@@ -44,12 +44,12 @@ class Page(Screen[None], Generic[Answer]):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("q", "app.quit", "Quit")]
 
-    def __init__(self, client: Client, look: Look, heading: str = "") -> None:
+    def __init__(self, client: Client, appearance: Appearance, heading: str = "") -> None:
         super().__init__()
-        self.client, self.look, self.heading = client, look, heading
+        self.client, self.appearance, self.heading = client, appearance, heading
         self.answer: asyncio.Future[Answer | None] = asyncio.get_running_loop().create_future()
         self.notice = ""
-        self._bar, self._message = Words(id="bar"), Words(id="message")
+        self._bar, self._message = PlainLabel(id="bar"), PlainLabel(id="message")
 
     def compose(self) -> ComposeResult:
         yield self._bar
@@ -100,7 +100,7 @@ class Page(Screen[None], Generic[Answer]):
             try:
                 await act()
             except Refusal as refusal:
-                self.say(self.look.lettered(refusal.message))
+                self.say(self.appearance.lettered(refusal.message))
             except Failure as failure:
                 self.say(str(failure))
 

@@ -9,17 +9,17 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 
+from salvo.cli.drawing.appearance import COMPACT, Appearance
 from salvo.cli.drawing.boards import draw_hull, draw_key
-from salvo.cli.drawing.calls import minutes
-from salvo.cli.drawing.chart import Mark, fleet_chart
-from salvo.cli.drawing.look import COMPACT, Look
+from salvo.cli.drawing.narration import minutes
+from salvo.cli.drawing.square_marks import Mark, fleet_marks
 from salvo.cli.failure import Failure
 from salvo.cli.inputs.files import read_fleet_file
-from salvo.cli.screens.dialogs import Ask, Confirm
-from salvo.cli.screens.layout import Layout
-from salvo.cli.screens.page import Words
-from salvo.cli.screens.sea import Sea
-from salvo.cli.screens.table import ARROWS, HURRY_SECONDS, WAYS_OUT, Table
+from salvo.cli.screens.dialogs import ConfirmDialog, InputDialog
+from salvo.cli.screens.draft_fleet import DraftFleet
+from salvo.cli.screens.match_page import ARROWS, HURRY_SECONDS, WAYS_OUT, MatchPage
+from salvo.cli.screens.page import PlainLabel
+from salvo.cli.screens.sea_widget import SeaWidget
 from salvo.cli.session.followed_match import FollowedMatch
 from salvo.cli.text import plain
 from salvo.sdk import Cell, Client, Fleet, Phase, Refusal, Ship
@@ -27,7 +27,7 @@ from salvo.sdk import Cell, Client, Fleet, Phase, Refusal, Ship
 _RIGHT_BUTTON = 3
 
 
-class Placing(Table):
+class PlacementPage(MatchPage):
     """A given `fleet` is confirmed without asking."""
 
     PHASES = (Phase.PLACEMENT,)
@@ -48,14 +48,16 @@ class Placing(Table):
         *(way if way.key != "x" else Binding("x", "resign", show=False) for way in WAYS_OUT),
     ]
 
-    def __init__(self, client: Client, look: Look, game: FollowedMatch, fleet: Fleet | None) -> None:
-        super().__init__(client, look, game)
-        self.plan = Layout(game.rules)
+    def __init__(
+        self, client: Client, appearance: Appearance, game: FollowedMatch, fleet: Fleet | None
+    ) -> None:
+        super().__init__(client, appearance, game)
+        self.plan = DraftFleet(game.rules)
         self._given = fleet
         self._grip = Cell(0, 0)
         self._arranging = False
-        self._sea, self._roster = Sea(game.rules, id="own"), Words(id="roster")
-        self._key = Words(id="legend")
+        self._sea, self._roster = SeaWidget(game.rules, id="own"), PlainLabel(id="roster")
+        self._key = PlainLabel(id="legend")
 
     def body(self) -> ComposeResult:
         yield self.banner
@@ -73,7 +75,7 @@ class Placing(Table):
             try:
                 return await self.client.confirm_fleet(self.game.id, self._given)
             except Refusal as refusal:
-                self.say(f"Your --fleet does not fit. {self.look.lettered(refusal.message)}")
+                self.say(f"Your --fleet does not fit. {self.appearance.lettered(refusal.message)}")
         await self._shuffle()
 
     @property
@@ -89,21 +91,21 @@ class Placing(Table):
         return action not in ("enter", "take", "rotate", "shuffle", "load", "move") or self.takes_squares
 
     def draw(self) -> None:
-        chart = fleet_chart(self.game.rules, self._placed) if self._placed else self.plan.chart()
-        self._sea.draw(chart, self.look)
-        faulty = {cell for cell, mark in chart.items() if mark is Mark.FAULT}
+        marks = fleet_marks(self.game.rules, self._placed) if self._placed else self.plan.marks()
+        self._sea.draw(marks, self.appearance)
+        faulty = {cell for cell, mark in marks.items() if mark is Mark.FAULT}
         lines = [Text()]
         for index, ship in enumerate(self._placed or self.plan.ships):
             held = index == self.plan.held and not self._placed
             mark = Mark.FAULT if faulty & {*ship.cells} else Mark.HELD if held else Mark.SHIP
-            line = Text(f"{'>' if held else ' '} {plain(ship.name):13}{self.look.lettered(ship.at):8}")
-            if self.look.tile != COMPACT:
-                line += draw_hull(len(ship.cells), mark, self.look)
+            line = Text(f"{'>' if held else ' '} {plain(ship.name):13}{self.appearance.lettered(ship.at):8}")
+            if self.appearance.tile != COMPACT:
+                line += draw_hull(len(ship.cells), mark, self.appearance)
             line.stylize("bold" if held else "")
             line.apply_meta({"@click": f"screen.take({index - self.plan.held})"})
             lines.append(line)
         self._roster.show(Text("\n").join(lines))
-        self._key.show("" if self._placed else draw_key([Mark.SHIP, Mark.HELD, Mark.FAULT], self.look))
+        self._key.show("" if self._placed else draw_key([Mark.SHIP, Mark.HELD, Mark.FAULT], self.appearance))
         if self._arranging != self.takes_squares:
             self._arranging = self.takes_squares
             self.refresh_bindings()
@@ -122,18 +124,18 @@ class Placing(Table):
             return "Your fleet is confirmed." if self._placed else ""
         if self.typed:
             try:
-                where = self.look.lettered(Ship.parse(self.typed).at)
+                where = self.appearance.lettered(Ship.parse(self.typed).at)
             except ValueError:
                 return f"Move to: {self.typed}_"
             return (
                 f"Move to: {self.typed}_   Enter puts the {self.plan.ships[self.plan.held].name} at {where}."
             )
         if faults := self.plan.faults:
-            why = self.look.lettered(" ".join(fault.message for fault in faults))
+            why = self.appearance.lettered(" ".join(fault.message for fault in faults))
             return Text.assemble((why, "bold #ff8a80"))
         return "Enter takes this layout. Or move a ship with the arrows or the mouse."
 
-    def on_sea_pressed(self, event: Sea.Pressed) -> None:
+    def on_sea_widget_pressed(self, event: SeaWidget.Pressed) -> None:
         if not self.takes_squares:
             return
         on_ship = self.plan.hold(event.cell)
@@ -142,7 +144,7 @@ class Placing(Table):
         self.plan.move(bow, turn=event.button == _RIGHT_BUTTON)
         self.type("")
 
-    def on_sea_pointed(self, event: Sea.Pointed) -> None:
+    def on_sea_widget_pointed(self, event: SeaWidget.Pointed) -> None:
         if self.takes_squares and event.button == 1:
             self.plan.move(Cell(event.cell.row - self._grip.row, event.cell.column - self._grip.column))
             self.type("")
@@ -169,7 +171,7 @@ class Placing(Table):
 
     def action_load(self) -> None:
         async def load() -> None:
-            if typed := await self.app.push_screen_wait(Ask("Load a fleet from which file?")):
+            if typed := await self.app.push_screen_wait(InputDialog("Load a fleet from which file?")):
                 path = os.path.expanduser(typed.strip("'\""))  # A file dropped on a terminal is quoted.
                 if path == "-" or not os.path.isfile(path):  # Reading a pipe or the keyboard would never end.
                     raise Failure(f"There is no file {typed[:60]!r}.")
@@ -188,13 +190,13 @@ class Placing(Table):
             try:
                 self.plan.put(typed)
             except ValueError as error:
-                self.say(self.look.lettered(str(error)))
+                self.say(self.appearance.lettered(str(error)))
             self.changed()
         elif self.plan.faults:
             self.say(f"Not yet. {self.hint()}")
         else:
             question = "Go to battle with this layout? It cannot be changed afterwards."
-            self.app.push_screen(Confirm(question, "Confirm", "Not yet", default=True), self._confirm)
+            self.app.push_screen(ConfirmDialog(question, "Confirm", "Not yet", default=True), self._confirm)
 
     def _confirm(self, sure: bool | None) -> None:
         if sure:

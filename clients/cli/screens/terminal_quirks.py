@@ -16,7 +16,7 @@ _LINES = {"─": "-", "│": "|", "…": "~", **dict.fromkeys("╭╮╰╯", "+
 
 
 class AsciiOnly(LineFilter):
-    """Catches what the look cannot: the library's frames and scroll bars, and whatever is typed."""
+    """Catches what an `Appearance` cannot: the library's frames and scroll bars, and whatever is typed."""
 
     def __init__(self, spared: str) -> None:
         super().__init__()

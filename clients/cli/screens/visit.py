@@ -10,18 +10,18 @@ from typing import Any, NoReturn, TypeVar
 from textual.app import App
 from textual.screen import ModalScreen
 
-from salvo.cli.drawing.calls import describe
-from salvo.cli.drawing.look import Look
-from salvo.cli.failure import Failure, Status
-from salvo.cli.screens.battle import Battle, Ending
-from salvo.cli.screens.lobby import Lobby
+from salvo.cli.drawing.appearance import Appearance
+from salvo.cli.drawing.narration import describe
+from salvo.cli.failure import ExitStatus, Failure
+from salvo.cli.screens.battle_page import BattlePage, EndingPage
+from salvo.cli.screens.lobby_page import LobbyPage
 from salvo.cli.screens.page import Page
-from salvo.cli.screens.placing import Placing
-from salvo.cli.screens.waiting import Challenge, Waiting
+from salvo.cli.screens.placement_page import PlacementPage
+from salvo.cli.screens.waiting_pages import ChallengePage, WaitingPage
 from salvo.cli.session.entrant import play_through
 from salvo.cli.session.followed_match import FollowedMatch
 from salvo.cli.session.interrupting import run_until
-from salvo.cli.session.lobby import Wishes, find_match, waiting_match
+from salvo.cli.session.match_search import Wishes, find_match, waiting_match
 from salvo.sdk import Client, Code, Phase, Refusal, Withdrawn
 from salvo.server.engine.match import Match
 
@@ -31,14 +31,25 @@ RESULT_SECONDS = 8
 """How long a tournament game's result stays up. The next game's clock may be running already."""
 
 
-class Visit:
+class ScreenVisit:
     """`on_end` hears of each finished game. `farewell` is what to print once the screen is given back."""
 
     def __init__(
-        self, app: App[None], client: Client, look: Look, wishes: Wishes, on_end: Callable[[Match], object]
+        self,
+        app: App[None],
+        client: Client,
+        appearance: Appearance,
+        wishes: Wishes,
+        on_end: Callable[[Match], object],
     ) -> None:
         self.farewell = ""
-        self._app, self._client, self._look, self._wishes, self._on_end = app, client, look, wishes, on_end
+        self._app, self._client, self._appearance, self._wishes, self._on_end = (
+            app,
+            client,
+            appearance,
+            wishes,
+            on_end,
+        )
         self._page: Page[Any] | None = None
         self._notice = ""
 
@@ -59,7 +70,7 @@ class Visit:
 
     async def _keep_lobby(self) -> NoReturn:
         while True:
-            choice = await (await self._show(Lobby(self._client, self._look, self._wishes))).answer
+            choice = await (await self._show(LobbyPage(self._client, self._appearance, self._wishes))).answer
             try:
                 if isinstance(choice, Wishes):
                     self._wishes = choice
@@ -76,7 +87,7 @@ class Visit:
     async def _seek(self, wishes: Wishes, *, must_play: bool = False) -> None:
         queue = f"In the queue for a rated game under {wishes.rules.name} rules."
         page = await self._show(
-            Waiting(self._client, self._look, queue if wishes.ladder else "Finding the game...")
+            WaitingPage(self._client, self._appearance, queue if wishes.ladder else "Finding the game...")
         )
         finding = await run_until(page.answer, find_match(self._client, wishes, self._tell))
         if not finding.cancelled():
@@ -92,10 +103,10 @@ class Visit:
             if isinstance(game.match.outcome, Withdrawn):
                 self._notice = describe(game.match.terms, game.match.outcome, game.seat)
                 if must_play:
-                    raise Failure(self._notice, Status.NO)
+                    raise Failure(self._notice, ExitStatus.NO)
             if game.match.phase is not Phase.ENDED:
                 return
-            match_id = await (await self._show(Ending(self._client, self._look, game))).answer
+            match_id = await (await self._show(EndingPage(self._client, self._appearance, game))).answer
             code, must_play = "", False
 
     async def _play(self, match_id: str, code: str = "") -> FollowedMatch:
@@ -124,17 +135,19 @@ class Visit:
 
     def _page_of(self, game: FollowedMatch, code: str) -> Page[str]:
         if game.match.phase is Phase.CHALLENGE:
-            return Challenge(self._client, self._look, game, code, code and self._wishes.join_command(code))
+            return ChallengePage(
+                self._client, self._appearance, game, code, code and self._wishes.join_command(code)
+            )
         if game.match.phase is Phase.PLACEMENT:
-            return Placing(self._client, self._look, game, self._wishes.fleet)
-        return Battle(self._client, self._look, game)
+            return PlacementPage(self._client, self._appearance, game, self._wishes.fleet)
+        return BattlePage(self._client, self._appearance, game)
 
     async def _play_tournament(self, name: str) -> bool:
         """False if the person leaves before their part in it is over."""
         left: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
 
-        async def wait() -> Waiting:
-            page = Waiting(self._client, self._look, f"Waiting for your next game in {name}.")
+        async def wait() -> WaitingPage:
+            page = WaitingPage(self._client, self._appearance, f"Waiting for your next game in {name}.")
             page.answer = left
             return await self._show(page)
 
@@ -144,7 +157,7 @@ class Visit:
                 left.set_result(None)
                 return False
             if game.match.phase is Phase.ENDED:
-                ending = await self._show(Ending(self._client, self._look, game))
+                ending = await self._show(EndingPage(self._client, self._appearance, game))
                 await asyncio.wait([ending.answer], timeout=RESULT_SECONDS)
             await wait()
             return True

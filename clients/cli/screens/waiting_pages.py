@@ -6,30 +6,30 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from salvo.cli.drawing.calls import minutes
-from salvo.cli.drawing.look import Look
+from salvo.cli.drawing.appearance import Appearance
+from salvo.cli.drawing.narration import minutes
 from salvo.cli.screens.guide import heading
-from salvo.cli.screens.page import Page, Words
+from salvo.cli.screens.page import Page, PlainLabel
 from salvo.cli.session.followed_match import FollowedMatch
 from salvo.cli.text import plain
 from salvo.sdk import Client, Phase
 
 
-class Waiting(Page[str], inherit_bindings=False):
+class WaitingPage(Page[str], inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "back", "Cancel"),
         Binding("q", "app.quit", "Quit"),
     ]
 
-    def __init__(self, client: Client, look: Look, words: str | Text) -> None:
-        super().__init__(client, look, f"playing as {client.player}")
-        self._words = Words(words, id="waiting")
+    def __init__(self, client: Client, appearance: Appearance, words: str | Text) -> None:
+        super().__init__(client, appearance, f"playing as {client.player}")
+        self._words = PlainLabel(words, id="waiting")
 
     def body(self) -> ComposeResult:
         yield self._words
 
 
-class Challenge(Waiting, inherit_bindings=False):
+class ChallengePage(WaitingPage, inherit_bindings=False):
     """A challenge from either side. An invitation shows its `code`, and the `command` that takes it up."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -41,7 +41,9 @@ class Challenge(Waiting, inherit_bindings=False):
         Binding("q", "app.quit", "Quit"),
     ]
 
-    def __init__(self, client: Client, look: Look, game: FollowedMatch, code: str, command: str) -> None:
+    def __init__(
+        self, client: Client, appearance: Appearance, game: FollowedMatch, code: str, command: str
+    ) -> None:
         self._game, self._command = game, command
         terms = game.match.terms
         self._incoming = not game.is_challenger
@@ -61,7 +63,7 @@ class Challenge(Waiting, inherit_bindings=False):
             lines = [heading(plain(f"{game.opponent} challenges you")), Text("Accept (y) or decline (n)?")]
         else:
             lines = [heading(plain(f"Waiting for {game.opponent} to answer"))]
-        super().__init__(client, look, Text("\n\n").join([*lines, Text(plain(about))]))
+        super().__init__(client, appearance, Text("\n\n").join([*lines, Text(plain(about))]))
 
     def on_mount(self) -> None:
         self._game.on_change = self._changed

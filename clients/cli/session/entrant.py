@@ -8,7 +8,7 @@ import itertools
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 
-from salvo.cli.failure import Failure, Status
+from salvo.cli.failure import ExitStatus, Failure
 from salvo.cli.session.rpcs import rpcs
 from salvo.cli.text import tell
 from salvo.sdk import Client
@@ -41,7 +41,7 @@ async def see_through(client: Client, name: str, tell: Tell = tell) -> None:
         tournament = (await rpcs(client).get_tournament(name=name)).tournament
         title = tournament.terms.name
         if tournament.phase == pb.TOURNAMENT_PHASE_CANCELLED:
-            raise Failure(f"{title} was cancelled.", Status.NO)
+            raise Failure(f"{title} was cancelled.", ExitStatus.NO)
         if tournament.phase in _OVER or tournament.round != seen_round or asks % ASKS_BETWEEN_TABLES == 0:
             seen_round, line = tournament.round, await _own_line(client, name)
             if line and tournament.phase in _OVER:

@@ -44,31 +44,31 @@ class Wishes(NamedTuple):
         return f"salvo play{self.way_in} --join {code}"
 
 
-class Found(NamedTuple):
+class FoundMatch(NamedTuple):
     id: str
     code: str = ""
     resumed: bool = False
 
 
-async def find_match(client: Client, wishes: Wishes, tell: Callable[[str], object]) -> Found:
+async def find_match(client: Client, wishes: Wishes, tell: Callable[[str], object]) -> FoundMatch:
     if wishes.join:
-        return Found((await client.accept(invitation_code=wishes.join)).id)
+        return FoundMatch((await client.accept(invitation_code=wishes.join)).id)
     match = None if wishes.new or wishes.invite else await waiting_match(client, wishes)
     if match and not (wishes.ladder and match.phase is Phase.CHALLENGE):
         if match.phase is Phase.CHALLENGE and wishes.against and match.terms.challenger != match.seat:
             await client.accept(match.id)
-        return Found(match.id, resumed=match.phase is not Phase.CHALLENGE)
+        return FoundMatch(match.id, resumed=match.phase is not Phase.CHALLENGE)
     if wishes.ladder:
         tell(f"Waiting for an opponent on the {wishes.rules.name} ladder. Ctrl-C leaves the queue.")
         match_id = await client.queue(wishes.rules.name, on_notice=tell)
         assert match_id, "only a timeout ends the wait without a match"
-        return Found(match_id)
+        return FoundMatch(match_id)
     opponent = "" if wishes.invite else wishes.against or DEFAULT_OPPONENT
     await wait_for_house_bot(client, opponent)
     match = await client.challenge(
         opponent, rules=wishes.rules.name, time_control=wishes.clock, private=wishes.private
     )
-    return Found(match.id, match.invitation_code)
+    return FoundMatch(match.id, match.invitation_code)
 
 
 async def wait_for_house_bot(client: Client, opponent: str) -> None:

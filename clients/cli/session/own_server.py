@@ -19,7 +19,7 @@ import platformdirs
 
 from salvo._wire.address import is_loopback
 from salvo.cli import options
-from salvo.cli.failure import Failure, Status
+from salvo.cli.failure import ExitStatus, Failure
 from salvo.cli.text import tell
 from salvo.sdk._connection.channel import FIRST_CONTACT_SECONDS, open_channel
 from salvo.server.local import replica_process
@@ -53,7 +53,7 @@ async def server_for_play(
         raise Failure(
             f"{given} for a server that is already running, and none answers at {default}. "
             "Name one with --server HOST:PORT.",
-            Status.UNREACHABLE,
+            ExitStatus.UNREACHABLE,
         )
     if server or tls:
         yield server or default
@@ -91,7 +91,7 @@ class _OwnServer:
             if time.monotonic() > give_up:
                 raise Failure(
                     f"The server of another salvo play does not answer. Close that game, or see {self._log}.",
-                    Status.UNREACHABLE,
+                    ExitStatus.UNREACHABLE,
                 )
             await asyncio.sleep(_POLL_SECONDS)
         if running := await self._operators_server(default):
@@ -123,7 +123,7 @@ class _OwnServer:
                 raise Failure(
                     f"A salvo serve is using {self._data_dir}, and does not answer here without TLS. "
                     "Name it with --server HOST:PORT, or stop it.",
-                    Status.UNREACHABLE,
+                    ExitStatus.UNREACHABLE,
                 )
             await asyncio.sleep(_POLL_SECONDS)
         return default
@@ -132,7 +132,7 @@ class _OwnServer:
         try:
             await asyncio.to_thread(find_store_binary)  # Here, so that the user hears of an install.
         except StoreMissing as missing:
-            raise Failure(str(missing), Status.UNREACHABLE) from None
+            raise Failure(str(missing), ExitStatus.UNREACHABLE) from None
         # Other terminals may still be waiting at the last address.
         address = _if_free(default) or _if_free(self._last_address()) or _if_free("127.0.0.1:0")
         why = "" if address == default else f", since another program has {default}"
@@ -141,7 +141,7 @@ class _OwnServer:
         while not await _answers(address):
             if server.poll() is not None or time.monotonic() > give_up:
                 cause = self._log.read_text(errors="replace").strip().rpartition("salvo: ")[2][-2000:]
-                raise Failure(f"The local server did not start. {cause}", Status.UNREACHABLE)
+                raise Failure(f"The local server did not start. {cause}", ExitStatus.UNREACHABLE)
             await asyncio.sleep(_POLL_SECONDS)
         return address
 

@@ -8,6 +8,7 @@ import pytest
 from salvo.cli.failure import Failure
 from salvo.cli.inputs import record_file
 from salvo.server.engine.records.verify import Discrepancy, verify
+from support.game_logs import record_of
 from support.writing import damaged
 
 LAYOUTS = {
@@ -22,7 +23,7 @@ LAYOUTS = {
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
-def test_every_layout_and_encoding_gives_the_same_records(salvo, record_of, layout, encoding):
+def test_every_layout_and_encoding_gives_the_same_records(salvo, layout, encoding):
     records = [record_of(ending="resigned") | {"note": "ё" * 6_000}, record_of("russian", "voided")]
     Path("games").write_text(LAYOUTS[layout](records), encoding=encoding, newline="\r\n")
     assert list(map(json.loads, salvo("replay", "games", "--json").stdout.splitlines())) == records
@@ -48,7 +49,7 @@ FAULTY = {
 
 @pytest.mark.parametrize("command", ["verify", "replay"])
 @pytest.mark.parametrize("message", FAULTY)
-def test_an_unreadable_file_is_refused_with_its_cause(salvo, record_of, command, message):
+def test_an_unreadable_file_is_refused_with_its_cause(salvo, command, message):
     Path("games.json").write_text(FAULTY[message](json.dumps(record_of(ending="resigned"))))
     assert message in salvo(command, "games.json", status=2).stderr
 
@@ -65,7 +66,7 @@ def test_a_file_past_the_limit_is_not_even_read(salvo):
 
 
 @pytest.mark.parametrize("encoding", ["cp1251", "cp866"])
-def test_a_record_may_have_russian_squares_in_a_russian_code_page(salvo, record_of, encoding):
+def test_a_record_may_have_russian_squares_in_a_russian_code_page(salvo, encoding):
     record = record_of("russian", "resigned")
     russian = str.maketrans("ABCDEFGHIJ", "абвгдежзик")
     for entry in [*record["shots"], *record["fleets"][0], *record["fleets"][1]]:
@@ -74,7 +75,7 @@ def test_a_record_may_have_russian_squares_in_a_russian_code_page(salvo, record_
     assert "verified" in salvo("verify", "games.json").stdout
 
 
-def test_a_damaged_file_is_verified_or_refused_and_nothing_else(tmp_path, record_of):
+def test_a_damaged_file_is_verified_or_refused_and_nothing_else(tmp_path):
     rng, path, passed = Random(5), tmp_path / "games", 0
     files = [layout([record_of(ending="resigned")] * 2) for layout in LAYOUTS.values()]
     for _ in range(300):

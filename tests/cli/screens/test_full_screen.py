@@ -5,9 +5,9 @@ from contextlib import AsyncExitStack
 import pytest
 from textual import events
 
-from salvo.cli.drawing.look import Look
+from salvo.cli.drawing.appearance import Appearance
 from salvo.cli.failure import Failure
-from salvo.cli.session.lobby import Wishes, open_matches
+from salvo.cli.session.match_search import Wishes, open_matches
 from salvo.cli.session.rpcs import rpcs
 from salvo.load.chaos.relay import Relay
 from salvo.sdk import Client, Phase, Refusal, Ship
@@ -148,7 +148,7 @@ async def test_a_lost_connection_heals_and_resigning_asks_first(sign_up, server)
     await relay.open()
     me, rival = await sign_up(relay.address), await sign_up()
     wishes = Wishes(CLASSIC, against=rival.player, fleet=fleet_for(CLASSIC))
-    async with playing(me, wishes, Look(cyrillic=True)) as person:
+    async with playing(me, wishes, Appearance(cyrillic=True)) as person:
         match_id = await take_up(rival, CLASSIC)
         await person.sees("Your sea")
         await pass_turn(rival, match_id)

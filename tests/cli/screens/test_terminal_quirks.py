@@ -5,7 +5,7 @@ import sys
 
 DRAWS_A_LOT = """
 from textual.app import App
-from salvo.cli.screens.terminal import closable_terminal
+from salvo.cli.screens.terminal_quirks import closable_terminal
 
 class Ringing(App):
     def on_mount(self):

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, contextmanager
 import platformdirs
 import pytest
 
-from salvo.cli.failure import Failure, Status
+from salvo.cli.failure import ExitStatus, Failure
 from salvo.cli.session.own_server import server_for_play
 from salvo.cli.session.sign_in import signed_in
 from salvo.sdk import Client, Phase, TimeControl, TimeoutPolicy
@@ -153,4 +153,4 @@ async def test_without_a_store_it_says_how_to_install_one(default, tmp_path, mon
     with pytest.raises(Failure, match="Salvo needs Valkey") as failure:
         async with server_for_play(None, default):
             pass
-    assert failure.value.status == Status.UNREACHABLE
+    assert failure.value.status == ExitStatus.UNREACHABLE

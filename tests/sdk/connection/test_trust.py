@@ -12,6 +12,7 @@ from salvo.server.engine.events import FleetConfirmed
 from salvo.server.engine.view import view_event
 from salvo.v1 import matches_pb2 as pb
 from salvo.v1 import matches_pb2_grpc as stubs
+from support.game_logs import log_of
 
 
 def seen_by_seat_0(log):
@@ -76,12 +77,12 @@ LIES = {
 
 
 @pytest.mark.parametrize("how", ["fleet_sunk", "resigned", "timeout", "absent", "voided", "unplaced"])
-def test_an_honest_match_ends(log_of, how):
+def test_an_honest_match_ends(how):
     assert FeedReader("m1").catch_up(answer(seen_by_seat_0(log_of("russian", how))))[-1].state.outcome
 
 
 @pytest.mark.parametrize("lie", LIES)
-def test_a_lie_is_raised_and_the_match_has_no_result(log_of, lie):
+def test_a_lie_is_raised_and_the_match_has_no_result(lie):
     facts, feed = seen_by_seat_0(log_of()), FeedReader("m1")
     lie(facts)
     with pytest.raises(Discrepancy, match=f"{LIES[lie]}.*match m1 cannot be true"):
@@ -105,7 +106,7 @@ class Liar(stubs.MatchServiceServicer):
                     yield pb.PlayResponse(replies=[pb.Reply(id=command.id, follow=self.story)])
 
 
-async def test_a_client_and_a_runner_both_stop_at_a_lying_server(log_of):
+async def test_a_client_and_a_runner_both_stop_at_a_lying_server():
     facts = seen_by_seat_0(log_of())
     other_fleet(facts)
     server = grpc.aio.server()

@@ -9,7 +9,7 @@ from textwrap import dedent
 import pytest
 from typer.testing import CliRunner
 
-from salvo.cli.commands.competitions.bracket import draw_bracket
+from salvo.cli.drawing.bracket import draw_bracket
 from salvo.cli.main import app
 from salvo.server.tournaments.pairing import bracket
 

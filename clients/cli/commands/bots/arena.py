@@ -7,7 +7,8 @@ import typer
 
 from salvo.cli import options
 from salvo.cli.commands.bots import offline
-from salvo.cli.failure import Status
+from salvo.cli.failure import ExitStatus
+from salvo.cli.reports.destinations import check_writable
 from salvo.cli.text import plain
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def arena(
     from salvo.sdk._arena.verdict import SequentialTest, elo, fixed_estimate
 
     rule_set, clock = options.preset(rules), offline.clock(shot_time)
-    offline.check_writable(records, report)
+    check_writable(records, report)
     series = ArenaSeries((first, second), rule_set, offline.chosen_seed(seed), clock, same_fleets=same_fleets)
     tallies = [SeatTally(name, seat, rule_set) for seat, name in enumerate(series.players)]
     won, test = bytearray(), SequentialTest()
@@ -79,7 +80,7 @@ def arena(
     if report:
         report.write_bytes(bot_report(series, lines, tallies))
     if any(tally.errors for tally in tallies):
-        raise typer.Exit(Status.NO)
+        raise typer.Exit(ExitStatus.NO)
 
 
 def _in_words(tallies: list["SeatTally"], estimate: "Estimate", *, sequential: bool) -> list[str]:

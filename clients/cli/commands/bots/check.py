@@ -9,7 +9,7 @@ import typer
 
 from salvo.cli import options
 from salvo.cli.commands.bots import offline
-from salvo.cli.failure import Status
+from salvo.cli.failure import ExitStatus
 
 if TYPE_CHECKING:
     from salvo.sdk._arena.series import BotFault
@@ -69,7 +69,7 @@ def check(
             report(fault.error, bot)
             print(file=sys.stderr)
     if not passed:
-        raise typer.Exit(Status.NO)
+        raise typer.Exit(ExitStatus.NO)
 
 
 def _distinct(faults: list["BotFault"]) -> list["BotFault"]:

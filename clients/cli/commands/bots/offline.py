@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from salvo.cli.failure import Failure, Status, end_as_on_ctrl_c
+from salvo.cli.failure import ExitStatus, Failure, end_as_on_ctrl_c
 from salvo.cli.options import duration_option
 from salvo.cli.text import plain
 
@@ -65,16 +65,6 @@ def clock(shot_time: float | None) -> "TimeControl":
     return FOR_BOTS._replace(placement_ms=max(shot_ms, 10_000), shot_ms=shot_ms, reserve_ms=0)
 
 
-def check_writable(records: Path | None, report: Path | None) -> None:
-    if records and report and records.resolve() == report.resolve():
-        raise Failure("--records and --report need a file each.")
-    for path in filter(None, (records, report)):
-        existed = path.exists() or path.is_symlink()
-        path.open("a").close()
-        if not existed:
-            path.unlink()
-
-
 def played(
     all_series: Iterable["ArenaSeries"], total: int | None, workers: int | None
 ) -> Generator["ArenaGame", None, None]:
@@ -117,7 +107,7 @@ def measured(
                     raise Failure(
                         f"Time ran out in {slow} of {count} games, so the run stopped. "
                         f"Mend {series.bots[seat]}, or raise --shot-time.",
-                        Status.NO,
+                        ExitStatus.NO,
                     )
             yield game
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from salvo.cli import options
-from salvo.cli.failure import Failure, Status, end_as_on_ctrl_c
+from salvo.cli.failure import ExitStatus, Failure, end_as_on_ctrl_c
 from salvo.cli.text import tell
 
 if TYPE_CHECKING:
@@ -80,10 +80,10 @@ def run(
     """
     import asyncio
 
+    from salvo.cli.commands.bots.run_printer import RunPrinter
     from salvo.cli.commands.bots.stopping import stopped_by_signals
-    from salvo.cli.commands.bots.tally import Tally
     from salvo.cli.session.entrant import enter, see_through
-    from salvo.cli.session.lobby import wait_for_house_bot
+    from salvo.cli.session.match_search import wait_for_house_bot
     from salvo.cli.session.sign_in import act_as, signed_in
     from salvo.sdk import Runner
     from salvo.sdk._loading.loader import UnloadableBot, load_bot
@@ -102,7 +102,7 @@ def run(
     rules = rules and options.preset(rules).name
     accepts = _policy("nobody" if purposes and accept is None else accept, against, rules, min_shot_time or 0)
     at_once = concurrency or (1 if against or ladder else ACCEPTING_CONCURRENCY)
-    tally = Tally(bot, as_json)
+    printer = RunPrinter(bot, as_json)
 
     async def play() -> None:
         kind = load_bot(bot, online=True)
@@ -118,7 +118,7 @@ def run(
                 client,
                 kind,
                 accept=accepts,
-                on_error=tally.add_error,
+                on_error=printer.add_error,
                 concurrency=at_once,
                 games=None if purposes else games,
             )
@@ -147,7 +147,7 @@ def run(
                 else:
                     tell(f"{client.player} is waiting for challenges. Ctrl-C stops it.")
                 async for record in records:
-                    tally.add_game(record, client.player, ended_match(runner, record["id"]))
+                    printer.add_game(record, client.player, ended_match(runner, record["id"]))
                 if series and tournament:  # After Ctrl-C the tournament goes on without this bot.
                     series.cancel()
             if series and not series.cancelled() and (refusal := series.result()):
@@ -160,9 +160,9 @@ def run(
     except UnloadableBot as error:
         raise Failure(str(error)) from None
     finally:
-        tally.show_totals()
-    if tally.errors:
-        raise typer.Exit(Status.NO)
+        printer.show_totals()
+    if printer.errors:
+        raise typer.Exit(ExitStatus.NO)
 
 
 async def _check_is_bot(client: "Client") -> None:

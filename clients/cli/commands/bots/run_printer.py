@@ -12,7 +12,7 @@ from salvo.sdk._running.ended_matches import EndedMatch
 from salvo.sdk._running.pace import Timing
 
 
-class Tally:
+class RunPrinter:
     def __init__(self, spec: str, as_json: bool) -> None:
         self.errors = 0
         self._games = self._wins = 0

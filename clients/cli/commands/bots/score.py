@@ -7,7 +7,8 @@ import typer
 
 from salvo.cli import options
 from salvo.cli.commands.bots import offline
-from salvo.cli.failure import Status
+from salvo.cli.failure import ExitStatus
+from salvo.cli.reports.destinations import check_writable
 from salvo.cli.text import plain
 
 
@@ -35,7 +36,7 @@ def score(
     from salvo.sdk._arena.tally import SeatTally
 
     rule_set, clock = options.preset(rules), offline.clock(shot_time)
-    offline.check_writable(records, report)
+    check_writable(records, report)
     series = ArenaSeries((bot,), rule_set, offline.chosen_seed(seed), clock)
     tally = SeatTally(bot, 0, rule_set)
     with offline.measured(series, games, workers, records) as results:
@@ -57,4 +58,4 @@ def score(
     if report:
         report.write_bytes(bot_report(series, [line], [tally]))
     if tally.errors:
-        raise typer.Exit(Status.NO)
+        raise typer.Exit(ExitStatus.NO)

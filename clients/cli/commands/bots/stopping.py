@@ -6,7 +6,7 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from salvo.cli.failure import Failure, Status
+from salvo.cli.failure import ExitStatus, Failure
 from salvo.sdk import Runner
 
 RESIGN_SECONDS = 5
@@ -42,14 +42,14 @@ async def stopped_by_signals(*runners: Runner) -> AsyncIterator[None]:
         if not patience.expired():
             raise
         raise Failure(
-            "Some games could not be resigned, and their clocks run on.", Status.INTERRUPTED
+            "Some games could not be resigned, and their clocks run on.", ExitStatus.INTERRUPTED
         ) from None
     finally:
         for number, handler in before.items():
             loop.remove_signal_handler(number)
             signal.signal(number, handler)
     if signals > 1:
-        raise Failure("", Status.INTERRUPTED)
+        raise Failure("", ExitStatus.INTERRUPTED)
 
 
 def _say(message: str) -> None:

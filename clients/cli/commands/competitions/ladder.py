@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from salvo.cli.commands.competitions.ladder_page import ladders_table, player_page, results_table
-from salvo.cli.commands.competitions.ladders import (
+from salvo.cli.commands.rows.ladder_rows import (
     STANDING_KEYS,
     PeopleOption,
     PlayerArgument,
@@ -19,7 +18,9 @@ from salvo.cli.commands.competitions.ladders import (
     season_row,
     standing_row,
 )
-from salvo.cli.commands.connected import Row, Rows, connected
+from salvo.cli.commands.rows.row_command import Rows, row_command
+from salvo.cli.drawing.ladder_tables import ladders_table, player_page, results_table
+from salvo.cli.drawing.tables import Row
 from salvo.cli.options import DEFAULT_RULES, RulesOption
 from salvo.cli.session.rpcs import rpcs
 
@@ -128,8 +129,8 @@ async def _newest_results(client: "Client", where: dict[str, Any], most: int | N
 ladder = typer.Typer(
     name="ladder", no_args_is_help=True, help="Read the ladders.\n\nExample: salvo ladder show"
 )
-ladder.command()(connected(show, csv_columns=STANDING_KEYS))
-ladder.command()(connected(player, draw=player_page))
-ladder.command()(connected(results, draw=results_table))
-ladder.command("list")(connected(ladders, draw=ladders_table))
-ladder.command()(connected(seasons))
+ladder.command()(row_command(show, csv_columns=STANDING_KEYS))
+ladder.command()(row_command(player, draw=player_page))
+ladder.command()(row_command(results, draw=results_table))
+ladder.command("list")(row_command(ladders, draw=ladders_table))
+ladder.command()(row_command(seasons))

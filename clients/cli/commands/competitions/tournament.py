@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from salvo.cli import options
-from salvo.cli.commands.competitions.tournament_show import TournamentArgument, progress, show, tournament_row
-from salvo.cli.commands.connected import Row, Rows, connected, table
+from salvo.cli.commands.competitions.tournament_show import TournamentArgument, show, tournament_row
+from salvo.cli.commands.rows.row_command import Rows, row_command
+from salvo.cli.drawing.tables import Row, table
+from salvo.cli.drawing.tournament_tables import progress
 from salvo.cli.failure import Failure
 from salvo.cli.session.rpcs import rpcs
 
@@ -144,16 +146,16 @@ def _draw(rows: list[Row]) -> list[str]:
 
 def _by_entrant_or_organiser(command: Callable[..., Rows]) -> Callable[..., None]:
     """Only naming other players needs the admin scope."""
-    entrant, organiser = connected(command, draw=_draw), connected(command, ["admin"], draw=_draw)
+    entrant, organiser = row_command(command, draw=_draw), row_command(command, ["admin"], draw=_draw)
     return wraps(entrant)(lambda **given: (organiser if given["players"] else entrant)(**given))
 
 
 tournament = typer.Typer(
     name="tournament", no_args_is_help=True, help="Hold tournaments.\n\nExample: salvo tournament list"
 )
-tournament.command("list")(connected(list_, draw=_draw))
+tournament.command("list")(row_command(list_, draw=_draw))
 tournament.command()(show)
 for _entry in (enter, leave):
     tournament.command()(_by_entrant_or_organiser(_entry))
 for _act in (create, start, cancel):
-    tournament.command()(connected(_act, ["admin"], draw=_draw))
+    tournament.command()(row_command(_act, ["admin"], draw=_draw))

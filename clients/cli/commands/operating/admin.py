@@ -4,17 +4,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from salvo.cli.commands.access import (
-    IdArgument,
-    KindOption,
-    LabelOption,
-    NameArgument,
-    ScopesOption,
-    grant_row,
-    scope_numbers,
-)
-from salvo.cli.commands.competitions.ladder_page import ladders_table
-from salvo.cli.commands.connected import Row, Rows, connected
 from salvo.cli.commands.operating.admin_ladder import (
     ban,
     bench,
@@ -27,7 +16,20 @@ from salvo.cli.commands.operating.admin_ladder import (
     resume,
     void,
 )
-from salvo.cli.commands.operating.admin_status import draw_status, status
+from salvo.cli.commands.operating.admin_status import status
+from salvo.cli.commands.rows.account_rows import (
+    IdArgument,
+    KindOption,
+    LabelOption,
+    NameArgument,
+    ScopesOption,
+    grant_row,
+    scope_numbers,
+)
+from salvo.cli.commands.rows.row_command import Rows, row_command
+from salvo.cli.drawing.ladder_tables import ladders_table
+from salvo.cli.drawing.service_status import draw_status
+from salvo.cli.drawing.tables import Row
 from salvo.cli.failure import Failure
 from salvo.cli.options import duration_option
 from salvo.cli.session.rpcs import rpcs
@@ -131,19 +133,19 @@ def _invitation_row(it: "Invitation") -> Row:
 admin = typer.Typer(
     name="admin", no_args_is_help=True, help="Operate a service.\n\nExample: salvo admin accounts"
 )
-admin.command()(connected(status, ["admin"], draw=draw_status))
+admin.command()(row_command(status, ["admin"], draw=draw_status))
 for _command in (accounts, create, tokens, issue, revoke, invite, invitations, uninvite):
-    admin.command()(connected(_command, ["admin"]))
+    admin.command()(row_command(_command, ["admin"]))
 for _change in (pause, resume, clock):
-    admin.command()(connected(_change, ["admin"], draw=ladders_table))
+    admin.command()(row_command(_change, ["admin"], draw=ladders_table))
 for _act in (bench, ban, readmit, void, log):
-    admin.command()(connected(_act, ["admin"]))
+    admin.command()(row_command(_act, ["admin"]))
 
 _season = typer.Typer(
     name="season",
     no_args_is_help=True,
     help='Open and close seasons.\n\nExample: salvo admin season open spring --reason "Spring term"',
 )
-_season.command("open")(connected(open_season, ["admin"]))
-_season.command("close")(connected(close_season, ["admin"]))
+_season.command("open")(row_command(open_season, ["admin"]))
+_season.command("close")(row_command(close_season, ["admin"]))
 admin.add_typer(_season)

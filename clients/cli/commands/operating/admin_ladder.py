@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from salvo.cli import options
-from salvo.cli.commands.competitions.ladders import (
+from salvo.cli.commands.rows.ladder_rows import (
     PeopleOption,
     PlayerArgument,
     find_ladder,
@@ -13,7 +13,8 @@ from salvo.cli.commands.competitions.ladders import (
     ladder_row,
     season_row,
 )
-from salvo.cli.commands.connected import Row, Rows
+from salvo.cli.commands.rows.row_command import Rows
+from salvo.cli.drawing.tables import Row
 from salvo.cli.failure import Failure
 from salvo.cli.options import DEFAULT_RULES, RulesOption, when_option
 from salvo.cli.session.rpcs import rpcs

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from salvo.cli.commands.bots.offline import check_writable
 from salvo.cli.failure import Failure
 from salvo.cli.options import (
     DEFAULT_RULES,
@@ -20,6 +19,7 @@ from salvo.cli.options import (
     duration_option,
     preset,
 )
+from salvo.cli.reports.destinations import check_writable
 
 if TYPE_CHECKING:
     from salvo.load.generator.plan import Plan
@@ -90,7 +90,7 @@ def load(
 
     Example: salvo load --matches 1000 --think-time 1s --seconds 30 --resign --max-p99 50ms
     """
-    from salvo.cli.commands.operating.load_run import Session
+    from salvo.cli.commands.operating.load_run import LoadRun
     from salvo.load.generator.plan import Plan
     from salvo.load.generator.thresholds import Thresholds
 
@@ -114,7 +114,7 @@ def load(
         raise Failure("--capacity cannot be combined with --rate, --min-rate or --records.")
     _check(plan)
     check_writable(records, report)
-    session = Session(server, token, tls, tls_ca, Thresholds(max_p99, max_errors, min_rate), report, as_json)
+    session = LoadRun(server, token, tls, tls_ca, Thresholds(max_p99, max_errors, min_rate), report, as_json)
     if capacity:
         session.search(plan, min(_MOST_MATCHES, _MOST_WATCHING // max(spectators, 1)))
     else:

@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from salvo.cli.failure import Failure, Status, end_as_on_ctrl_c
+from salvo.cli.failure import ExitStatus, Failure, end_as_on_ctrl_c
 from salvo.cli.reports.load_report import load_report
 from salvo.cli.reports.load_words import LOAD_SCOPE_ADVICE, figures, progress, warnings
 from salvo.cli.session.sign_in import signed_in
@@ -33,7 +33,7 @@ _REDRAW_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
-class Session:
+class LoadRun:
     server: str
     token: str | None
     tls: bool
@@ -58,13 +58,13 @@ class Session:
             if tally.shots:
                 self._show(plan, tally, "The run was cut short.")
             if isinstance(error, Refusal) and error.code is Code.LIMIT_REACHED and tally.limited:
-                raise Failure(f"{error} {LOAD_SCOPE_ADVICE}", Status.NO) from None
+                raise Failure(f"{error} {LOAD_SCOPE_ADVICE}", ExitStatus.NO) from None
             raise
         missed = " ".join(self.thresholds.missed_by(tally))
         self._show(plan, tally, missed or "The run met its thresholds.")
         self._fail_if_abandoned(tally)
         if missed:
-            raise Failure(missed, Status.NO)
+            raise Failure(missed, ExitStatus.NO)
 
     def search(self, plan: Plan, most: int) -> None:
         end_as_on_ctrl_c()
@@ -103,7 +103,7 @@ class Session:
             print(verdict)
         self._show(replace(plan, matches=shown), tallies[shown], verdict, lines, capacity=capacity)
         if not found:
-            raise Failure("Even one match missed the thresholds.", Status.NO)
+            raise Failure("Even one match missed the thresholds.", ExitStatus.NO)
 
     async def _sign_in(self) -> str:
         async with signed_in(
@@ -138,7 +138,7 @@ class Session:
             raise Failure(
                 f"No event came from {self.server} for over {PATIENCE_SECONDS:g} s, so the run stopped. "
                 f"Errors: {tally.error_list()}.",
-                Status.UNREACHABLE,
+                ExitStatus.UNREACHABLE,
             )
 
 

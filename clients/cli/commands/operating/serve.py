@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from salvo.cli.failure import Failure, Status
+from salvo.cli.failure import ExitStatus, Failure
 from salvo.cli.options import duration_option
 
 
@@ -74,6 +74,6 @@ def serve(
     try:
         serve(settings, list(BOTS))
     except StoreMissing as missing:
-        raise Failure(str(missing), Status.UNREACHABLE) from None
+        raise Failure(str(missing), ExitStatus.UNREACHABLE) from None
     except (OSError, ValueError) as error:
         raise Failure(str(error)) from None

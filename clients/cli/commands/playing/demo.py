@@ -10,7 +10,7 @@ from salvo.cli import options
 from salvo.cli.failure import end_as_on_ctrl_c
 
 if TYPE_CHECKING:
-    from salvo.cli.drawing.look import Look
+    from salvo.cli.drawing.appearance import Appearance
 
 MAX_GAMES = 100_000
 _SECONDS_A_SHOT = 0.11
@@ -30,17 +30,19 @@ def demo(
     """
     import asyncio
 
-    from salvo.cli.drawing.look import Look
+    from salvo.cli.drawing.appearance import Appearance
     from salvo.server.local import LocalReplica
 
     rules = options.preset(rules).name
     end_as_on_ctrl_c()
     print("Starting a server and its store...", file=sys.stderr)
     with LocalReplica(house=False) as replica:
-        asyncio.run(_play(replica.address, rules, games, Look.chosen(ascii, cyrillic), plain, as_json))
+        asyncio.run(_play(replica.address, rules, games, Appearance.chosen(ascii, cyrillic), plain, as_json))
 
 
-async def _play(server: str, rules: str, games: int, look: "Look", plain: bool, as_json: bool) -> None:
+async def _play(
+    server: str, rules: str, games: int, appearance: "Appearance", plain: bool, as_json: bool
+) -> None:
     from contextlib import AsyncExitStack, aclosing
 
     from salvo.cli.lines.broadcast import broadcast
@@ -67,4 +69,4 @@ async def _play(server: str, rules: str, games: int, look: "Look", plain: bool, 
                     print(json.dumps(match_record([update async for update in updates][-1].state)))
                 else:
                     print()
-                    await broadcast(updates, look, plain, _SECONDS_A_SHOT)
+                    await broadcast(updates, appearance, plain, _SECONDS_A_SHOT)

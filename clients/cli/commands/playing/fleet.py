@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from salvo.cli.failure import Status
+from salvo.cli.failure import ExitStatus
 from salvo.cli.options import DEFAULT_RULES, JsonOption, RulesOption, preset
 
 MAX_COUNT = 10_000_000
@@ -50,7 +50,7 @@ def check(
         for line in [fault.message for fault in faults] or map(str, ships):
             terminal.say(f"  {line}")
     if faults:
-        raise typer.Exit(Status.NO)
+        raise typer.Exit(ExitStatus.NO)
 
 
 @fleet.command()

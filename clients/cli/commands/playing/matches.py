@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from salvo.cli import options
-from salvo.cli.commands.competitions.ladders import PeopleOption, SeasonOption, ladder_season
-from salvo.cli.commands.connected import Rows
+from salvo.cli.commands.rows.ladder_rows import PeopleOption, SeasonOption, ladder_season
+from salvo.cli.commands.rows.row_command import Rows
 from salvo.cli.failure import Failure, end_as_on_ctrl_c
 from salvo.cli.session.rpcs import rpcs
 

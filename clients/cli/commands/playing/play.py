@@ -60,9 +60,9 @@ def play(
     """
     import asyncio
 
-    from salvo.cli.drawing.look import Look
+    from salvo.cli.drawing.appearance import Appearance
     from salvo.cli.inputs.files import read_fleet_file
-    from salvo.cli.session.lobby import Wishes
+    from salvo.cli.session.match_search import Wishes
     from salvo.cli.session.own_server import server_for_play
     from salvo.cli.session.sign_in import act_as, signed_in
     from salvo.server.engine.clock import FOR_PEOPLE
@@ -98,18 +98,18 @@ def play(
             signed_in(address, token, tls=tls, ca_file=tls_ca) as client,
         ):
             await act_as(client, name, "person")
-            look = Look.chosen(ascii, cyrillic)
+            appearance = Appearance.chosen(ascii, cyrillic)
             # A terminal that names the local server would not take it over when this one closes.
             way_in = f" --server {address}{secure}" if server or secure else ""
             wanted = wishes._replace(fleet=fleet, way_in=way_in)
             if plain or not _has_screen():
                 from salvo.cli.lines.visit import play_in_lines
 
-                await play_in_lines(client, look, wanted, keep)
+                await play_in_lines(client, appearance, wanted, keep)
             else:
                 from salvo.cli.screens.app import GameApp
 
-                await GameApp(client, look, wanted, keep).play()
+                await GameApp(client, appearance, wanted, keep).play()
 
     end_as_on_ctrl_c()
     with _open_records(add_records) if add_records else nullcontext() as records:

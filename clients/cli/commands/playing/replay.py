@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from salvo.cli import options
-from salvo.cli.failure import Failure, Status, end_as_on_ctrl_c
+from salvo.cli.failure import ExitStatus, Failure, end_as_on_ctrl_c
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -46,7 +46,7 @@ def replay(
 
     Example: salvo replay games.jsonl --game 3 --at 40 --bot my_bot.py
     """
-    from salvo.cli.drawing.look import COMPACT, ROOMY, Look
+    from salvo.cli.drawing.appearance import COMPACT, ROOMY, Appearance
     from salvo.cli.inputs.record_file import objects_in, record_in
     from salvo.cli.lines.stepper import Stepper
 
@@ -85,11 +85,11 @@ def replay(
         return
     if count > 1 and not game:
         print(f"This is the first of {count} games. Choose another with --game.", file=sys.stderr)
-    look = Look.chosen(ascii, cyrillic, ROOMY if sys.stdout.isatty() and not plain else COMPACT)
-    with closing(Stepper(chosen, at, bot, seat, look)) as stepper:
+    appearance = Appearance.chosen(ascii, cyrillic, ROOMY if sys.stdout.isatty() and not plain else COMPACT)
+    with closing(Stepper(chosen, at, bot, seat, appearance)) as stepper:
         stepper.run(interactive=sys.stdin.isatty() and sys.stdout.isatty() and source != "-")
     if stepper.bot_failed:
-        raise typer.Exit(Status.NO)
+        raise typer.Exit(ExitStatus.NO)
 
 
 async def _record_of(client: "Client", match_id: str) -> dict[str, Any]:
@@ -103,7 +103,7 @@ async def _record_of(client: "Client", match_id: str) -> dict[str, Any]:
             raise Failure(f"There is no file {match_id[:64]!r}, and the server says: {refusal}") from None
         raise
     if match.phase in (Phase.CHALLENGE, Phase.WITHDRAWN):
-        raise Failure(f"Match {match_id} is a challenge that has not been taken up.", Status.NO)
+        raise Failure(f"Match {match_id} is a challenge that has not been taken up.", ExitStatus.NO)
     if match.phase is not Phase.ENDED:
         print(f"Match {match_id} is still being played, so this record is unfinished.", file=sys.stderr)
     return position_record(match)

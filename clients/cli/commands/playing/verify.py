@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from salvo.cli.failure import Status
+from salvo.cli.failure import ExitStatus
 from salvo.cli.options import JsonOption
 from salvo.cli.text import plain
 
@@ -28,7 +28,7 @@ def verify(
     if games > 1 and not as_json:
         print(f"{games - failed} of {games} games verified.")
     if failed:
-        raise typer.Exit(Status.NO)
+        raise typer.Exit(ExitStatus.NO)
 
 
 def _verdict(data: Any, file: str, game: int) -> dict[str, Any]:

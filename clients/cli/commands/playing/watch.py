@@ -24,7 +24,7 @@ def watch(
     import asyncio
     from contextlib import aclosing
 
-    from salvo.cli.drawing.look import Look
+    from salvo.cli.drawing.appearance import Appearance
     from salvo.cli.failure import end_as_on_ctrl_c
     from salvo.cli.lines.broadcast import broadcast
     from salvo.cli.session.sign_in import signed_in
@@ -34,7 +34,7 @@ def watch(
             signed_in(server, token, tls=tls, ca_file=tls_ca) as client,
             aclosing(client.follow(match.strip())) as updates,
         ):
-            await broadcast(updates, Look.chosen(ascii, cyrillic), plain)
+            await broadcast(updates, Appearance.chosen(ascii, cyrillic), plain)
 
     end_as_on_ctrl_c()
     asyncio.run(run())

@@ -1,10 +1,10 @@
-"""What the commands that print rows share: the options of accounts, and how a token is shown."""
+"""What `salvo account` and `salvo admin` share: the options about accounts, and a token as a row."""
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from salvo.cli.commands.connected import Row
+from salvo.cli.drawing.tables import Row
 
 if TYPE_CHECKING:
     from salvo.v1.accounts_pb2 import Grant, Scope

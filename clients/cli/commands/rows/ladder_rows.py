@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from salvo.cli.commands.connected import Row
+from salvo.cli.drawing.tables import Row
 from salvo.cli.failure import Failure
 from salvo.cli.options import preset
 from salvo.cli.session.rpcs import rpcs

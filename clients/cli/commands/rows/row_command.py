@@ -6,38 +6,34 @@ Such a command is an async generator that takes a client first and yields one di
 import inspect
 import json
 from collections.abc import AsyncIterator, Callable, Sequence
-from datetime import UTC, datetime
 from typing import Annotated, Any
 
 import typer
 
 from salvo.cli import options
+from salvo.cli.drawing.tables import Row, table
 from salvo.cli.failure import Failure
 from salvo.cli.reports.spreadsheet import csv_lines
 from salvo.cli.text import plain
 
-Row = dict[str, Any]
 Rows = AsyncIterator[Row]
 
+
+def _option(name: str, annotation: object, default: object) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
 _SHARED = [
-    inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
-    for name, annotation, default in (
-        ("server", options.ServerOption, options.DEFAULT_SERVER),
-        ("token", options.TokenOption, None),
-        ("tls", options.TlsOption, False),
-        ("tls_ca", options.TlsCaOption, None),
-        ("as_json", options.JsonOption, False),
-    )
+    _option("server", options.ServerOption, options.DEFAULT_SERVER),
+    _option("token", options.TokenOption, None),
+    _option("tls", options.TlsOption, False),
+    _option("tls_ca", options.TlsCaOption, None),
+    _option("as_json", options.JsonOption, False),
 ]
-_CSV = inspect.Parameter(
-    "as_csv",
-    inspect.Parameter.KEYWORD_ONLY,
-    default=False,
-    annotation=Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")],
-)
+_CSV = _option("as_csv", Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")], False)
 
 
-def connected(
+def row_command(
     command: Callable[..., Rows],
     scopes: Sequence[str] = (),
     *,
@@ -84,29 +80,3 @@ def connected(
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     return run
-
-
-def table(rows: list[Row], turned: bool = False) -> list[str]:
-    """A single row reads better `turned` on its side, where a token has a line to itself."""
-    if not rows:
-        return ["None."]
-    cells = [[key.removesuffix("_ms").replace("_", " ") for key in rows[0]]]
-    cells += [[_cell(key, value) for key, value in row.items()] for row in rows]
-    if turned:
-        cells = [list(pair) for pair in zip(*cells, strict=True)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells]
-
-
-def moment(time_ms: int) -> str:
-    return f"{datetime.fromtimestamp(time_ms / 1000, UTC):%Y-%m-%d %H:%M} UTC"
-
-
-def _cell(key: str, value: Any) -> str:
-    if value is None:
-        return "-"
-    if key.endswith("_ms"):
-        return moment(value)
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return ",".join(value) if isinstance(value, list) else str(value) or "-"

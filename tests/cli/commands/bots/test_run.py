@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from salvo.cli.commands.bots.run import _policy
 from salvo.cli.main import app
-from salvo.cli.session.lobby import wait_for_house_bot
+from salvo.cli.session.match_search import wait_for_house_bot
 from salvo.cli.session.sign_in import signed_in
 from salvo.sdk import Client, View
 from salvo.sdk.house import BOTS

@@ -13,8 +13,8 @@ from salvo.cli.main import app
 from salvo.cli.session.rpcs import rpcs
 from salvo.cli.session.sign_in import signed_in
 from salvo.sdk import Bot, Runner
-from salvo.sdk._connection import queue as _queue
 from salvo.sdk._connection.client import connection_of
+from salvo.sdk._connection.queue import LadderWaiter
 from salvo.sdk._connection.rpcs import Rpcs
 from salvo.sdk.house import BOTS
 from salvo.server.local import LocalReplica
@@ -146,7 +146,7 @@ async def client(user, server):
 
 
 async def test_a_runner_tells_of_a_pause_once_and_leaves_the_queue_on_finish(client, monkeypatch):
-    monkeypatch.setattr(_queue, "RENEW_SECONDS", 0.01)
+    monkeypatch.setattr("salvo.sdk._connection.queue.RENEW_SECONDS", 0.01)
     await asyncio.to_thread(act, "pause", "--rules", "salvo")
     assert await client.queue("salvo", timeout=0.05, on_notice=len) is None
     notices, calls = [], AsyncMock(wraps=rpcs(client).join_queue)
@@ -164,8 +164,8 @@ async def test_a_runner_tells_of_a_pause_once_and_leaves_the_queue_on_finish(cli
 
 
 async def test_a_ticket_taken_back_too_late_gives_its_match(client, monkeypatch):
-    monkeypatch.setattr(_queue, "ASK_SECONDS", 60)
-    queue = _queue.Queue(connection_of(client), "salvo", print)
+    monkeypatch.setattr("salvo.sdk._connection.queue.ASK_SECONDS", 60)
+    queue = LadderWaiter(connection_of(client), "salvo", print)
     waiting = asyncio.create_task(queue.next_match())
     match = await until(lambda: anext(client.list_matches(client.player), None))
     queue.close()
@@ -178,7 +178,7 @@ async def test_a_crashing_bot_waits_out_its_benching_and_plays_on(client, monkey
         def fire(self, view):
             raise RuntimeError
 
-    monkeypatch.setattr(_queue, "RENEW_SECONDS", 0.05)
+    monkeypatch.setattr("salvo.sdk._connection.queue.RENEW_SECONDS", 0.05)
     notices = []
     async with Runner(client, Crasher, on_error=str) as runner:
 

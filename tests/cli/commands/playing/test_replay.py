@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from salvo.cli.commands.bots import faults as bot_failure
+from salvo.cli.commands.bots import faults
 from salvo.sdk import BotError, View
 from salvo.server.engine.match import replay
 from support import command
+from support.game_logs import log_of, record_of
 
 STATEFUL = """
 from salvo.sdk import Bot
@@ -36,7 +37,7 @@ def reproduction(text):
     return shlex.split(re.search(r"salvo (replay .*)", text)[1])
 
 
-def test_a_pipe_gets_every_shot_both_boards_and_the_result(salvo, save, record_of):
+def test_a_pipe_gets_every_shot_both_boards_and_the_result(salvo, save):
     record = record_of("russian")
     text = salvo("replay", save(record)).stdout
     assert re.findall(r"Shot \d+ of \d+: \w+ fires at (\w+)", text) == [
@@ -46,14 +47,14 @@ def test_a_pipe_gets_every_shot_both_boards_and_the_result(salvo, save, record_o
     assert f"{record['players'][record['winner']]} wins: the whole fleet is sunk" in text
 
 
-def test_ascii_and_cyrillic_reach_the_seas_the_calls_and_the_bot(salvo, save, record_of):
+def test_ascii_and_cyrillic_reach_the_seas_the_calls_and_the_bot(salvo, save):
     file = save(record_of("russian"))
     assert salvo("replay", file, "--ascii", "--bot", "house:random").stdout.isascii()
     lettered = salvo("replay", file, "--cyrillic", "--bot", "house:random").stdout
     assert lettered.count("Г Д") == 5 and not re.search(r"(at|chose) [A-J]\d", lettered)
 
 
-def test_game_and_at_pick_one_position(salvo, save, record_of):
+def test_game_and_at_pick_one_position(salvo, save):
     file = save(record_of(), record_of("salvo", "resigned"))
     assert "first of 2 games" in salvo("replay", file).stderr
     text = salvo("replay", file, "--game", 2, "--at", 7).stdout
@@ -71,11 +72,11 @@ def test_game_and_at_pick_one_position(salvo, save, record_of):
         ("--bot missing.py", "no file"),
     ],
 )
-def test_a_wrong_call_is_explained(salvo, save, record_of, options, message):
+def test_a_wrong_call_is_explained(salvo, save, options, message):
     assert message in salvo("replay", save(record_of(ending="resigned")), *options.split(), status=2).stderr
 
 
-def test_a_terminal_steps_to_any_shot_and_follows_a_resize(save, record_of, monkeypatch):
+def test_a_terminal_steps_to_any_shot_and_follows_a_resize(save, monkeypatch):
     monkeypatch.delenv("COLUMNS", raising=False)
     with command.running("replay", save(record_of(ending="resigned")), terminal=True) as screen:
         screen.expect("No shot has been fired")
@@ -96,7 +97,7 @@ def test_a_terminal_steps_to_any_shot_and_follows_a_resize(save, record_of, monk
         assert screen.status() == 0
 
 
-def test_a_bot_is_asked_at_its_own_turns_or_at_any_one_position(salvo, save, record_of):
+def test_a_bot_is_asked_at_its_own_turns_or_at_any_one_position(salvo, save):
     record = record_of(ending="voided")
     bot = write_bot("def fire(self, view): return view.open_cells[len(view.enemy_fleet) - 1]")
     text = salvo("replay", save(record), "--bot", bot, "--seat", 1).stdout
@@ -107,7 +108,7 @@ def test_a_bot_is_asked_at_its_own_turns_or_at_any_one_position(salvo, save, rec
         assert f"would fire at J10 (seat {seat} chose" in text
 
 
-def test_a_bot_sits_where_the_record_has_its_seed_or_its_name(salvo, save, record_of):
+def test_a_bot_sits_where_the_record_has_its_seed_or_its_name(salvo, save):
     record = record_of(ending="voided")
     for clue in ({"seeds": [None, 5]}, {"players": ["ada", "house:random"]}):
         assert "seat 0 chose" not in (
@@ -116,7 +117,7 @@ def test_a_bot_sits_where_the_record_has_its_seed_or_its_name(salvo, save, recor
         assert "seat 1 chose" in text
 
 
-def test_an_illegal_shot_fails_only_where_it_was_asked_for(salvo, save, record_of):
+def test_an_illegal_shot_fails_only_where_it_was_asked_for(salvo, save):
     file = save(record_of())
     bot = write_bot("def fire(self, view): return 'Z1' if len(view.shots) == 2 else view.open_cells[0]")
     assert "off the sea" in salvo("replay", file, "--bot", bot, "--at", 4, status=1).stderr
@@ -126,10 +127,10 @@ def test_an_illegal_shot_fails_only_where_it_was_asked_for(salvo, save, record_o
 @pytest.mark.parametrize(
     "hook, events", [("__init__", 2), ("place", 2), ("fire", 5), ("fire", 100), ("on_result", None)]
 )
-def test_the_reported_command_reproduces_a_crash_in_any_method(salvo, log_of, capsys, hook, events):
+def test_the_reported_command_reproduces_a_crash_in_any_method(salvo, capsys, hook, events):
     bot = write_bot(f"def fire(self, view): return view.open_cells[0]\n    def {hook}(self, *_): 1 / 0")
     match = replay(log_of("russian")[:events])
-    bot_failure.report(BotError("It broke.", View(match, 0), 7), bot)
+    faults.report(BotError("It broke.", View(match, 0), 7), bot)
     text = capsys.readouterr().err
     assert text.startswith("It broke.") and "Your sea" in text
     assert f"{hook}() raised ZeroDivisionError" in salvo(*reproduction(text), status=1).stderr
@@ -138,10 +139,10 @@ def test_the_reported_command_reproduces_a_crash_in_any_method(salvo, log_of, ca
     assert bool(json.loads(saved.read_text())["fleets"][1]) == (events is None)
 
 
-def test_only_the_newest_positions_are_kept(log_of, capsys, monkeypatch):
-    monkeypatch.setattr(bot_failure, "MAX_POSITIONS", 3)
+def test_only_the_newest_positions_are_kept(capsys, monkeypatch):
+    monkeypatch.setattr(faults, "MAX_POSITIONS", 3)
     for seed in range(6):
-        bot_failure.report(BotError("It broke.", View(replay(log_of()[:9]), 0), seed), "bot.py")
+        faults.report(BotError("It broke.", View(replay(log_of()[:9]), 0), seed), "bot.py")
         newest = Path(reproduction(capsys.readouterr().err)[1])
     assert newest.exists() and len(os.listdir(newest.parent)) == 3
 

@@ -10,6 +10,7 @@ from salvo.server.engine.match import apply
 from salvo.server.engine.records.positions import ending, positions
 from salvo.server.engine.records.reader import UnreadableRecord, read_record
 from salvo.server.engine.records.verify import Discrepancy, verify
+from support.game_logs import record_of
 
 RULES = ("classic", "salvo", "russian")
 ENDINGS = ("fleet_sunk", "resigned", "timeout", "absent", "voided", "unplaced")
@@ -22,7 +23,7 @@ VALUES = [None, True, False, -1, 0, 1, 2, 5, 11, 10**30, 1.0, "", "\ud800", [], 
 
 @pytest.mark.parametrize("rules", RULES)
 @pytest.mark.parametrize("how", ENDINGS)
-def test_an_honest_record_passes_however_it_ended(record_of, rules, how):
+def test_an_honest_record_passes_however_it_ended(rules, how):
     record = record_of(rules, how)
     assert len(verify(read_record(record))) == (how != "fleet_sunk")
     unchecked = verify(read_record({key: record[key] for key in MINIMAL}))
@@ -57,7 +58,7 @@ def meaning(data):
 
 @pytest.mark.parametrize("rules", RULES)
 @pytest.mark.parametrize("how", ENDINGS)
-def test_any_single_alteration_is_caught_or_changes_nothing(record_of, rules, how):
+def test_any_single_alteration_is_caught_or_changes_nothing(rules, how):
     record, rng, caught = record_of(rules, how), Random(rules + how), 0
     for _ in range(100):
         changed = altered(record, rng)
@@ -78,7 +79,7 @@ def first_shot(record, result):
     return next((n, shot) for n, shot in enumerate(record["shots"], 1) if shot["result"] == result)
 
 
-def test_the_rules_and_commitments_name_the_place_without_the_digest(record_of):
+def test_the_rules_and_commitments_name_the_place_without_the_digest():
     honest = record_of()
     del honest["digest"]
 
@@ -109,21 +110,21 @@ def test_the_rules_and_commitments_name_the_place_without_the_digest(record_of):
 
 
 @pytest.mark.parametrize("how, place", [("timeout", "winner"), ("absent", "winner"), ("resigned", "digest")])
-def test_a_changed_winner_is_caught_in_a_game_cut_short(record_of, how, place):
+def test_a_changed_winner_is_caught_in_a_game_cut_short(how, place):
     record = record_of(ending=how)
     with pytest.raises(Discrepancy) as found:
         verify(read_record(record | {"winner": 1 - record["winner"]}))
     assert found.value.place == place
 
 
-def test_a_record_may_bring_rules_of_its_own(record_of):
+def test_a_record_may_bring_rules_of_its_own():
     record = record_of() | {"rules": "mine"}
     record["rule_set"]["name"] = "mine"
     del record["digest"]
     assert "no preset" in verify(read_record(record))[0]
 
 
-def test_the_command_judges_every_game_and_names_the_altered_one(salvo, save, record_of):
+def test_the_command_judges_every_game_and_names_the_altered_one(salvo, save):
     good, bad = record_of(), record_of(seed=1)
     number, shot = first_shot(bad, "miss")
     shot["result"] = "hit"
@@ -140,7 +141,7 @@ def test_the_command_judges_every_game_and_names_the_altered_one(salvo, save, re
     ]
 
 
-def test_a_records_text_cannot_forge_a_verdict_or_drive_the_terminal(salvo, save, record_of):
+def test_a_records_text_cannot_forge_a_verdict_or_drive_the_terminal(salvo, save):
     record = record_of()
     record["shots"][0]["ship"] = "\x1b[2J\nGame 1: verified."
     text = salvo("verify", save(record), status=1).stdout
