@@ -43,6 +43,8 @@ async def stay_connected(
 
 async def _carry(call: PlayCall, handler: FrameHandler, answered: Callable[[], None]) -> NoReturn:
     loop, heard, heard_at = asyncio.get_running_loop(), asyncio.Event(), time.perf_counter()
+    # After a failed write, `call.read()` drops the frames that are left, and the status behind them.
+    frames = aiter(call)
     silence = asyncio.timeout(None)
     timer: asyncio.TimerHandle
 
@@ -62,8 +64,8 @@ async def _carry(call: PlayCall, handler: FrameHandler, answered: Callable[[], N
             while True:
                 if handler.outbox:
                     handler.ready.set()
-                frame = await call.read()
-                if not isinstance(frame, PlayResponse):
+                frame = await anext(frames, None)
+                if frame is None:
                     raise Refusal(Code.UNAVAILABLE, "the server closed the stream")
                 heard.set()
                 heard_at = time.perf_counter()

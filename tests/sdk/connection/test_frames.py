@@ -1,7 +1,17 @@
 import asyncio
+from types import SimpleNamespace
 
+import grpc
+import pytest
+
+from salvo._wire.statuses import DETAILS_KEY, status_details, status_of
+from salvo.sdk import Code, Refusal
 from salvo.sdk._connection import frames as _frames
-from salvo.v1.matches_pb2 import Command
+from salvo.sdk._connection.channel import Replicas
+from salvo.sdk._connection.connection import Connection
+from salvo.sdk._connection.play import stay_connected
+from salvo.v1.matches_pb2 import Command, PlayResponse
+from salvo.v1.matches_pb2_grpc import MatchServiceServicer, add_MatchServiceServicer_to_server
 from support.wire import Wire, refused
 
 
@@ -55,3 +65,41 @@ async def test_a_refusal_that_overtakes_a_write_is_what_the_reader_gets(server, 
         await asyncio.wait([writing])
         with refused("UNAUTHENTICATED"):
             await call.read()
+
+
+class RefusesInMidStream(MatchServiceServicer):
+    async def Play(self, requests, context):
+        await context.read()
+        for _ in range(3):
+            await context.write(PlayResponse())
+        refusal = Refusal(Code.FORBIDDEN, "No more.")
+        await context.abort(status_of(refusal.code), "", ((DETAILS_KEY, status_details(refusal)),))
+
+
+class AlwaysWriting:
+    def __init__(self):
+        self.outbox, self.ready, self.frames = [Command()] * 10_000, asyncio.Event(), 0
+
+    def resume(self, now):
+        pass
+
+    def receive(self, frame, now):
+        self.frames += 1
+
+
+async def test_a_failed_write_loses_neither_unread_frames_nor_the_refusal_behind_them(monkeypatch):
+    monkeypatch.setattr(_frames, "MAX_FRAME_COMMANDS", 1)
+    server = grpc.aio.server()
+    add_MatchServiceServicer_to_server(RefusesInMidStream(), server)
+    replicas = Replicas(f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}", patience=10)
+    connection = Connection(replicas, SimpleNamespace(token="", player=""))
+    await server.start()
+    try:
+        for _ in range(20):
+            handler = AlwaysWriting()
+            with pytest.raises(Refusal, match="FORBIDDEN"):
+                await stay_connected(connection, handler, on_break=lambda refusal: pytest.fail(str(refusal)))
+            assert handler.frames == 3
+    finally:
+        await replicas.close()
+        await server.stop(None)
