@@ -60,7 +60,7 @@ def test_a_misspelt_field_is_refused(kubectl):
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_no_secret_is_shipped_and_no_service_adds_variables(folder):
     assert "Secret" not in {kind for kind, _ in rendered(folder)}
-    assert all(template["spec"]["enableServiceLinks"] is False for template in pod_templates(folder))
+    assert {template["spec"]["enableServiceLinks"] for template in pod_templates(folder)} == {False}
 
 
 @pytest.mark.parametrize("overlay", ["trial", "production"])

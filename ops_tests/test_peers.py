@@ -37,6 +37,7 @@ def sinking(seat):
 def test_both_seats_are_told_of_every_legal_shot_and_no_illegal_move_counts(match):
     first = match["first"]
     legal = [shot for turn in zip(sinking(first), sinking(1 - first), strict=True) for shot in turn][:-1]
+    assert len(match["told"]) == 2
     for told in match["told"]:
         shots = told["shots"]
         assert [(shot["seat"], shot["square"], shot["result"], shot.get("ship")) for shot in shots] == legal

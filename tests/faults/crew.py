@@ -83,6 +83,16 @@ class Crew:
     async def events(self, match_id):
         return [update.event for update in await self.client.get_match(match_id)]
 
+    async def time_left(self, match_id):
+        """Seconds on the running clock, as the server has it now."""
+        return (await self.client.get_match(match_id))[-1].time_left
+
+    async def clock_falls_to(self, match_id, seconds):
+        async def fallen():
+            return await self.time_left(match_id) < seconds
+
+        await until(fallen)
+
     async def shots(self, match_id):
         return [event.fact for event in await self.events(match_id) if isinstance(event.fact, Shot)]
 

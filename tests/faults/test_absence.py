@@ -26,25 +26,18 @@ async def test_a_move_made_while_the_stream_is_down_arrives_once_with_the_clock_
     match_id, first, second = await battle(ada, bob)
     away = await second.twin(stack, relay.address)
 
-    async def time_left():
-        return (await first.client.get_match(match_id))[-1].time_left
-
     async with aclosing(away.client.follow(match_id, after=4)) as feed:
         assert (await anext(feed)).number == 5
         with unplugged(relay):
             coming = asyncio.ensure_future(anext(feed))
             shot = await first.client.fire(match_id, "A1")
-            await until(lambda: _below(time_left(), PATIENT.shot_ms / 1000 - 0.3))
-            before = await time_left()
+            await first.clock_falls_to(match_id, PATIENT.shot_ms / 1000 - 0.3)
+            before = await first.time_left(match_id)
         update = await coming
         assert (update.number, update.event.fact, update.view.enemy_shots) == (6, shot, (shot,))
-        assert await time_left() - 0.05 <= update.time_left <= before + 0.05
+        assert await first.time_left(match_id) - 0.05 <= update.time_left <= before + 0.05
         await first.client.resign(match_id)
         assert [update.number async for update in feed] == [7]
-
-
-async def _below(value, limit):
-    return await value < limit
 
 
 async def test_a_client_that_disconnects_gains_no_time(stack, relay, ada, bob):
@@ -137,6 +130,7 @@ async def test_a_bot_process_that_is_started_again_picks_up_its_matches(server, 
             for match_id in matches:
                 await bob.client.resign(match_id)
             records = await playing
+    assert {record["id"] for record in records} == matches
     for record in records:
         assert [shot["at"] for shot in record["shots"] if shot["seat"] == 1][:4] == ["A1", "B1", "C1", "D1"]
 
@@ -147,7 +141,7 @@ async def test_a_shot_and_its_deadline_race_and_exactly_one_wins(ada, bob):
     async def race(early_by):
         match_id, first, _ = await battle(ada, bob, shot_time(500))
         now = (await first.client.get_match(match_id))[-1]
-        await asyncio.sleep(now.time_left - early_by)
+        await asyncio.sleep(now.time_left - early_by)  # The moment of the shot is the input under test.
         try:
             landed = [await first.client.fire(match_id, "A1", 1)]
         except Refusal as refusal:
@@ -169,6 +163,7 @@ async def test_a_shot_and_its_deadline_race_and_exactly_one_wins(ada, bob):
 async def test_a_bot_that_fires_at_its_deadline_loses_on_time_and_does_not_hang(ada, bob):
     class Dawdler(Bot):
         async def fire(self, view):
+            # It thinks until just before its deadline, then until the deadline, then past it.
             await asyncio.sleep(view.time_left - 0.02 + 0.01 * len(view.shots))
             return view.open_cells[0]
 

@@ -9,6 +9,7 @@ import grpc
 from faults.crew import battle
 
 from salvo._child import child_process
+from salvo.sdk._connection.channel import SILENCE_SECONDS
 from support.waiting import until
 
 NGINX = """
@@ -42,7 +43,8 @@ async def test_idle_streams_stay_open_behind_nginx(stack, server, ada, bob, tmp_
     async with second.runner(), thinking.runner():
         watching = asyncio.create_task(watch())
         await thinking.holding()
-        await asyncio.sleep(4.5)  # The silence under test: longer than the proxy's patience and the SDK's.
+        # The bot thinks for longer than the SDK bears silence, which is longer than the proxy does.
+        await first.clock_falls_to(match_id, await first.time_left(match_id) - SILENCE_SECONDS - 0.5)
         # The SDK would hide a cut by resuming, but nginx logs every call that ends.
         assert (tmp_path / "calls.log").read_text() == ""
         thinking.release()

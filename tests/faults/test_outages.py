@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import time
 from contextlib import AsyncExitStack, asynccontextmanager
 
 import pytest
@@ -17,7 +18,6 @@ pytestmark = pytest.mark.usefixtures("no_warnings")
 
 GAMES = 4
 SHOT_MS = 3000
-DOWN_SECONDS = 3.5
 
 
 @asynccontextmanager
@@ -35,7 +35,14 @@ async def in_mid_game(service, time_control):
         assert len(crew.bots) == len(records) == GAMES
 
 
+async def overdue(ada):
+    """A condition that comes true once every running clock has run out, unless the clocks are stopped."""
+    last = max([await ada.time_left(match_id) for match_id in await ada.holding(GAMES)]) + time.monotonic()
+    return lambda: time.monotonic() > last
+
+
 async def check_credit(ada):
+    assert len(dict(ada.held)) == GAMES
     for match_id in dict(ada.held):
         longest = max(await ada.events(match_id), key=lambda event: event.charged_ms + event.credited_ms)
         assert longest.charged_ms <= SHOT_MS < longest.charged_ms + longest.credited_ms
@@ -44,10 +51,11 @@ async def check_credit(ada):
 async def every_replica_is_down(stack, folder):
     service = await Service.start(stack, folder, replicas=2)
     async with in_mid_game(service, shot_time(SHOT_MS)) as ada:
+        all_overdue = await overdue(ada)
         for replica in service.replicas:
             replica.process.kill()
         ada.release()
-        await asyncio.sleep(DOWN_SECONDS)
+        await until(all_overdue)
         await service.restart(service.replicas[1])
     await check_credit(ada)
 
@@ -55,9 +63,10 @@ async def every_replica_is_down(stack, folder):
 async def the_store_is_down(stack, folder):
     service = await Service.start(stack, folder, replicas=1)
     async with in_mid_game(service, shot_time(SHOT_MS)) as ada:
+        all_overdue = await overdue(ada)
         service.kill_store()
         ada.release()
-        await asyncio.sleep(DOWN_SECONDS)
+        await until(all_overdue)
         await service.start_store()
     await check_credit(ada)
 

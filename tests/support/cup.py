@@ -1,23 +1,16 @@
 """An organiser and its tournament, through the generated stubs alone."""
 
-import asyncio
 import secrets
 
 from salvo.v1 import accounts_pb2
 from salvo.v1 import tournaments_pb2 as pb
 from support.access import call
+from support.waiting import until
 from support.wire import Wire
 
 ROUND_ROBIN = pb.TOURNAMENT_FORMAT_ROUND_ROBIN
 SWISS = pb.TOURNAMENT_FORMAT_SWISS
 KNOCKOUT = pb.TOURNAMENT_FORMAT_SINGLE_ELIMINATION
-
-
-async def eventually(ask):
-    async with asyncio.timeout(60):
-        while not (answer := await ask()):
-            await asyncio.sleep(0.02)
-    return answer
 
 
 async def attending(address):
@@ -62,7 +55,7 @@ class Cup:
             tournament = await self.Get()
             return tournament.phase >= pb.TOURNAMENT_PHASE_FINISHED and tournament
 
-        return await eventually(ended)
+        return await until(ended, 60)
 
     async def game(self, pairing, number):
         """The id of a pairing's game, once its match exists. Both count from 0."""
@@ -72,4 +65,4 @@ class Cup:
             live = (await self.organiser.ListMatches(player=series.players[0])).matches
             return {*series.match_ids[number : number + 1]} & {match.id for match in live}
 
-        return (await eventually(made)).pop()
+        return (await until(made, 60)).pop()

@@ -45,11 +45,11 @@ def test_no_one_plays_twice_or_meets_its_own_owner_and_no_one_overdue_is_left(se
     rng = Random(seed)
     seekers = [
         seeker(f"bot{n}", rng.gauss(1500, 600), owner=f"o{rng.randrange(4)}", waited_ms=rng.randrange(2000))
-        for n in range(rng.randrange(60))
+        for n in range(rng.randrange(10, 60))
     ]
     games = pair(seekers, HOUSE, rng)
     playing = Counter(each for game in games for each in game if each not in HOUSE)
-    assert set(playing.values()) <= {1}
+    assert set(playing.values()) == {1}
     assert all(first.owner != second.owner for first, second in games)
     assert {each for each in seekers if each.waited_ms >= 1000} <= playing.keys()
 

@@ -9,8 +9,9 @@ from salvo.server.engine.refusal import Refusal
 from salvo.server.store.accounts.directory import Player
 from salvo.server.store.competitions.ladders import LadderId, Ladders, SeasonId
 from salvo.server.store.competitions.tickets import LAPSE_MS, MOST_VERSIONS, Arrangement, Ticket, Tickets
-from salvo.v1 import game_pb2
+from salvo.v1 import accounts_pb2, game_pb2
 from support.ladder import PEOPLE, Entrant, meet
+from support.waiting import until
 from support.wire import refused
 
 
@@ -49,21 +50,27 @@ async def test_one_owners_players_do_not_meet(enter, replicas):
 
 
 async def test_a_ticket_that_is_cancelled_as_it_is_paired_is_one_or_the_other(enter, admin):
-    bots = await enter(16)
+    bots, cancelled = await enter(16, scopes=[accounts_pb2.SCOPE_LOAD]), []
 
-    async def race(bot, delay):
-        await bot.join("r")
-        await asyncio.sleep(delay)  # Spreads the cancellations over the pass.
-        told = (await bot.LeaveQueue(request_id="r")).match_id
-        assert (await bot.LeaveQueue(request_id="r")).match_id == told
-        return told
+    async def race(bot):
+        """Cancels each ticket a little later than the last, until a cancellation comes too late."""
+        for attempt in itertools.count():
+            for _ in range(1 + attempt**2):
+                await bot.join(f"r{attempt}")
+            told = (await bot.LeaveQueue(request_id=f"r{attempt}")).match_id
+            assert (await bot.LeaveQueue(request_id=f"r{attempt}")).match_id == told
+            if told:
+                return told
+            cancelled.append(bot)
 
-    told = await asyncio.gather(*(race(bot, number / 100) for number, bot in enumerate(bots)))
-    assert set(Counter(filter(None, told)).values()) <= {2}
+    await admin.UpdateLadder(paused=True, reason="so that the first cancellations are in time")
+    racing = asyncio.gather(*map(race, bots))
+    await until(lambda: set(cancelled) == set(bots))
+    await admin.UpdateLadder(paused=False, reason="go")
+    told = await asyncio.wait_for(racing, 30)
+    assert list(Counter(told).values()) == [2] * 8
     for bot, match_id in zip(bots, told, strict=True):
-        assert [match.id for match in (await bot.ListMatches(player=bot.name)).matches] == [match_id] * bool(
-            match_id
-        )
+        assert [match.id for match in (await bot.ListMatches(player=bot.name)).matches] == [match_id]
     assert await admin.queued() == 0
 
 
@@ -74,6 +81,7 @@ async def test_a_pass_that_read_a_ticket_before_it_was_cancelled_pairs_no_one(st
     for name in "ab":
         await tickets.join(ladder.id, 1, Ticket(Player(name, name, False), "r"), 1000)
     read = await tickets.waiting(ladder.id, 1000)
+    assert len(read) == 2
     assert await tickets.leave(ladder.id, "a", "r", for_good=True) == ""
     game = Arrangement("0" * 14, SeasonId(ladder.id, 1), FOR_BOTS, ("a", "b"), ("", ""), ("", ""), 1000)
     assert not await tickets.arrange(ladder, game, [(ticket, 8) for ticket in read])

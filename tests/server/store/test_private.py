@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote
@@ -16,6 +15,7 @@ import redis
 
 from salvo._child import child_process
 from salvo.server.store.local.private import StoreMissing, find_store_binary, private_store
+from support.waiting import wait_until
 
 OWNER = """
 import pathlib, signal, sys
@@ -119,13 +119,11 @@ def test_a_second_owner_is_told_how_to_join(data_dir):
         assert store_pid(url) == pid
 
 
-@pytest.mark.timeout(30)
 def test_the_store_ends_when_its_owner_is_killed(data_dir):
     with another_owner(data_dir) as (owner, _):
         assert store_runs(data_dir)
         owner.kill()
-    while store_runs(data_dir):
-        time.sleep(0.01)
+    wait_until(lambda: not store_runs(data_dir))
 
 
 def test_ctrl_c_reaches_only_the_owner(data_dir):

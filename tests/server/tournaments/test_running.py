@@ -13,7 +13,7 @@ from salvo.server.store import keys
 from salvo.server.store.redis.connection import Store
 from salvo.v1 import tournaments_pb2 as pb
 from support.access import call
-from support.cup import KNOCKOUT, ROUND_ROBIN, SWISS, Cup, attending, eventually
+from support.cup import KNOCKOUT, ROUND_ROBIN, SWISS, Cup, attending
 from support.waiting import until
 from support.wire import Wire
 
@@ -150,11 +150,11 @@ async def test_it_goes_on_after_every_replica_has_restarted_and_outlives_the_log
         assert (await half_done.over()).winner == players[1].name
         by_name = {player.name: seed for seed, player in enumerate(players)}
         for place in range(6):
-            await eventually(lambda place=place: reached(cup, place))
+            await until(lambda place=place: reached(cup, place), 60)
             worse = max(by_name[name] for name in (await cup.pairings())[place].players)
             await players[worse].Resign(match_id=await cup.game(place, 0))
         assert (await cup.over()).winner == players[0].name
-        await eventually(lambda: has_expired(players[0], live))
+        await until(lambda: has_expired(players[0], live), 60)
         pairings = await cup.pairings()
         assert {tuple(it.players) for it in pairings} == set(combinations(by_name, 2))
         assert [(it.wins, len(it.match_ids), it.no_shows) for it in pairings] == [([1, 0], 1, [])] * 6
