@@ -20,6 +20,12 @@ test-stores: .venv/has-test tools
 		echo "$$program-$$shape"; $(BIN)/pytest -q -n auto --maxprocesses 4 --store $$program-$$shape tests/server/api; \
 	done; done
 
+# Today's code beside each release in upgrade_tests/releases.txt.
+.PHONY: test-upgrade
+test-upgrade: .venv/has-test store
+	@scripts/ensure-releases
+	@$(BIN)/pytest -q -n auto --maxprocesses 4 upgrade_tests
+
 # The tests that need heavy outside programs.
 .PHONY: test-ops
 test-ops: .venv/has-test

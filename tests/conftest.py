@@ -1,6 +1,5 @@
 import os
 import signal
-import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import pytest
 
 from salvo.server.local import LocalReplica
 from salvo.server.store.local.private import private_store
+from support.home import own_home  # noqa: F401
 from support.stores import BACK_ENDS, back_end
 
 os.environ["PATH"] += f"{os.pathsep}{Path(__file__).parents[1] / '.tools/bin'}"
@@ -20,17 +20,6 @@ def pytest_addoption(parser):
     parser.addoption(
         "--record", action="store_true", help="add what is new to the snapshots in tests/release"
     )
-
-
-@pytest.fixture(autouse=True)
-def own_home(tmp_path_factory, monkeypatch):
-    home = tmp_path_factory.mktemp("home")
-    monkeypatch.setattr(sys, "path", list(sys.path))  # Loading a bot adds its folder.
-    for name in [name for name in os.environ if name.startswith("SALVO_")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
-    monkeypatch.setenv("XDG_DATA_HOME", str(home / "data"))
-    monkeypatch.setenv("XDG_STATE_HOME", str(home / "state"))
 
 
 @pytest.fixture(scope="session")

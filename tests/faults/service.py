@@ -4,6 +4,7 @@ import asyncio
 import os
 import shutil
 import signal
+import sys
 from contextlib import ExitStack
 
 import redis
@@ -19,10 +20,12 @@ class Service:
 
     @classmethod
     async def start(cls, stack, folder, replicas):
+        """`replicas` is a count of today's replicas, or the Python of each one's installation."""
+        pythons = [sys.executable] * replicas if isinstance(replicas, int) else replicas
         service = cls(stack, folder)
         stack.push(service._store)
         await service.start_store()
-        service.replicas = await asyncio.gather(*(service._replica() for _ in range(replicas)))
+        service.replicas = await asyncio.gather(*(service._replica(python) for python in pythons))
         service.address = ",".join(replica.address for replica in service.replicas)
         return service
 
@@ -30,14 +33,15 @@ class Service:
         """Two players on the first replica. The first one's bots are held."""
         return [await Crew.sign_up(self._stack, self.address, *hold) for hold in ([hold_at], [])]
 
-    async def _replica(self, *flags):
-        replica = LocalReplica(*flags, redis=self._url, house=False)
+    async def _replica(self, python, *flags):
+        replica = LocalReplica(*flags, redis=self._url, house=False, python=python)
         self._stack.callback(_discard, await asyncio.to_thread(replica.__enter__))
         return replica
 
-    async def restart(self, replica):
+    async def restart(self, replica, python=sys.executable):
+        """Once the replica has ended, start another at its address."""
         await asyncio.to_thread(replica.process.wait)
-        return await self._replica("--listen", replica.address)
+        return await self._replica(python, "--listen", replica.address)
 
     async def start_store(self, folder=None):
         if folder:

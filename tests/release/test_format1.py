@@ -20,6 +20,7 @@ from salvo.server.local import LocalReplica
 from salvo.server.store import keys
 from salvo.v1 import events_pb2, ladder_pb2
 from support.command import objects, salvo
+from support.compatible import within
 from support.stores import back_end, client_of
 from support.waiting import until
 from support.wire import CLASSIC, EMPTY_WATER, squares
@@ -90,15 +91,6 @@ async def check_history(ada, bob):
     assert len([match async for match in bob.list_matches("ada", ended=True)]) == 5
     today = match_record((await ada.get_match(CONTENTS["ended"]))[-1].state)
     assert within(RECORD, today), today
-
-
-def within(released, today):
-    """Whether `today` says all that `released` does. More keys may stand beside them."""
-    if isinstance(released, dict):
-        return all(key in today and within(value, today[key]) for key, value in released.items())
-    if isinstance(released, list):
-        return len(released) == len(today) and all(map(within, released, today))
-    return released == today
 
 
 async def check_ladder(ada):

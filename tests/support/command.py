@@ -19,9 +19,9 @@ from support.waiting import wait_until
 SALVO = [sys.executable, "-m", "salvo.cli"]
 
 
-def salvo(*arguments, input="", status=0):
+def salvo(*arguments, input="", status=0, program=SALVO):
     done = subprocess.run(
-        [*SALVO, *map(str, arguments)], input=input, capture_output=True, encoding="utf-8", timeout=60
+        [*program, *map(str, arguments)], input=input, capture_output=True, encoding="utf-8", timeout=60
     )
     assert done.returncode == status, done.stdout + done.stderr
     assert "salvo/cli" not in done.stderr and "clients/cli" not in done.stderr, "a traceback of Salvo's own"
@@ -91,12 +91,12 @@ class Dialogue:
 
 
 @contextmanager
-def running(*arguments, terminal=False):
+def running(*arguments, terminal=False, program=SALVO):
     if terminal:
         screen, output = keys, typed = pty.openpty()
     else:
         (screen, output), (typed, keys) = os.pipe(), os.pipe()
-    command, environment = [*SALVO, *map(str, arguments)], {**os.environ, "TERM": "xterm"}
+    command, environment = [*program, *map(str, arguments)], {**os.environ, "TERM": "xterm"}
     with subprocess.Popen(command, stdin=typed, stdout=output, stderr=output, env=environment) as process:
         try:
             yield Dialogue(process, keys, screen, typed)
