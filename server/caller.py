@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from salvo.server.store.accounts.directory import Player
+from salvo.server.store.accounts.directory import StoredPlayer
 
 HOUSE = "house"
 """The account that owns the house bots. No one can register it."""
@@ -22,7 +22,7 @@ class Caller(NamedTuple):
     """`player` is who the call acts as. `account` is the token's, which is not a house bot's owner."""
 
     account: str
-    player: Player
+    player: StoredPlayer
     scopes: frozenset[Scope]
     token_hash: str
 

@@ -23,7 +23,7 @@ class RecordedPlayer:
 
     def __init__(self, player: GeneratedPlayer, on_match: Callable[[str], None] = lambda _: None) -> None:
         self.name = player.name
-        self.outbox = player.outbox
+        self.unsent = player.outbox
         self.ready = player.ready
         self.player = player
         self.histories: dict[str, History] = {}
@@ -55,7 +55,7 @@ class RecordedPlayer:
                 self._stalling.discard(event.match_id)
         # An id can be assigned again, and following an ended match anew would ask for its events twice.
         frame.assigned[:] = [match_id for match_id in frame.assigned if match_id not in self.over]
-        queued = len(self.outbox)
+        queued = len(self.unsent)
         try:
             self.player.receive(frame, now)
         finally:
@@ -72,14 +72,14 @@ class RecordedPlayer:
         return history
 
     def _note_commands(self, start: int) -> None:
-        commands = self.outbox[start:]
-        del self.outbox[start:]
+        commands = self.unsent[start:]
+        del self.unsent[start:]
         for command in commands:
             if history := self.histories.get(command.fire.match_id or command.confirm_fleet.match_id):
                 if command.fire.shot_number == history.withheld:
                     continue
                 history.send(command)
-            self.outbox.append(command)
+            self.unsent.append(command)
 
 
 class RecordedSpectator(Spectator):

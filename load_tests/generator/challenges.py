@@ -51,7 +51,7 @@ class Challenges:
         if now < self._paused_until:
             self._to_send = 0  # The server has just refused one, and time is up.
 
-    def send(self, outbox: list[Command], now: float) -> None:
+    def send(self, unsent: list[Command], now: float) -> None:
         while self._to_send and len(self.unanswered) < _MOST_OPEN and now >= self._paused_until:
             self._to_send -= 1
             number, plan = next(self._ids), self._plan
@@ -64,4 +64,4 @@ class Challenges:
             elif plan.longest_pause:
                 challenge.time_control.shot_ms = FOR_BOTS.shot_ms + round(plan.longest_pause * 1000)
             self.unanswered[number] = Command(id=number, challenge=challenge)
-            outbox.append(self.unanswered[number])
+            unsent.append(self.unanswered[number])

@@ -48,7 +48,7 @@ class GeneratedPlayer:
         pace: ThinkingPace | FixedRatePace | None = None,
     ) -> None:
         self.name = name
-        self.outbox: list[Command] = []
+        self.unsent: list[Command] = []
         self.ready = asyncio.Event()
         self.attends = not opponent
         self.on_match: list[Callable[[str], None]] = []
@@ -89,12 +89,12 @@ class GeneratedPlayer:
         self.ready.set()
 
     def resume(self, now: float) -> None:
-        """Fill the outbox for a new stream."""
-        self.outbox[:] = self._challenges.unanswered.values()
+        """Fill `unsent` for a new stream."""
+        self.unsent[:] = self._challenges.unanswered.values()
         self._follows.clear()
         self._resigning.clear()
         if self.attends:
-            self.outbox.append(Command(attend=AttendRequest(client_id=self._client_id)))
+            self.unsent.append(Command(attend=AttendRequest(client_id=self._client_id)))
         for seat in self._seats.values():
             self._follow(seat)
         self._top_up(now)
@@ -148,14 +148,14 @@ class GeneratedPlayer:
                 if self._pace:
                     self._move(seat, now)
                 else:
-                    seat.move(self.outbox, now)
+                    seat.move(self.unsent, now)
         finally:
             for fired_at, count in landed.items():
                 self._tally.count_shots(count, fired_at, now)
 
     def _move(self, seat: GeneratedSeat, now: float) -> None:
         if not self._pace or seat.duty != "fire" or seat.fired_at:
-            seat.move(self.outbox, now)
+            seat.move(self.unsent, now)
         elif not seat.held:
             seat.held = True
             self._pace.hold(seat, self._fire, now)
@@ -166,7 +166,7 @@ class GeneratedPlayer:
             return False
         seat.fired_at = since
         if seat.caught_up:
-            seat.move(self.outbox, since)
+            seat.move(self.unsent, since)
             self.ready.set()
         return True
 
@@ -189,7 +189,7 @@ class GeneratedPlayer:
                 self._tally.count_refusal(refusal)
             if (guest := self._seats.get(reply.match_id)) and guest.duty == "accept" and not reply.id:
                 # Left open, the challenge would hold a place in the account's limit until it expires.
-                self.outbox.append(
+                self.unsent.append(
                     Command(id=next(self._ids), decline=DeclineRequest(match_id=reply.match_id))
                 )
         if self._challenges.unanswered.pop(reply.id, None) is not None:
@@ -206,7 +206,7 @@ class GeneratedPlayer:
                 self._leave(seat)
 
     def _top_up(self, now: float) -> None:
-        self._challenges.send(self.outbox, now)
+        self._challenges.send(self.unsent, now)
         if self._quitting and self._opponent:
             # A few at a time, so that the server keeps up with the matches that are still playing.
             ready = (
@@ -216,7 +216,7 @@ class GeneratedPlayer:
             )
             for seat in itertools.islice(ready, _OPEN_RESIGNATIONS - len(self._resigning)):
                 self._resigning.add(seat)
-                self.outbox.append(Command(resign=ResignRequest(match_id=seat.match_id)))
+                self.unsent.append(Command(resign=ResignRequest(match_id=seat.match_id)))
 
     def _sit(self, match_id: str, index: int) -> None:
         seat = self._seats[match_id] = GeneratedSeat(match_id, index, self._plan.rules, self._tally)
@@ -232,7 +232,7 @@ class GeneratedPlayer:
         number = next(self._ids)
         self._follows[number] = seat
         follow = FollowRequest(match_id=seat.match_id, after=seat.event_number, after_time_ms=seat.event_time)
-        self.outbox.append(Command(id=number, follow=follow))
+        self.unsent.append(Command(id=number, follow=follow))
 
     def _finish(self, seat: GeneratedSeat, last: events_pb2.Event, now: float) -> None:
         if last.HasField("ended"):

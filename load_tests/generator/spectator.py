@@ -11,7 +11,7 @@ from salvo.v1.matches_pb2 import Command, FollowRequest, PlayResponse
 class Spectator:
     def __init__(self, name: str, tally: LoadTally) -> None:
         self.name = name
-        self.outbox: list[Command] = []
+        self.unsent: list[Command] = []
         self.ready = asyncio.Event()
         self._tally = tally
         self._latest: dict[str, tuple[int, int]] = {}
@@ -26,7 +26,7 @@ class Spectator:
         self.ready.set()
 
     def resume(self, now: float) -> None:
-        self.outbox.clear()
+        self.unsent.clear()
         for match_id in self._latest:
             self._follow(match_id)
 
@@ -55,6 +55,6 @@ class Spectator:
 
     def _follow(self, match_id: str) -> None:
         number, time_ms = self._latest[match_id]
-        self.outbox.append(
+        self.unsent.append(
             Command(follow=FollowRequest(match_id=match_id, after=number, after_time_ms=time_ms))
         )

@@ -10,7 +10,7 @@ from salvo.server.accounts.tokens import USUAL_SCOPES, Tokens, new_grant, token_
 from salvo.server.caller import HOUSE, Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.settings import Settings
-from salvo.server.store.accounts.directory import Conditions, Directory, Player
+from salvo.server.store.accounts.directory import Conditions, Directory, StoredPlayer
 from salvo.server.store.accounts.grants import Grants
 from salvo.server.store.format import Secret
 
@@ -55,9 +55,9 @@ class Registration:
         request_id: str,
         scopes: frozenset[Scope] = USUAL_SCOPES,
         conditions: Conditions = _ANYONE,
-    ) -> tuple[Player, str]:
+    ) -> tuple[StoredPlayer, str]:
         """The account's own player and its first token."""
-        player = Player(checked_player_name(name), name, person)
+        player = StoredPlayer(checked_player_name(name), name, person)
         token = token_from(self._secret.digest("token", name, checked_request_id(request_id)))
         grant = new_grant(token, name, USUAL_SCOPES | scopes, local=not scopes <= USUAL_SCOPES)
         if not await self._directory.add_account(player, (hash_of(token), grant), conditions):
@@ -66,13 +66,13 @@ class Registration:
                 raise _taken(name)
         return player, token
 
-    async def create_player(self, caller: Caller, name: str, *, person: bool, version: str) -> Player:
+    async def create_player(self, caller: Caller, name: str, *, person: bool, version: str) -> StoredPlayer:
         version = version and checked_word(version, "version")
         if name.startswith(f"{HOUSE}:") and Scope.HOUSE in caller.scopes:
             checked_word(name.removeprefix(f"{HOUSE}:"), "name")
-            player = Player(name, HOUSE, False, version)
+            player = StoredPlayer(name, HOUSE, False, version)
         else:
-            player = Player(checked_player_name(name), caller.account, person, version)
+            player = StoredPlayer(checked_player_name(name), caller.account, person, version)
         most = _PLAYERS_IF_UNLIMITED if caller.unlimited else self._settings.account_players
         existing = await self._directory.add_player(player, most)
         if existing is None:
@@ -88,10 +88,10 @@ class Registration:
         """Make the service's own accounts, and let the house bots be challenged before they have started."""
         for name in (HOUSE, OPERATOR):
             if await self._directory.player(name) is None:
-                await self._directory.add_account(Player(name, name, False), None, _ANYONE)
+                await self._directory.add_account(StoredPlayer(name, name, False), None, _ANYONE)
         for name in (f"{HOUSE}:{bot}" for bot in bots):
             if await self._directory.player(name) is None:
-                await self._directory.add_player(Player(name, HOUSE, False), _PLAYERS_IF_UNLIMITED)
+                await self._directory.add_player(StoredPlayer(name, HOUSE, False), _PLAYERS_IF_UNLIMITED)
 
     def house_token(self) -> str:
         """A token for this replica's house process, which only this replica honours."""

@@ -1,1 +1,1 @@
-"""The gRPC services: translate, call inward, translate back."""
+"""The API: the gate and the calls, which translate, call inward and translate back, and their transports."""

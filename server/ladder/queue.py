@@ -10,7 +10,7 @@ from salvo.server.ladder import seasons
 from salvo.server.ladder.games import Games
 from salvo.server.ladder.matchmaking import MOST_LIVE, Matchmaking
 from salvo.server.matches.clock import ServiceClock
-from salvo.server.store.accounts.directory import Directory, Player
+from salvo.server.store.accounts.directory import Directory, StoredPlayer
 from salvo.server.store.competitions.ladders import Ladder, LadderId, Ladders
 from salvo.server.store.competitions.rulings import Ruling, Rulings
 from salvo.server.store.competitions.tickets import Ticket, Tickets
@@ -29,7 +29,7 @@ class LadderQueue:
         self._directory = directory
         self._clock = clock
 
-    async def join(self, player: Player, rules: str, request_id: str, client: str) -> tuple[str, str]:
+    async def join(self, player: StoredPlayer, rules: str, request_id: str, client: str) -> tuple[str, str]:
         """The request's match, or else why it cannot have one just now, if there is a reason."""
         if player.account == HOUSE:
             raise Refusal(
@@ -54,7 +54,7 @@ class LadderQueue:
         self._matchmaking.note_ticket(ladder.id)
         return "", _notice(ladder, live, now)
 
-    async def leave(self, player: Player, rules: str, request_id: str) -> str:
+    async def leave(self, player: StoredPlayer, rules: str, request_id: str) -> str:
         """The request's match, if it is too late."""
         ladder = LadderId(rules, player.person)
         if match_id := await self._tickets.leave(ladder, player.name, request_id, for_good=True):
@@ -80,7 +80,7 @@ def _notice(ladder: Ladder, live: int, now: int) -> str:
     return ""
 
 
-def _benched(player: Player, ruling: Ruling, now: int) -> Refusal:
+def _benched(player: StoredPlayer, ruling: Ruling, now: int) -> Refusal:
     if not ruling.until_ms:
         state = "banned" if ruling.banned else "benched"
         return Refusal(

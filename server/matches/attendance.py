@@ -9,7 +9,7 @@ from collections.abc import Collection
 from salvo.server.chores import in_background
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.feed import Feed
-from salvo.server.store.accounts.directory import Player
+from salvo.server.store.accounts.directory import StoredPlayer
 from salvo.server.store.matches.inboxes import Inboxes
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.replicas.beats import Beat
@@ -20,29 +20,29 @@ class Attendance:
     def __init__(self, store: Store, inboxes: Inboxes, clock: ServiceClock) -> None:
         self._store = store
         self._inboxes = inboxes
-        self._attending: dict[tuple[str, str], tuple[Player, Feed]] = {}
+        self._attending: dict[tuple[str, str], tuple[StoredPlayer, Feed]] = {}
         self._replicas: frozenset[str] = frozenset()
         store.on_wake["assigned"] = self._assigned
         store.on_wake["orphans"] = self._orphaned
         clock.on_beat.append(self._notice_lost_replicas)
 
-    async def attend(self, player: Player, client: str, feed: Feed) -> list[str]:
+    async def attend(self, player: StoredPlayer, client: str, feed: Feed) -> list[str]:
         """Assign the client its matches, and return those that the player's other clients hold."""
         self._attending[player.name, client] = player, feed
         taken, elsewhere = await self._inboxes.attend(player, client, arriving=True)
         _tell(feed, taken)
         return elsewhere
 
-    def leave(self, player: Player, client: str, feed: Feed) -> None:
+    def leave(self, player: StoredPlayer, client: str, feed: Feed) -> None:
         if self._attending.get((player.name, client)) == (player, feed):
             del self._attending[player.name, client]
             in_background(self._inboxes.leave(player, client))
 
-    async def is_present(self, player: Player) -> bool:
+    async def is_present(self, player: StoredPlayer) -> bool:
         """Whether some client attends as the player, on a replica that is beating."""
         return bool(await self._inboxes.attending_replicas(player) & {*self._replicas, self._store.replica})
 
-    async def disown(self, player: Player, match_id: str) -> None:
+    async def disown(self, player: StoredPlayer, match_id: str) -> None:
         """Take back a match whose log is gone, as it can be after a failover."""
         await self._inboxes.assign(player, match_id, "over")
 

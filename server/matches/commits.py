@@ -158,6 +158,7 @@ class Commits:
                     deadline = due
             if cached.wakes_on != self._store.replica:
                 flags |= WAKE_ME
+        # The fields of an Append, in order: naming them here would double the cost of building it.
         append = (cached.partition, cached.key, cached.id, cached.count, cached.last, deadline, flags, stored)
         return build(_Plan, (cached, refusals, events, states, build(Append, append)))
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from salvo.server.accounts.names import checked_word
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.clock import ServiceClock
-from salvo.server.store.accounts.directory import Player
+from salvo.server.store.accounts.directory import StoredPlayer
 from salvo.server.store.competitions.acts import Act, Acts, checked_reason
 from salvo.server.store.competitions.rulings import Rulings
 from salvo.server.tournaments import progress
@@ -71,7 +71,7 @@ class TournamentRequests:
 
         return await self._change(name, change, by, "cancel_tournament", checked_reason(reason))
 
-    async def enter(self, name: str, player: Player, organiser: str) -> Tournament:
+    async def enter(self, name: str, player: StoredPlayer, organiser: str) -> Tournament:
         """`organiser` is empty when a player acts for itself, here and in `leave`."""
         (ruling,) = await self._rulings.of([player.name])
         if ruling and ruling.holds(self._clock.now(), player.version):
@@ -89,7 +89,7 @@ class TournamentRequests:
 
         return await self._change(name, change, organiser, "enter_player", player.name)
 
-    async def leave(self, name: str, player: Player, organiser: str) -> Tournament:
+    async def leave(self, name: str, player: StoredPlayer, organiser: str) -> Tournament:
         def change(it: Tournament) -> Tournament:
             if it.stage is Stage.REGISTRATION:
                 return it._replace(entrants=tuple(each for each in it.entrants if each != player.name))

@@ -21,9 +21,9 @@ _HOLD_SECONDS = 0.01, 0.16
 
 
 async def write_frames(
-    call: PlayCall, outbox: list[Command], ready: asyncio.Event, heard: asyncio.Event
+    call: PlayCall, unsent: list[Command], ready: asyncio.Event, heard: asyncio.Event
 ) -> None:
-    """Set `ready` after adding to `outbox`, and `heard` for each frame from the replica.
+    """Set `ready` after adding to `unsent`, and `heard` for each frame from the replica.
 
     Run it as a task of its own, which is cancelled when the call ends.
     """
@@ -40,13 +40,13 @@ async def write_frames(
     hold, hold_until = shortest, 0.0
     with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):  # The reader learns why.
         while await ready.wait():
-            if not heard.is_set() and len(outbox) < MAX_FRAME_COMMANDS:
+            if not heard.is_set() and len(unsent) < MAX_FRAME_COMMANDS:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(hold_until - time.monotonic()):
                         await heard.wait()
-            frame = PlayRequest(commands=outbox[:MAX_FRAME_COMMANDS])
-            del outbox[:MAX_FRAME_COMMANDS]
-            if not outbox:
+            frame = PlayRequest(commands=unsent[:MAX_FRAME_COMMANDS])
+            del unsent[:MAX_FRAME_COMMANDS]
+            if not unsent:
                 ready.clear()
             if frame.commands:
                 hold = shortest if heard.is_set() else min(2 * hold, longest)

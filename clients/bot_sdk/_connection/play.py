@@ -18,13 +18,13 @@ from salvo.v1.matches_pb2_grpc import MatchServiceStub
 
 
 class FrameHandler(Protocol):
-    """It sets `ready` if it adds to `outbox` between frames. `now` is by `time.perf_counter`."""
+    """It sets `ready` if it adds to `unsent` between frames. `now` is by `time.perf_counter`."""
 
-    outbox: list[Command]
+    unsent: list[Command]
     ready: asyncio.Event
 
     def resume(self, now: float) -> None:
-        """Fill the outbox for a new stream."""
+        """Fill `unsent` for a new stream."""
 
     def receive(self, frame: PlayResponse, now: float) -> None:
         """Take in a frame. Raising a Refusal ends the stream, as if the server had sent it."""
@@ -57,12 +57,12 @@ async def _carry(call: PlayCall, handler: FrameHandler, answered: Callable[[], N
             silence.reschedule(loop.time())
 
     timer = loop.call_later(SILENCE_SECONDS, check_silence)
-    writer = asyncio.create_task(write_frames(call, handler.outbox, handler.ready, heard))
+    writer = asyncio.create_task(write_frames(call, handler.unsent, handler.ready, heard))
     try:
         handler.resume(heard_at)
         async with silence:
             while True:
-                if handler.outbox:
+                if handler.unsent:
                     handler.ready.set()
                 frame = await anext(frames, None)
                 if frame is None:

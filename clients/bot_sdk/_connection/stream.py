@@ -58,14 +58,14 @@ class PlayerStream:
         self._on_assigned = on_assigned
         self.client_id = secrets.token_hex(16)
         self._ids = itertools.count(_ATTEND_ID + 1)
-        self.outbox: list[pb.Command] = []
+        self.unsent: list[pb.Command] = []
         self.ready = asyncio.Event()
         self._asked: dict[int, tuple[asyncio.Future[pb.Reply | None], MatchOnStream | None]] = {}
         self._followed: dict[str, MatchOnStream] = {}
 
     def send(self, command: pb.Command) -> None:
         """Queue a command for this connection only."""
-        self.outbox.append(command)
+        self.unsent.append(command)
         self.ready.set()
 
     async def call_once(self, command: pb.Command, following: MatchOnStream | None = None) -> pb.Reply | None:
@@ -176,7 +176,7 @@ class PlayerStream:
 
     def _forget_connection(self) -> None:
         self.attending.clear()
-        self.outbox.clear()
+        self.unsent.clear()
         for answered, _ in self._asked.values():
             if not answered.done():
                 answered.set_result(None)

@@ -10,14 +10,14 @@ from salvo.server.api.gate import allow
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.replica import Replica
-from salvo.server.store.accounts.directory import Player
+from salvo.server.store.accounts.directory import StoredPlayer
 from salvo.server.store.accounts.grants import Grant
 from salvo.v1 import accounts_pb2 as pb
 
 SCOPE_NUMBER, _SCOPE_OF = enum_tables(Scope, pb.Scope)
 
 
-def encode_player(player: Player) -> pb.Player:
+def encode_player(player: StoredPlayer) -> pb.Player:
     kind = pb.PLAYER_KIND_PERSON if player.person else pb.PLAYER_KIND_BOT
     return pb.Player(name=player.name, kind=kind, account=player.account, version=player.version)
 

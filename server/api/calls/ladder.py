@@ -23,7 +23,7 @@ from salvo.server.ladder import seasons
 from salvo.server.matches.ids import checked_id
 from salvo.server.matches.lobby import time_control
 from salvo.server.replica import Replica
-from salvo.server.store.accounts.directory import Player
+from salvo.server.store.accounts.directory import StoredPlayer
 from salvo.server.store.competitions.ladders import Ladder, LadderId, Ladders, Season, SeasonId
 from salvo.server.store.competitions.results import Results
 from salvo.server.store.competitions.tables import MOST_POINTS, StandingsTables
@@ -180,7 +180,7 @@ class LadderService:
             acts=[pb.Act(**act._asdict()) for act in acts], next_page_token=str(end or "")
         )
 
-    async def _player(self, name: str) -> Player:
+    async def _player(self, name: str) -> StoredPlayer:
         player = await self._replica.directory.current_player(name[:64])
         if player is None:
             raise Refusal(Code.NOT_FOUND, f"There is no player called {name[:40]!a}.")

@@ -13,7 +13,7 @@ from salvo.server.engine.clock import FOR_BOTS
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.lobby import time_control
 from salvo.server.replica import Replica
-from salvo.server.store.accounts.directory import Player
+from salvo.server.store.accounts.directory import StoredPlayer
 from salvo.server.tournaments.requests import TournamentRequests
 from salvo.server.tournaments.series import Series
 from salvo.server.tournaments.table import table
@@ -165,7 +165,7 @@ class TournamentService:
             match_ids=[self._director.match_id(tournament, round, place, game) for game in begun],
         )
 
-    async def _entrant(self, caller: Caller, named: str) -> tuple[Player, str]:
+    async def _entrant(self, caller: Caller, named: str) -> tuple[StoredPlayer, str]:
         """The player that a request is about, and the organiser if that is not the caller's own."""
         check_scope(caller, Scope.ADMIN if named else Scope.PLAY)
         player = await self._directory.current_player(named[:64] or caller.player.name)

@@ -20,7 +20,7 @@ _ADD_PLAYER = script(__name__, "add_player")
 _MOST_REMEMBERED = 20_000
 
 
-class Player(NamedTuple):
+class StoredPlayer(NamedTuple):
     name: str
     account: str
     person: bool
@@ -38,37 +38,37 @@ class Conditions(NamedTuple):
 class Directory:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._remembered: dict[str, Player] = {}
+        self._remembered: dict[str, StoredPlayer] = {}
         store.on_break.append(self._remembered.clear)
 
-    async def player(self, name: str) -> Player | None:
+    async def player(self, name: str) -> StoredPlayer | None:
         """The player, perhaps from memory, and so perhaps with an earlier version."""
         return self._remembered.get(name.lower()) or await self.current_player(name)
 
-    async def current_player(self, name: str) -> Player | None:
+    async def current_player(self, name: str) -> StoredPlayer | None:
         stored = await self._store.call(keys.DIRECTORY, "HGET", keys.PLAYERS, name.lower())
         if stored is None:
             return None
         if len(self._remembered) >= _MOST_REMEMBERED:
             self._remembered.clear()
-        player = self._remembered[name.lower()] = Player(**json.loads(stored))
+        player = self._remembered[name.lower()] = StoredPlayer(**json.loads(stored))
         return player
 
-    async def players_of(self, account: str) -> list[Player]:
+    async def players_of(self, account: str) -> list[StoredPlayer]:
         names = await self._store.call(keys.DIRECTORY, "SMEMBERS", keys.of_account(account, "players"))
         return await self._players(sorted(names))
 
-    async def accounts(self, after: str, count: int) -> list[Player]:
+    async def accounts(self, after: str, count: int) -> list[StoredPlayer]:
         """The own players of the accounts whose names come after `after`."""
         span = f"({after.lower()}", "+", "BYLEX", "LIMIT", 0, count
         return await self._players(await self._store.call(keys.DIRECTORY, "ZRANGE", keys.ACCOUNTS, *span))
 
-    async def _players(self, names: list[bytes]) -> list[Player]:
+    async def _players(self, names: list[bytes]) -> list[StoredPlayer]:
         stored = await self._store.call(keys.DIRECTORY, "HMGET", keys.PLAYERS, *names) if names else []
-        return [Player(**json.loads(player)) for player in stored]
+        return [StoredPlayer(**json.loads(player)) for player in stored]
 
     async def add_account(
-        self, player: Player, token: tuple[str, Grant] | None, conditions: Conditions
+        self, player: StoredPlayer, token: tuple[str, Grant] | None, conditions: Conditions
     ) -> bool:
         """Add an account, with a token's hash and grant. False means that the name or the token exists."""
         script_keys = {
@@ -103,7 +103,7 @@ class Directory:
             )
         return bool(outcome == b"added")
 
-    async def add_player(self, player: Player, most: int) -> Player | None:
+    async def add_player(self, player: StoredPlayer, most: int) -> StoredPlayer | None:
         """Add a player, or return who has the name."""
         script_keys = keys.PLAYERS, keys.of_account(player.account, "players")
         arguments = player.name.lower(), json.dumps(player._asdict()), most
@@ -112,9 +112,9 @@ class Directory:
             raise Refusal(
                 Code.LIMIT_REACHED, f"An account has at most {most} players. Use one that you have."
             )
-        return None if answer == 1 else Player(**json.loads(answer))
+        return None if answer == 1 else StoredPlayer(**json.loads(answer))
 
-    async def save_player(self, player: Player) -> None:
+    async def save_player(self, player: StoredPlayer) -> None:
         await self._store.call(
             keys.DIRECTORY, "HSET", keys.PLAYERS, player.name.lower(), json.dumps(player._asdict())
         )

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from salvo.server.engine.clock import TimeControl, TimeoutPolicy
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
-from salvo.server.store.accounts.directory import Player
+from salvo.server.store.accounts.directory import StoredPlayer
 from salvo.server.store.competitions.ladders import LADDERS, Ladder, LadderId, SeasonId, packed, unpacked
 from salvo.server.store.competitions.rulings import RULINGS
 from salvo.server.store.redis.connection import Store
@@ -42,7 +42,7 @@ _MADE = keys.directory("ladders:started")  # set: those whose match has been mad
 class Ticket(NamedTuple):
     """`stored` is empty for a house bot, which is seated without asking."""
 
-    player: Player
+    player: StoredPlayer
     request_id: str = ""
     client: str = ""
     since_ms: int = 0
@@ -111,7 +111,7 @@ class Tickets:
         for name, stored in zip(found[::2], found[1::2], strict=True):
             since, rest = stored.split(b" ", 1)
             request_id, client, owner, version = unpacked(rest)
-            player = Player(name.decode(), owner, ladder.people, version)
+            player = StoredPlayer(name.decode(), owner, ladder.people, version)
             tickets.append(Ticket(player, request_id, client, int(since), stored))
         return tickets
 

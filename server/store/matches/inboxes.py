@@ -10,7 +10,7 @@ from collections.abc import Collection
 from typing import Any, Literal, NamedTuple
 
 from salvo.server.store import keys
-from salvo.server.store.accounts.directory import Player
+from salvo.server.store.accounts.directory import StoredPlayer
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.link import Argument
 from salvo.server.store.redis.scripts import script
@@ -39,7 +39,7 @@ class Inboxes:
         self._store = store
         self._keep_ms = keep_ms
 
-    def list_match(self, player: Player | None, listing: Listing) -> asyncio.Future[Any]:
+    def list_match(self, player: StoredPlayer | None, listing: Listing) -> asyncio.Future[Any]:
         """File a match in a player's lists, or with None in the public ones."""
         match_id, created, over, ended = listing
         arguments: list[Argument] = [_entry(created, match_id)]
@@ -51,7 +51,7 @@ class Inboxes:
         return self._store.run(partition, _LIST, lists, arguments)
 
     async def page(
-        self, player: Player | None, *, ended: bool, size: int, after: str
+        self, player: StoredPlayer | None, *, ended: bool, size: int, after: str
     ) -> tuple[list[str], str]:
         """Match ids, newest first, and the entry that the next page comes after."""
         partition, lists = _lists(player)
@@ -67,7 +67,9 @@ class Inboxes:
             await self._store.call(partition, "ZREM", lists[ended], *lost)
         return ids, entries[-1] if len(found) > size else ""
 
-    def assign(self, player: Player, match_id: str, state: Standing, asker: str = "") -> asyncio.Future[Any]:
+    def assign(
+        self, player: StoredPlayer, match_id: str, state: Standing, asker: str = ""
+    ) -> asyncio.Future[Any]:
         partition = keys.partition_of_account(player.account)
         script_keys = (*_attendance(player), *keys.seats_taken(player.account))
         arguments = (match_id, state, player.name, keys.WAKES[partition], asker)
@@ -82,7 +84,7 @@ class Inboxes:
         return seats, challenges
 
     async def attend(
-        self, player: Player, client: str, *, arriving: bool, gone: Collection[str] = ()
+        self, player: StoredPlayer, client: str, *, arriving: bool, gone: Collection[str] = ()
     ) -> tuple[list[str], list[str]]:
         """The matches that the client takes over; on arriving, also its own and those of others."""
         partition = keys.partition_of_account(player.account)
@@ -90,11 +92,11 @@ class Inboxes:
         taken, elsewhere = await self._store.run(partition, _ATTEND, _attendance(player), arguments)
         return [match_id.decode() for match_id in taken], [match_id.decode() for match_id in elsewhere]
 
-    async def attending_replicas(self, player: Player) -> set[str]:
+    async def attending_replicas(self, player: StoredPlayer) -> set[str]:
         partition = keys.partition_of_account(player.account)
         return {each.decode() for each in await self._store.call(partition, "HVALS", _attendance(player)[1])}
 
-    async def leave(self, player: Player, client: str) -> None:
+    async def leave(self, player: StoredPlayer, client: str) -> None:
         partition = keys.partition_of_account(player.account)
         arguments = (client, self._store.replica, keys.WAKES[partition], player.name)
         await self._store.run(partition, _LEAVE, _attendance(player), arguments)
@@ -104,12 +106,12 @@ def _entry(time: int, match_id: str) -> str:
     return f"{time:0{_TIME_DIGITS}x}{match_id}"
 
 
-def _lists(player: Player | None) -> tuple[int, list[bytes]]:
+def _lists(player: StoredPlayer | None) -> tuple[int, list[bytes]]:
     if player is None:
         return keys.DIRECTORY, [keys.PUBLIC_LIVE, keys.PUBLIC_ENDED]
     lists = [keys.inbox(player.account, player.name, part) for part in ("live", "ended")]
     return keys.partition_of_account(player.account), lists
 
 
-def _attendance(player: Player) -> list[bytes]:
+def _attendance(player: StoredPlayer) -> list[bytes]:
     return [keys.inbox(player.account, player.name, part) for part in ("holders", "attendants")]

@@ -23,18 +23,18 @@ def firing_player():
         {"battle_started": {"first": 1}, "clock": {"turn": 1, "shot_number": 1}},
     ]
     events = [{"match_id": "m", "number": number, **fact} for number, fact in enumerate(facts, 1)]
-    player.receive(PlayResponse(events=events, replies=[{"id": player.outbox.pop().id, "follow": {}}]), 1)
+    player.receive(PlayResponse(events=events, replies=[{"id": player.unsent.pop().id, "follow": {}}]), 1)
     return player, tally
 
 
 def test_a_shot_is_sent_again_unchanged_and_timed_from_its_first_sending():
     player, tally = firing_player()
-    [shot] = player.outbox
+    [shot] = player.unsent
     player.resume(2)
-    _, follow = player.outbox
+    _, follow = player.unsent
     assert follow.follow.after == 5
     player.receive(PlayResponse(replies=[{"id": follow.id, "follow": {}}]), 3)
-    assert player.outbox[-1] == shot
+    assert player.unsent[-1] == shot
 
     miss = {"seat": 1, "at": shot.fire.at, "result": "RESULT_MISS"}
     landed = {"match_id": "m", "number": 6, "shot": miss, "clock": {"turn": 0}}
@@ -59,7 +59,7 @@ def test_a_refused_shot_is_an_error():
 
 def test_a_shot_that_lands_on_another_square_is_an_error():
     player, tally = firing_player()
-    elsewhere = "A1" if player.outbox[0].fire.at != "A1" else "A2"
+    elsewhere = "A1" if player.unsent[0].fire.at != "A1" else "A2"
     miss = {"seat": 1, "at": elsewhere, "result": "RESULT_MISS"}
     player.receive(
         PlayResponse(events=[{"match_id": "m", "number": 6, "shot": miss, "clock": {"turn": 0}}]), 2

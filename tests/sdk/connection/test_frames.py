@@ -60,8 +60,8 @@ async def test_a_refusal_that_overtakes_a_write_is_what_the_reader_gets(server, 
     stranger, ready = Wire(server.address, "nobody", "salvo_unknown"), asyncio.Event()
     ready.set()
     for _ in range(30):
-        call, outbox = stranger.play().call, [Command()] * 10_000
-        writing = asyncio.create_task(_frames.write_frames(call, outbox, ready, asyncio.Event()))
+        call, unsent = stranger.play().call, [Command()] * 10_000
+        writing = asyncio.create_task(_frames.write_frames(call, unsent, ready, asyncio.Event()))
         await asyncio.wait([writing])
         with refused("UNAUTHENTICATED"):
             await call.read()
@@ -78,7 +78,7 @@ class RefusesInMidStream(MatchServiceServicer):
 
 class AlwaysWriting:
     def __init__(self):
-        self.outbox, self.ready, self.frames = [Command()] * 10_000, asyncio.Event(), 0
+        self.unsent, self.ready, self.frames = [Command()] * 10_000, asyncio.Event(), 0
 
     def resume(self, now):
         pass

@@ -6,7 +6,7 @@ import pytest
 
 from salvo.server.engine.clock import FOR_BOTS
 from salvo.server.engine.refusal import Refusal
-from salvo.server.store.accounts.directory import Player
+from salvo.server.store.accounts.directory import StoredPlayer
 from salvo.server.store.competitions.ladders import LadderId, Ladders, SeasonId
 from salvo.server.store.competitions.tickets import LAPSE_MS, MOST_VERSIONS, Arrangement, Ticket, Tickets
 from salvo.v1 import accounts_pb2, game_pb2
@@ -79,7 +79,7 @@ async def test_a_pass_that_read_a_ticket_before_it_was_cancelled_pairs_no_one(st
     await ladders.save(await ladders.get(LadderId("salvo", False)))
     ladder = await ladders.get(LadderId("salvo", False))
     for name in "ab":
-        await tickets.join(ladder.id, 1, Ticket(Player(name, name, False), "r"), 1000)
+        await tickets.join(ladder.id, 1, Ticket(StoredPlayer(name, name, False), "r"), 1000)
     read = await tickets.waiting(ladder.id, 1000)
     assert len(read) == 2
     assert await tickets.leave(ladder.id, "a", "r", for_good=True) == ""
@@ -161,7 +161,7 @@ async def test_a_paused_ladder_keeps_its_tickets(enter, admin):
 async def test_a_player_has_a_bounded_number_of_versions_in_a_season(store):
     def join(version, season=1):
         return Tickets(store).join(
-            LadderId("russian", False), season, Ticket(Player("v", "v", False, version), "r"), 0
+            LadderId("russian", False), season, Ticket(StoredPlayer("v", "v", False, version), "r"), 0
         )
 
     await asyncio.gather(*(join(str(number)) for number in range(MOST_VERSIONS)))

@@ -4,7 +4,7 @@ import time
 
 from salvo.server.local import LocalReplica
 from salvo.server.store import keys
-from salvo.server.store.accounts.directory import Player
+from salvo.server.store.accounts.directory import StoredPlayer
 from salvo.server.store.competitions.ladders import LadderId, Ladders, SeasonId
 from salvo.server.store.competitions.tickets import Arrangement, Ticket, Tickets
 from support.ladder import meet
@@ -19,7 +19,9 @@ async def test_a_game_that_was_paired_but_never_made_is_made(enter, admin, store
     tickets, ladder, then = Tickets(store), await Ladders(store).get(BOTS), int(time.time() * 1000) - 5000
     names, season = (ada.name, bob.name), SeasonId(BOTS, admin.season.number)
     game = Arrangement("a" * 14, season, ladder.time_control, names, ("", ""), ("", ""), then)
-    assert await tickets.arrange(ladder, game, [(Ticket(Player(name, name, False)), 8) for name in names])
+    assert await tickets.arrange(
+        ladder, game, [(Ticket(StoredPlayer(name, name, False)), 8) for name in names]
+    )
 
     async def listed():
         return [match.id for match in (await bob.ListMatches(player=ada.name)).matches]
