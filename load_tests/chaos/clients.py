@@ -23,7 +23,7 @@ class RecordedPlayer:
 
     def __init__(self, player: GeneratedPlayer, on_match: Callable[[str], None] = lambda _: None) -> None:
         self.name = player.name
-        self.unsent = player.outbox
+        self.unsent = player.unsent
         self.ready = player.ready
         self.player = player
         self.histories: dict[str, History] = {}
