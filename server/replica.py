@@ -22,7 +22,6 @@ from salvo.server.matches.filing import Filing
 from salvo.server.matches.ids import Ids
 from salvo.server.matches.lobby import Lobby
 from salvo.server.matches.reading import Reading
-from salvo.server.matches.seats import Seats
 from salvo.server.settings import Settings
 from salvo.server.store.accounts.directory import Directory
 from salvo.server.store.accounts.grants import Grants
@@ -49,11 +48,10 @@ class Replica:
         self.clock = ServiceClock(store)
         self.commits = Commits(store, logs, self.clock)
         self.filing = Filing(self.commits, logs, inboxes, self.directory, keep_ms)
-        self.seats = Seats(self.clock)
         self.ids = Ids(secret)
         admission = Admission(settings, self.commits, inboxes)
         self.filing.on_ending = admission.note_ending
-        self.lobby = Lobby(admission, self.commits, self.filing, self.clock, self.directory, self.ids)
+        self.lobby = Lobby(admission, self.commits, self.filing, self.directory, self.ids)
         self.arranging = Arranging(self.commits, self.filing)
         self.acts, self.rulings = Acts(store), Rulings(store)
         self.reading = Reading(self.commits, logs, self.clock, self.directory, inboxes)

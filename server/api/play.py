@@ -18,6 +18,7 @@ from salvo.server.api.requests import fleet_of, shot_event
 from salvo.server.caller import Caller, Scope
 from salvo.server.chores import in_background
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.matches import seats
 from salvo.server.matches.cached import CachedMatch
 from salvo.server.matches.commits import no_events
 from salvo.server.matches.feed import Feed
@@ -99,14 +100,14 @@ class PlayStream:
     def _take_shot(self, tag: int, request: pb.FireRequest, arrived: int) -> None:
         match_id, number, replica = request.match_id, request.shot_number, self._replica
         try:
-            ask = replica.seats.fire(self._caller, match_id, request.at, number, arrived)
+            ask = seats.fire(self._caller, match_id, request.at, number, arrived)
             replica.commits.submit(match_id, ask, partial(self._fired, tag, number) if tag else self._landed)
             self._work += 1
         except Refusal as refusal:
             self._refuse(tag, match_id, refusal)
 
     def _take(self, tag: int, kind: str | None, request: Any) -> None:
-        caller, seats = self._caller, self._replica.seats
+        caller = self._caller
         match_id: str = getattr(request, "match_id", "")
         try:
             if request is None:

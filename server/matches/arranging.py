@@ -6,6 +6,7 @@ Each step can be repeated, so whoever finds an arrangement half done simply does
 from collections.abc import Mapping
 from random import SystemRandom
 
+from salvo.server.engine.clock import Outages
 from salvo.server.engine.commands import Void
 from salvo.server.engine.decide import Events, decide
 from salvo.server.engine.events import Accepted, Created, Event
@@ -22,7 +23,7 @@ class Arranging:
     async def start(self, terms: Created, clients: Mapping[str, str] | None = None) -> None:
         """Make the match, unless it exists. `clients` names the client that should get it, by player."""
 
-        def ask(state: Match | None, now: int) -> Events:
+        def ask(state: Match | None, now: int, outages: Outages) -> Events:
             return () if state else (Event(now, terms), Event(now, Accepted(terms.players)))
 
         await self._commits.do(terms.id, ask, askers=clients)
@@ -34,7 +35,7 @@ class Arranging:
     async def void(self, match_id: str) -> Match | None:
         """Stop the match if it is live, and return how it stands."""
 
-        def ask(state: Match | None, now: int) -> Events:
+        def ask(state: Match | None, now: int, outages: Outages) -> Events:
             return decide(state, Void(), now, SystemRandom()) if state else ()
 
         cached = await self._commits.do(match_id, ask)

@@ -6,6 +6,7 @@ Events leave only as `view_event` made them for a viewer.
 from array import array
 from collections.abc import Callable
 
+from salvo.server.engine.clock import Outages
 from salvo.server.engine.events import Event
 from salvo.server.engine.match import Match, apply, begin
 from salvo.server.engine.refusal import Code, Refusal
@@ -15,8 +16,9 @@ from salvo.server.matches.feed import Feed
 from salvo.server.store import keys
 from salvo.v1 import events_pb2
 
-Ask = Callable[[Match | None, int], tuple[Event, ...]]
-"""Given the state (None if there is no such match) and the time: the events to append, or a Refusal."""
+Ask = Callable[[Match | None, int, Outages], tuple[Event, ...]]
+"""Given the state (None if there is no such match), the time, and the outages that its running clock is
+credited for: the events to append, or a Refusal."""
 Answer = Callable[["CachedMatch", Refusal | None], None]
 """Told once, after the store has confirmed the state that `Ask` saw and taken its events."""
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import structlog
 
 from salvo.server import metrics
+from salvo.server.engine.clock import Outages
 from salvo.server.engine.events import Accepted, Created, Ended, Event, Shot, Withdrawn
 from salvo.server.engine.match import Match, apply, begin, build
 from salvo.server.engine.refusal import Code, Refusal
@@ -123,7 +124,7 @@ class Commits:
         events: tuple[Event, ...] = ()
         for ask, _ in cached.jobs:
             try:
-                events = ask(state, now)
+                events = ask(state, now, self._clock.outages)
             except Refusal as refusal:
                 if refusal.code is Code.TOO_LATE and self._may_be_credited(state, now):
                     self._clock.hurry()
@@ -264,7 +265,7 @@ class Commits:
         self._work.set()
 
 
-def no_events(state: Match | None, now: int) -> tuple[Event, ...]:
+def no_events(state: Match | None, now: int, outages: Outages) -> tuple[Event, ...]:
     return ()
 
 

@@ -10,6 +10,7 @@ from random import SystemRandom
 
 from salvo.server import metrics
 from salvo.server.chores import in_background
+from salvo.server.engine.clock import Outages
 from salvo.server.engine.commands import Expire
 from salvo.server.engine.decide import decide
 from salvo.server.engine.events import Event
@@ -44,11 +45,11 @@ class Deadlines:
         for match_id, count in unfiled:
             in_background(self._filing.refile(match_id, count))
 
-    def _expire(self, state: Match | None, now: int) -> tuple[Event, ...]:
+    def _expire(self, state: Match | None, now: int, outages: Outages) -> tuple[Event, ...]:
         if state is None or state.outcome is not None:
             return ()
-        deadline = state.deadline(self._clock.outages)
+        deadline = state.deadline(outages)
         if deadline > self._clock.settled:
             return ()
         metrics.DEADLINE_LATENESS_SECONDS.observe(max(0, now - deadline) / 1000)
-        return decide(state, Expire(), now, self._rng, self._clock.outages)
+        return decide(state, Expire(), now, self._rng, outages)

@@ -9,7 +9,7 @@ from random import SystemRandom
 from typing import NamedTuple
 
 from salvo.server.caller import Caller
-from salvo.server.engine.clock import FOR_BOTS, FOR_PEOPLE, TimeControl, TimeoutPolicy
+from salvo.server.engine.clock import FOR_BOTS, FOR_PEOPLE, Outages, TimeControl, TimeoutPolicy
 from salvo.server.engine.commands import Accept
 from salvo.server.engine.decide import Events, decide
 from salvo.server.engine.events import Created, Event
@@ -18,7 +18,6 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.rules import Rules
 from salvo.server.matches.admission import Admission
 from salvo.server.matches.cached import Ask, CachedMatch
-from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.commits import Commits, no_events
 from salvo.server.matches.filing import Filing
 from salvo.server.matches.ids import Ids
@@ -56,14 +55,12 @@ class Lobby:
         admission: Admission,
         commits: Commits,
         filing: Filing,
-        clock: ServiceClock,
         directory: Directory,
         ids: Ids,
     ) -> None:
         self._admission = admission
         self._commits = commits
         self._filing = filing
-        self._clock = clock
         self._directory = directory
         self._ids = ids
 
@@ -90,7 +87,7 @@ class Lobby:
             private=proposal.private,
         )
 
-        def ask(state: Match | None, now: int) -> Events:
+        def ask(state: Match | None, now: int, outages: Outages) -> Events:
             if state is None:
                 return (Event(now, terms),)
             if (state.terms.rules, state.terms.time_control) != (terms.rules, terms.time_control) or (
@@ -106,12 +103,12 @@ class Lobby:
             raise Refusal(Code.BAD_REQUEST, "Give either a match id or an invitation code.")
         match_id = match_id or self._ids.match_of_code(code)
 
-        def ask(state: Match | None, now: int) -> Events:
+        def ask(state: Match | None, now: int, outages: Outages) -> Events:
             if not code:
                 state, _ = seated(state, match_id, caller)
             elif state is None:
                 raise Refusal(Code.NOT_FOUND, "No invitation has this code. It may have expired.")
-            return decide(state, Accept(caller.player.name), now, _RNG, self._clock.outages)
+            return decide(state, Accept(caller.player.name), now, _RNG, outages)
 
         return await self._take_seat(caller, match_id, ask, client, challenging=False)
 
@@ -133,12 +130,12 @@ class Lobby:
             rematch_of=last_id,
         )
 
-        def ask(state: Match | None, now: int) -> Events:
+        def ask(state: Match | None, now: int, outages: Outages) -> Events:
             if state is None:
                 return (Event(now, terms),)
             if state.terms.challenger == seat:
                 return ()
-            return decide(state, Accept(caller.player.name), now, _RNG, self._clock.outages)
+            return decide(state, Accept(caller.player.name), now, _RNG, outages)
 
         return await self._take_seat(caller, match_id, ask, client, challenging=offer.state is None)
 

@@ -4,13 +4,13 @@ from random import SystemRandom
 
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.cell import Cell
+from salvo.server.engine.clock import Outages
 from salvo.server.engine.commands import ConfirmFleet, Fire, Resign, Withdraw
 from salvo.server.engine.decide import Events, decide
 from salvo.server.engine.match import Match, build
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.ship import Fleet
 from salvo.server.matches.cached import Ask
-from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.ids import no_such_match
 
 _RNG = SystemRandom()
@@ -41,43 +41,42 @@ def seated(state: Match | None, match_id: str, caller: Caller) -> tuple[Match, i
     return state, seat
 
 
-class Seats:
-    def __init__(self, clock: ServiceClock) -> None:
-        self._clock = clock
+def fire(caller: Caller, match_id: str, square: str, number: int, arrived: int) -> Ask:
+    try:
+        cell = Cell.parse(square)
+    except ValueError as error:
+        raise Refusal(Code.BAD_SQUARE, str(error)) from None
 
-    def fire(self, caller: Caller, match_id: str, square: str, number: int, arrived: int) -> Ask:
-        try:
-            cell = Cell.parse(square)
-        except ValueError as error:
-            raise Refusal(Code.BAD_SQUARE, str(error)) from None
+    def ask(state: Match | None, now: int, outages: Outages) -> Events:
+        match, seat = seated(state, match_id, caller)
+        waited = now - arrived if now - arrived > _CREDITED_WAIT_MS else 0
+        return decide(match, build(Fire, (seat, cell, number, waited)), now, _RNG, outages)
 
-        def ask(state: Match | None, now: int) -> Events:
-            match, seat = seated(state, match_id, caller)
-            waited = now - arrived if now - arrived > _CREDITED_WAIT_MS else 0
-            return decide(match, build(Fire, (seat, cell, number, waited)), now, _RNG, self._clock.outages)
+    return ask
 
-        return ask
 
-    def confirm_fleet(self, caller: Caller, match_id: str, fleet: Fleet) -> Ask:
-        def ask(state: Match | None, now: int) -> Events:
-            match, seat = seated(state, match_id, caller)
-            return decide(match, ConfirmFleet(seat, fleet), now, _RNG, self._clock.outages)
+def confirm_fleet(caller: Caller, match_id: str, fleet: Fleet) -> Ask:
+    def ask(state: Match | None, now: int, outages: Outages) -> Events:
+        match, seat = seated(state, match_id, caller)
+        return decide(match, ConfirmFleet(seat, fleet), now, _RNG, outages)
 
-        return ask
+    return ask
 
-    def resign(self, caller: Caller, match_id: str) -> Ask:
-        def ask(state: Match | None, now: int) -> Events:
-            match, seat = seated(state, match_id, caller)
-            return decide(match, Resign(seat), now, _RNG)
 
-        return ask
+def resign(caller: Caller, match_id: str) -> Ask:
+    def ask(state: Match | None, now: int, outages: Outages) -> Events:
+        match, seat = seated(state, match_id, caller)
+        return decide(match, Resign(seat), now, _RNG)
 
-    def withdraw(self, caller: Caller, match_id: str, *, as_challenger: bool) -> Ask:
-        def ask(state: Match | None, now: int) -> Events:
-            match, seat = seated(state, match_id, caller)
-            if as_challenger != (seat == match.terms.challenger):
-                advice = "to you; decline it" if as_challenger else "your own; cancel it"
-                raise Refusal(Code.FORBIDDEN, f"This challenge is {advice} instead.")
-            return decide(match, Withdraw(seat), now, _RNG)
+    return ask
 
-        return ask
+
+def withdraw(caller: Caller, match_id: str, *, as_challenger: bool) -> Ask:
+    def ask(state: Match | None, now: int, outages: Outages) -> Events:
+        match, seat = seated(state, match_id, caller)
+        if as_challenger != (seat == match.terms.challenger):
+            advice = "to you; decline it" if as_challenger else "your own; cancel it"
+            raise Refusal(Code.FORBIDDEN, f"This challenge is {advice} instead.")
+        return decide(match, Withdraw(seat), now, _RNG)
+
+    return ask

@@ -15,11 +15,11 @@ from salvo.server.caller import Caller, Scope
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.rules import PRESETS
+from salvo.server.matches import seats
 from salvo.server.matches.cached import CachedMatch
 from salvo.server.matches.commits import no_events
 from salvo.server.matches.lobby import Proposal
 from salvo.server.matches.reading import summary
-from salvo.server.matches.seats import visible
 from salvo.server.replica import Replica
 from salvo.v1 import matches_pb2 as pb
 
@@ -30,7 +30,6 @@ class MatchService:
         self._replica = replica
         self._streams = streams
         self._commits = replica.commits
-        self._seats = replica.seats
         self._on_stream: dict[str, Unary] = {
             "challenge": self.Challenge,
             "accept": self.Accept,
@@ -67,15 +66,13 @@ class MatchService:
         self, caller: Caller, request: pb.DeclineRequest, client: str = ""
     ) -> pb.DeclineResponse:
         await self._commits.do(
-            request.match_id, self._seats.withdraw(caller, request.match_id, as_challenger=False)
+            request.match_id, seats.withdraw(caller, request.match_id, as_challenger=False)
         )
         return pb.DeclineResponse()
 
     @allow(Scope.PLAY)
     async def Cancel(self, caller: Caller, request: pb.CancelRequest, client: str = "") -> pb.CancelResponse:
-        await self._commits.do(
-            request.match_id, self._seats.withdraw(caller, request.match_id, as_challenger=True)
-        )
+        await self._commits.do(request.match_id, seats.withdraw(caller, request.match_id, as_challenger=True))
         await self._replica.filing.done(request.match_id)
         return pb.CancelResponse()
 
@@ -86,12 +83,12 @@ class MatchService:
         rules = rules_of(request.rules)
         if request.match_id:
             cached = await self._commits.do(request.match_id, no_events)
-            rules = visible(cached.state, cached.id, caller)[0].terms.rules
+            rules = seats.visible(cached.state, cached.id, caller)[0].terms.rules
         return pb.DrawFleetResponse(fleet=encode_fleet(random_fleet(rules, SystemRandom())))
 
     @allow(Scope.PLAY)
     async def ConfirmFleet(self, caller: Caller, request: pb.ConfirmFleetRequest) -> pb.ConfirmFleetResponse:
-        ask = self._seats.confirm_fleet(caller, request.match_id, fleet_of(request.fleet))
+        ask = seats.confirm_fleet(caller, request.match_id, fleet_of(request.fleet))
         await self._commits.do(request.match_id, ask)
         return pb.ConfirmFleetResponse()
 
@@ -107,13 +104,13 @@ class MatchService:
                 done.set_exception(refusal)
 
         arrived = self._replica.clock.now()
-        ask = self._seats.fire(caller, request.match_id, request.at, request.shot_number, arrived)
+        ask = seats.fire(caller, request.match_id, request.at, request.shot_number, arrived)
         self._commits.submit(request.match_id, ask, answer)
         return await done
 
     @allow(Scope.PLAY)
     async def Resign(self, caller: Caller, request: pb.ResignRequest) -> pb.ResignResponse:
-        await self._commits.do(request.match_id, self._seats.resign(caller, request.match_id))
+        await self._commits.do(request.match_id, seats.resign(caller, request.match_id))
         await self._replica.filing.done(request.match_id)
         return pb.ResignResponse()
 
