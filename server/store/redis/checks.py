@@ -64,6 +64,8 @@ async def _weaknesses(store: Store, node: Node) -> list[str]:
 def _weak_settings(settings: dict[str, bytes]) -> Iterator[str]:
     for name, (needed, loss) in _NEEDED.items():
         if name in settings and (value := settings[name].decode()) != needed:
+            if value.startswith("allkeys-"):
+                loss = "A full store deletes matches, accounts, tokens and ratings."
             yield f"{name} is {value}. {loss} Set it to {needed}."
     if hidden := [f"{name} is {needed}" for name, (needed, _) in _NEEDED.items() if name not in settings]:
         yield f"The store does not show its settings. Make sure that {', '.join(hidden)}."

@@ -20,7 +20,7 @@ from redis.exceptions import RedisError
 from salvo.server.engine.refusal import Refusal
 from salvo.server.store import keys
 from salvo.server.store.redis.link import ANSWER_SECONDS, Argument, Link, unavailable
-from salvo.server.store.redis.topology import Node, Topology
+from salvo.server.store.redis.topology import Node, Topology, explain
 
 _log = structlog.get_logger()
 _RECONNECT_SECONDS = 0.1
@@ -111,7 +111,7 @@ class Store:
             ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             ended.pop().result()
         except (RedisError, OSError, Refusal) as failure:
-            self._note(str(failure) or "the store does not answer")
+            self._note(explain(failure))
             if links and not self._links:
                 self.topology.doubt()
         finally:

@@ -5,6 +5,7 @@ A password in the URL goes to the store and never into a message.
 
 import asyncio
 import re
+import ssl
 from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlencode
@@ -27,7 +28,11 @@ _FORMS = (
     " Percent-encode a password."
 )
 _OPTIONS = {"db", "ssl_ca_certs", "ssl_certfile", "ssl_keyfile", "ssl_cert_reqs", "ssl_check_hostname"}
-_OPTIONS |= {"username", "password", "sentinel_username", "sentinel_password"}
+_OPTIONS |= {"username", "password", "sentinel_username", "sentinel_password", "ssl_exclude_verify_flags"}
+_STRICT = "VERIFY_X509_STRICT"
+_RELAXED = f"ssl_exclude_verify_flags={_STRICT}"
+# OpenSSL 3's codes for the strict checks: X509_V_ERR_PATHLEN_INVALID_FOR_NON_CA to EC_KEY_EXPLICIT_PARAMS.
+_STRICT_FAILURES = range(80, 95)
 _ASK_SECONDS = 0.5
 
 
@@ -51,6 +56,8 @@ class Topology:
             )
         if parts["scheme"] != "rediss" and any(option.startswith("ssl_") for option in query):
             raise ValueError("The store's URL has an ssl_ option, so it must start with rediss.")
+        if query.get("ssl_exclude_verify_flags", _STRICT) != _STRICT:
+            raise ValueError(f"The store's URL can leave out only one check, with {_RELAXED}.")
         self.shown = f"{parts['scheme']}{parts['kind'] or ''}://{parts['hosts']}{parts['path']}"
         self.clustered = parts["kind"] == "+cluster"
         self._sentinel_login = {key: query.pop(f"sentinel_{key}", None) for key in ("username", "password")}
@@ -158,6 +165,17 @@ class Topology:
 def fields(answer: list[Any]) -> dict[str, Any]:
     """An answer in which names and values take turns."""
     return {name.decode(): value for name, value in zip(answer[::2], answer[1::2], strict=True)}
+
+
+def explain(failure: BaseException) -> str:
+    """Why the store cannot be used, with the remedy where the failure's own words do not lead to it."""
+    cause = failure.__context__
+    if isinstance(cause, ssl.SSLCertVerificationError) and cause.verify_code in _STRICT_FAILURES:
+        return (
+            f"{failure} Python checks the form of certificates strictly. Make the certificate again, "
+            f"or add {_RELAXED} to the store's URL, which keeps every other check."
+        )
+    return str(failure) or "the store does not answer"
 
 
 async def hang_up(connection: AbstractConnection) -> None:

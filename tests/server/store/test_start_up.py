@@ -122,3 +122,27 @@ def test_a_faulty_url_is_refused_without_its_password(url):
 def test_an_at_sign_in_an_option_is_not_taken_for_a_login():
     url = "redis+sentinel://one,two/name?sentinel_password=a@hunter2"
     assert Topology(url).shown == "redis+sentinel://one,two/name"
+
+
+async def test_a_sentinel_user_needs_one_command_which_counts_as_dangerous(tmp_path, connect):
+    with back_end("redis-sentinel", tmp_path) as store:
+        for node in store.sentinels:
+            node.ask("ACL", "SETUSER", "tame", "on", ">pw", "+@all", "-@dangerous")
+            node.ask("ACL", "SETUSER", "least", "on", ">pw", "+sentinel|get-master-addr-by-name")
+        tame = await connect(f"{store.url}?sentinel_username=tame&sentinel_password=pw")
+        least = await connect(f"{store.url}?sentinel_username=least&sentinel_password=pw")
+        await until(lambda: "sentinel|get-master-addr-by-name" in tame.trouble)
+        await until(least.up.is_set)
+
+
+async def test_a_policy_that_evicts_any_key_is_said_to_delete_tokens_and_does(single, connect):
+    (primary,) = single.primaries()
+    with LocalReplica(redis=single.url, house=False) as replica:
+        await Wire.new(replica.address)
+    lasting = {key for key in primary.scan_iter() if primary.ttl(key) == -1}
+    assert any(b"token" in key for key in lasting)
+    for policy, left in (("volatile-lru", lasting), ("allkeys-lru", set())):
+        primary.config_set("maxmemory-policy", policy, "maxmemory", 1)
+        await until(lambda left=left: set(primary.keys()) == left)
+        ((_, cause),) = await warnings(await connect(single.url))
+        assert ("tokens" in cause) == (not left)
