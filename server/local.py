@@ -10,7 +10,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import IO, Self
 
-from salvo._child import child_process, environment_without_settings
+from salvo._child import child_process, environment_without_settings, module_command
 from salvo.server.engine.refusal import Code, Refusal
 
 _START_SECONDS = 300  # Long enough to install a store.
@@ -20,8 +20,7 @@ def replica_process(
     *flags: str, stdout: IO[bytes] | int, stderr: IO[bytes] | int, python: str = sys.executable
 ) -> AbstractContextManager[subprocess.Popen[bytes]]:
     """`salvo serve` for the length of a block. Its flags alone configure it."""
-    # With -P, a file in the working folder cannot take the place of a module.
-    command = [python, "-P", "-m", "salvo.cli", "serve", *flags]
+    command = module_command("salvo.cli", "serve", *flags, python=python)
     return child_process(command, env=environment_without_settings(), stdout=stdout, stderr=stderr)
 
 

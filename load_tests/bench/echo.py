@@ -6,7 +6,6 @@ It runs on the same event loop as a replica, so the ratios compare the work and 
 import asyncio
 import statistics
 import subprocess
-import sys
 import time
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ import grpc
 import psutil
 import uvloop
 
-from salvo._child import child_process
+from salvo._child import child_process, module_command
 from salvo.load.bench.machine import cpu_seconds
 from salvo.sdk._connection.channel import open_channel
 from salvo.v1.matches_pb2 import FireRequest
@@ -31,7 +30,7 @@ class Echo(NamedTuple):
 
 async def measure_echo() -> Echo:
     """The server's CPU for a call among many at once, and the median round trip of a call alone."""
-    with child_process([sys.executable, "-m", __name__], stdout=subprocess.PIPE) as child:
+    with child_process(module_command(__name__), stdout=subprocess.PIPE) as child:
         assert child.stdout is not None
         address = f"127.0.0.1:{int(child.stdout.readline())}"
         async with open_channel(address) as channel:

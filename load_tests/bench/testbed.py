@@ -7,7 +7,6 @@ import asyncio
 import json
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import ExitStack, suppress
@@ -17,7 +16,7 @@ from typing import NamedTuple, Self
 import psutil
 import redis
 
-from salvo._child import child_process, environment_without_settings
+from salvo._child import child_process, environment_without_settings, module_command
 from salvo.load.bench.machine import cpu_seconds
 from salvo.load.bench.service import sign_up
 from salvo.load.stores import StoreGroup
@@ -107,15 +106,7 @@ class Testbed:
 
     def play(self, load: LoadOptions) -> MeasuredRun:
         addresses = ",".join(server.address for server in self._servers)
-        command = [
-            sys.executable,
-            "-m",
-            "salvo.cli",
-            "load",
-            f"--server={addresses}",
-            "--json",
-            *load.flags(),
-        ]
+        command = module_command("salvo.cli", "load", f"--server={addresses}", "--json", *load.flags())
         environment = environment_without_settings()
         samples, start, before = [], time.monotonic(), self._cpu()
         with (

@@ -14,7 +14,7 @@ from typing import Any
 
 import uvloop
 
-from salvo._child import child_process
+from salvo._child import child_process, module_command
 from salvo.load.generator.groups import LoadTarget
 from salvo.load.generator.plan import Plan
 from salvo.load.generator.share import LoadShare, Order
@@ -64,7 +64,7 @@ class ShareProcess:
 @asynccontextmanager
 async def worker(target: LoadTarget, plan: Plan, tally: LoadTally) -> AsyncIterator[ShareProcess]:
     ours, theirs = socket.socketpair()
-    with ours, theirs, child_process([sys.executable, "-m", __name__], stdout=theirs.fileno()):
+    with ours, theirs, child_process(module_command(__name__), stdout=theirs.fileno()):
         theirs.close()
         reader, writer = await asyncio.open_connection(sock=ours)
         with closing(writer):

@@ -1,5 +1,6 @@
 """One Redis or Valkey process, which keeps its port and its files when it is killed and started again."""
 
+import os
 import secrets
 import socket
 import subprocess
@@ -88,9 +89,10 @@ class StoreProcess:
             settings.write_text("\n".join(self._lines) + "\n")
             self._lines = []
         binary, *flags = self._command
+        environment = {**os.environ, "LC_ALL": "C"}  # A store exits under a locale that is not installed.
         with (self._folder / "node.log").open("ab") as log:
             self.process: subprocess.Popen[bytes] = self._stack.enter_context(
-                child_process([binary, str(settings), *flags], stdout=log, stderr=log)
+                child_process([binary, str(settings), *flags], env=environment, stdout=log, stderr=log)
             )
         self._stack.callback(self.kill)
 

@@ -8,6 +8,7 @@ exec, so starting a child is safe after gRPC has started.
 import fcntl
 import os
 import subprocess
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import IO
@@ -31,6 +32,11 @@ exec "$@" 3<&-
 """
 
 _Output = IO[bytes] | IO[str] | int | None
+
+
+def module_command(module: str, *arguments: str, python: str = sys.executable) -> list[str]:
+    """The command that runs `module`. With -P, no file in the working folder can take a module's place."""
+    return [python, "-P", "-m", module, *arguments]
 
 
 def environment_without_settings() -> dict[str, str]:
