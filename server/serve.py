@@ -18,10 +18,11 @@ from salvo.server.api.services import Services
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.house import run_house
 from salvo.server.logging_setup import configure_logging
+from salvo.server.open_files import most_connections, raise_file_limit
 from salvo.server.probes import Probes
 from salvo.server.replica import Replica
 from salvo.server.settings import Settings
-from salvo.server.store.local.private import address_file, private_store
+from salvo.server.store.local.private import PrivateStore, address_file
 from salvo.server.store.redis.checks import check_store
 from salvo.server.store.redis.connection import Store
 from salvo.server.vitals import Vitals
@@ -33,28 +34,33 @@ _CONNECT_SECONDS = 5
 def serve(settings: Settings, house_bots: Sequence[str]) -> None:
     """Serve until SIGTERM or SIGINT."""
     configure_logging(settings.log_level)
+    raise_file_limit()
     with ExitStack() as stack:
-        url = (
-            settings.redis.get_secret_value()
-            if settings.redis
-            else stack.enter_context(private_store(settings.data_dir))
-        )
+        if settings.redis:
+            private, url = None, settings.redis.get_secret_value()
+        else:
+            private = stack.enter_context(PrivateStore(settings.data_dir))
+            url = private.url
         store = Store(url, settings.wait_replicas)
         try:
             stack.enter_context(asyncio.Runner(loop_factory=uvloop.new_event_loop)).run(
-                _serve(settings, store, house_bots)
+                _serve(settings, store, private, house_bots)
             )
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
 
 
-async def _serve(settings: Settings, store: Store, house_bots: Sequence[str]) -> None:
+async def _serve(
+    settings: Settings, store: Store, private: PrivateStore | None, house_bots: Sequence[str]
+) -> None:
     stopping, probes = asyncio.Event(), Probes()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     with probes.served(settings.metrics) as metrics_address:
         async with asyncio.TaskGroup() as tasks:
             running = [tasks.create_task(probes.watch_loop()), tasks.create_task(store.keep_connected())]
+            if private:
+                running.append(tasks.create_task(private.keep_running()))
             async with _soon_or_never(store):
                 await check_store(store)
                 await store.up.wait()
@@ -77,7 +83,13 @@ async def _serve(settings: Settings, store: Store, house_bots: Sequence[str]) ->
             defer_other_threads()
             if settings.local_mode:
                 _log.info("local mode: every local caller is trusted; behind a proxy, choose --registration")
-            _log.info("serving", listen=address, metrics=metrics_address, store=store.topology.shown)
+            _log.info(
+                "serving",
+                listen=address,
+                metrics=metrics_address,
+                store=store.topology.shown,
+                most_connections=most_connections(),
+            )
             await stopping.wait()
             readiness.cancel()
             probes.unready = "stopping"

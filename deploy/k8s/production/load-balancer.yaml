@@ -5,7 +5,7 @@ metadata:
   name: salvo-public
 spec:
   type: LoadBalancer
-  # Keeps each caller's address, by which registrations are limited.
+  # Keeps each caller's address, by which registrations are limited, unless the balancer is a proxy.
   externalTrafficPolicy: Local
   selector: { app.kubernetes.io/name: salvo }
   ports:
