@@ -8,12 +8,10 @@ import math
 from collections import Counter
 from typing import Any, NamedTuple
 
-from hdrh.histogram import HdrHistogram
-
+from salvo.load.generator.histogram import DurationHistogram
 from salvo.load.generator.timeline import Timeline
 from salvo.server.engine.refusal import Refusal
 
-_LONGEST_MICROSECONDS = 3_600_000_000
 _SUMS = (
     *("shots", "measured_shots", "shots_owed", "matches_begun", "matches_finished", "matches_resigned"),
     *("live", "reconnects", "events_watched", "cpu_seconds"),
@@ -28,7 +26,7 @@ class TallyGain(NamedTuple):
     sums: dict[str, float]
     errors: Counter[str]
     refusals: dict[str, str]
-    histograms: dict[str, bytes]
+    histograms: dict[str, DurationHistogram]
     abandoned: bool
 
 
@@ -47,7 +45,7 @@ class LoadTally:
         self.workers = 1
         self.limited = self.abandoned = False
         self.timeline = Timeline()
-        self._histograms = {name: _histogram() for name in ("window", "recent", "lag")}
+        self._histograms = {name: DurationHistogram() for name in ("window", "recent", "lag")}
         self._told: dict[str, float] = dict.fromkeys(_SUMS, 0)
 
     def count_shots(self, count: int, fired_at: float, now: float) -> None:
@@ -57,10 +55,9 @@ class LoadTally:
         self.count_waits(count, fired_at, now)
 
     def count_waits(self, count: int, since: float, now: float) -> None:
-        microseconds = _microseconds(now - since)
-        self._histograms["recent"].record_value(microseconds, count)
+        self._histograms["recent"].record(now - since, count)
         if self.opens <= since < self.closes:
-            self._histograms["window"].record_value(microseconds, count)
+            self._histograms["window"].record(now - since, count)
 
     def count_refusal(self, refusal: Refusal) -> None:
         self.errors[refusal.code] += 1
@@ -70,28 +67,27 @@ class LoadTally:
         """Note the generator's own work, and how late one of its timers ran."""
         if self.opens <= now < self.closes:
             self.cpu_seconds += cpu_seconds
-            self._histograms["lag"].record_value(_microseconds(lag))
+            self._histograms["lag"].record(lag)
 
     def sample(self, at: float) -> None:
         """Add what has happened since the last sample to the timeline."""
-        recent, self._histograms["recent"] = self._histograms["recent"], _histogram()
-        p50, p99 = _milliseconds(recent, 50), _milliseconds(recent, 99)
+        recent, self._histograms["recent"] = self._histograms["recent"], DurationHistogram()
+        p50, p99 = recent.milliseconds(50), recent.milliseconds(99)
         self.timeline.add(at, self.shots, self.errors.total(), self.live, p50, p99)
 
     def tell(self) -> TallyGain:
         sums = {name: getattr(self, name) - told for name, told in self._told.items()}
         self._told = {name: getattr(self, name) for name in _SUMS}
-        filled = {name: each for name, each in self._histograms.items() if each.get_total_count()}
-        self._histograms.update({name: _histogram() for name in filled})
+        filled = {name: each for name, each in self._histograms.items() if each}
+        self._histograms.update({name: DurationHistogram() for name in filled})
         errors, self.errors = self.errors, Counter()
-        encoded = {name: each.encode() for name, each in filled.items()}
-        return TallyGain(sums, errors, self.refusals, encoded, self.abandoned)
+        return TallyGain(sums, errors, self.refusals, filled, self.abandoned)
 
     def hear(self, news: TallyGain) -> None:
         for name, gain in news.sums.items():
             setattr(self, name, getattr(self, name) + gain)
-        for name, encoded in news.histograms.items():
-            self._histograms[name].decode_and_add(encoded)
+        for name, histogram in news.histograms.items():
+            self._histograms[name].update(histogram)
         self.errors += news.errors
         self.refusals |= news.refusals
         self.abandoned |= news.abandoned
@@ -102,13 +98,13 @@ class LoadTally:
         return self.measured_shots / self.seconds if self.seconds else 0.0
 
     def latency_ms(self, percentile: float) -> float:
-        return _milliseconds(self._histograms["window"], percentile)
+        return self._histograms["window"].milliseconds(percentile)
 
     def bottleneck(self) -> str:
         """Why the figures describe the generator rather than the server; empty if they do not."""
         if (busy := self._busy()) > _BUSY:
             return f"each of its processes was busy {min(busy, 1):.0%} of the time"
-        lag = _milliseconds(self._histograms["lag"], 99)
+        lag = self._histograms["lag"].milliseconds(99)
         if lag > max(_NOTICEABLE_LAG_MS, self.latency_ms(99) / 2):
             return f"its own timers ran {lag:,.0f} ms late at p99"
         return ""
@@ -135,15 +131,3 @@ class LoadTally:
 
     def _busy(self) -> float:
         return self.cpu_seconds / self.seconds / self.workers if self.seconds else 0.0
-
-
-def _histogram() -> HdrHistogram:
-    return HdrHistogram(1, _LONGEST_MICROSECONDS, 3)
-
-
-def _microseconds(seconds: float) -> int:
-    return min(max(round(seconds * 1e6), 1), _LONGEST_MICROSECONDS)
-
-
-def _milliseconds(histogram: HdrHistogram, percentile: float) -> float:
-    return float(histogram.get_value_at_percentile(percentile)) / 1000 if histogram.get_total_count() else 0.0

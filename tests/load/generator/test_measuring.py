@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from salvo.load.generator.histogram import DurationHistogram
 from salvo.load.generator.pace import FixedRatePace, ThinkingPace
 from salvo.load.generator.plan import Plan
 from salvo.load.generator.search import most_matches
@@ -62,6 +63,18 @@ def test_latency_is_measured_for_shots_that_left_in_the_window_and_speed_for_tho
         tally.count_shots(10, fired_at, landed_at)
     assert (tally.shots, tally.shots_per_second) == (40, 1)
     assert (tally.latency_ms(50), tally.latency_ms(100)) == pytest.approx((500, 3000), rel=0.01)
+
+
+@pytest.mark.parametrize("scale", [1e-4, 1e-2, 1, 100])
+def test_percentiles_are_right_to_three_digits_and_never_too_low(scale):
+    rng, histogram = random.Random(1), DurationHistogram()
+    microseconds = sorted(1 + round(rng.expovariate(1 / scale) * 1e6) for _ in range(20_000))
+    for each in microseconds:
+        histogram.record(each / 1e6)
+    for percentile in (50, 90, 99, 99.9, 100):
+        exact = microseconds[round(percentile * 200) - 1] / 1000
+        assert exact <= histogram.milliseconds(percentile) < exact * 1.001
+    assert len(histogram) < 10_000
 
 
 def test_workers_histograms_are_merged_rather_than_averaged():
