@@ -3,6 +3,7 @@ FROM python:3.13 AS build
 WORKDIR /build
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY src src
+COPY proto proto
 COPY server server
 COPY clients clients
 COPY load_tests load_tests

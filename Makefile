@@ -31,6 +31,7 @@ test-upgrade: .venv/has-test store
 test-ops: .venv/has-test
 	@scripts/ensure-tools ops
 	@scripts/ensure-prometheus
+	@$(BIN)/pip install --quiet --disable-pip-version-check uv
 	@PATH="$$PATH:$(CURDIR)/.tools/bin" $(BIN)/pytest -q ops_tests
 
 bench: .venv/has-salvo store

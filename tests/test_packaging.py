@@ -62,6 +62,20 @@ def test_the_wheel_holds_every_source_file_under_one_package(wheel):
     assert {name.partition("/")[0] for name in names} == {"salvo"}
 
 
+def test_the_wheel_holds_the_proto_files_where_they_import_each_other(wheel):
+    protos = {str(file.relative_to(ROOT / "proto")) for file in (ROOT / "proto").rglob("*.proto")}
+    assert "salvo/v1/matches.proto" in protos
+    assert protos <= set(wheel.namelist())
+
+
+def test_on_windows_the_command_says_one_line_that_names_wsl():
+    windows = "import runpy, sys; sys.platform = 'win32'; sys.modules['fcntl'] = None"
+    script = f"{windows}; runpy.run_module('salvo.cli')"
+    done = subprocess.run([sys.executable, "-c", script, "play"], capture_output=True, text=True)
+    (line,) = done.stderr.splitlines()
+    assert "WSL" in line and done.returncode == 2
+
+
 def test_importing_the_sdk_loads_no_server_library():
     assert not packages_loaded_by("from salvo.sdk import Bot") & {"redis", "prometheus_client"}
 
