@@ -74,7 +74,10 @@ class Registration:
         else:
             player = StoredPlayer(checked_player_name(name), caller.account, person, version)
         most = _PLAYERS_IF_UNLIMITED if caller.unlimited else self._settings.account_players
-        existing = await self._directory.add_player(player, most)
+        # A bot that starts again asks for its player again, and a full store refuses even to try adding it.
+        existing = await self._directory.current_player(name) or await self._directory.add_player(
+            player, most
+        )
         if existing is None:
             return player
         if existing.account != player.account:

@@ -15,6 +15,7 @@ from salvo.server.ladder.standings import Standings
 from salvo.server.matches.arranging import Arranging
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.store.accounts.directory import Directory
+from salvo.server.store.competitions.damage import contained
 from salvo.server.store.competitions.ladders import SeasonId
 from salvo.server.store.competitions.results import FORFEITS_TO_BENCH, Conduct, RatedResult, Results
 from salvo.server.store.competitions.tickets import Arrangement, Tickets
@@ -72,14 +73,13 @@ class Games:
         terms, outcome = match.terms, match.outcome
         if not (terms.rated and terms.competition.startswith("ladder:") and isinstance(outcome, Ended)):
             return
-        game = await self._tickets.live(terms.id)
+        game, season = await self._tickets.live(terms.id), SeasonId.parse(terms.competition)
         if outcome.winner is not None:
             players = [await self._directory.player(name) for name in terms.players]
             owners = [
                 player.account if player else name
                 for player, name in zip(players, terms.players, strict=True)
             ]
-            season = SeasonId.parse(terms.competition)
             result = RatedResult(
                 terms.id,
                 season,
@@ -96,17 +96,35 @@ class Games:
             paired_ms = game.paired_ms if game else ended_ms
             if await self._results.record(result, owners, paired_ms, conduct, self._clock.now()):
                 self._standings.note_change(season)
-        if game:
-            await self._tickets.release(game)
+            else:
+                await self._follow_log(result, outcome)
+        await self._tickets.release(terms.id, season.ladder, terms.players)
+
+    async def _follow_log(self, result: RatedResult, outcome: Ended) -> None:
+        """A failover can lose a match's end and keep its result. The match then goes on to another end."""
+        for kept in await self._results.of([result.match_id]):
+            if (kept.winner, kept.reason) != (result.winner, result.reason):
+                match = await self._arranging.state(result.match_id)
+                if match and match.outcome == outcome:  # Otherwise this is the end that was lost.
+                    await self._results.amend(result)
+                    self._standings.note_change(result.season)
+
+    async def stop(self, match_id: str) -> None:
+        """End a live game as voided, even if its log is damaged."""
+        with contained(f"match {match_id}"):
+            await self.ensure_started(match_id)
+        if await self._arranging.void(match_id) is None and (game := await self._tickets.live(match_id)):
+            await self._tickets.release(match_id, game.season.ladder, game.players)
 
     async def record_finished(self) -> None:
         """Players hear of an end before it is filed. While games are few, what they read next has it."""
 
         async def record(match_id: str) -> None:
-            ends = await self._logs.ends(match_id)
-            latest = events_pb2.Event.FromString(ends[-1] if ends else b"")
-            if latest.HasField("ended") and (match := await self._arranging.state(match_id)):
-                await self.note_over(match, latest.time_ms)
+            with contained(f"match {match_id}"):
+                ends = await self._logs.ends(match_id)
+                latest = events_pb2.Event.FromString(ends[-1] if ends else b"")
+                if latest.HasField("ended") and (match := await self._arranging.state(match_id)):
+                    await self.note_over(match, latest.time_ms)
 
         await asyncio.gather(*map(record, await self._tickets.few_live(_FEW_GAMES)))
 
@@ -117,18 +135,23 @@ class Games:
             self._checked_ms, self._checking = beat.now, in_background(self._check_all(beat.now))
 
     async def _check_all(self, now: int) -> None:
-        await asyncio.gather(*map(self._check, await self._tickets.due(now, _CHECKED_AT_ONCE)))
+        async def check(match_id: str) -> None:
+            with contained(f"match {match_id}"):
+                return await self._check(match_id)
+            await self._tickets.put_off(match_id, now)
+
+        await asyncio.gather(*map(check, await self._tickets.due(now, _CHECKED_AT_ONCE)))
 
     async def _check(self, match_id: str) -> None:
         started, game = await asyncio.gather(
             self._tickets.has_started(match_id), self._tickets.live(match_id)
         )
         if game is None:
-            return
-        if not started:
+            await self._tickets.put_off(match_id, self._clock.now())
+        elif not started:
             await self.start(game)
         elif (match := await self._arranging.state(match_id)) is None:  # A failover has lost its log.
-            await self._tickets.release(game)
+            await self._tickets.release(match_id, game.season.ladder, game.players)
         elif match.outcome is not None:
             await self.note_over(match, self._clock.now())
         else:

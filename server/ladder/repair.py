@@ -11,6 +11,7 @@ from salvo.server.matches.arranging import Arranging
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.ids import no_such_match
 from salvo.server.store.competitions.acts import Act, Acts, checked_reason
+from salvo.server.store.competitions.damage import contained
 from salvo.server.store.competitions.ladders import Ladder, LadderId, Ladders
 from salvo.server.store.competitions.results import RatedResult, Results
 from salvo.server.store.competitions.rulings import Ruling, Rulings
@@ -58,11 +59,16 @@ class Repair:
         # A result is kept before its arrangement is dropped, so in this order a rated match is always found.
         if await self._tickets.live(match_id):
             await self._log(by, "void", match_id, reason)
-            return await self._void_live(match_id)
+            # The mark comes first: if the match ends before it is stopped, its result is not counted.
+            voided = await self._results.void_ahead(match_id)
+            await self._games.stop(match_id)
+            return int(voided)
         if results := await self._results.of([match_id]):
             if not results[0].voided:
                 await self._log(by, "void", match_id, reason)
-            return await self._void_results(results)
+            count = await self._void_results(results)
+            await self._arranging.void(match_id)  # Its log may be damaged, or have lost its end.
+            return count
         return await self._stop_unrated(match_id, by, reason)
 
     async def void_player(self, player: str, by: str, reason: str) -> int:
@@ -73,10 +79,10 @@ class Repair:
         return voided
 
     async def _void_live(self, match_id: str) -> int:
-        """The mark comes first: if the match ends before it is stopped, its result is not counted."""
+        """Once it is marked, a match counts for no one, even if it cannot be stopped."""
         voided = await self._results.void_ahead(match_id)
-        await self._games.ensure_started(match_id)
-        await self._arranging.void(match_id)
+        with contained(f"match {match_id}"):
+            await self._games.stop(match_id)
         return int(voided)
 
     async def _void_results(self, results: Sequence[RatedResult]) -> int:
@@ -86,7 +92,14 @@ class Repair:
         return sum(done)
 
     async def _stop_unrated(self, match_id: str, by: str, reason: str) -> int:
-        match = await self._arranging.state(match_id)
+        try:
+            match = await self._arranging.state(match_id)
+        except Refusal as refusal:
+            if refusal.code is Code.UNAVAILABLE:
+                raise
+            await self._log(by, "void", match_id, reason)  # Its log cannot be read, but can be voided.
+            await self._arranging.void(match_id)
+            return 1
         if match is None:
             raise no_such_match(match_id)
         if live := match.outcome is None:

@@ -10,4 +10,4 @@ async def newest_first(store: Store, key: bytes, size: int, end: int | None) -> 
         end = await store.call(keys.DIRECTORY, "LLEN", key)
     start = max(0, end - size)
     items = await store.call(keys.DIRECTORY, "LRANGE", key, start, end - 1) if end else []
-    return [item.decode() for item in reversed(items)], start
+    return [item.decode(errors="replace") for item in reversed(items)], start

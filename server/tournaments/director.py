@@ -17,6 +17,7 @@ from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.ids import Ids
 from salvo.server.store.accounts.directory import Directory
 from salvo.server.store.competitions.acts import Act, Acts
+from salvo.server.store.competitions.damage import contained
 from salvo.server.store.competitions.rulings import Rulings
 from salvo.server.store.competitions.tournaments import Tournaments
 from salvo.server.store.redis.connection import Store
@@ -107,16 +108,20 @@ class Director:
 
         async def step(series: Series) -> Series:
             if match_id := playing.get(series):
-                if mark := read.results.get(match_id):
+                # A damaged mark is dropped with the others, and then noted again from the match's log.
+                if (mark := read.results.get(match_id, "")) in ("0", "1", VOID):
                     series = series.after(mark)
                 elif tournament.stage is Stage.CANCELLED:
                     # Making it first leaves nothing for a replica that was just about to.
                     await self._begin(tournament, match_id, series)
-                    await self._arranging.void(match_id)
-                    series = series.after(VOID)
+                    with contained(f"match {match_id}"):
+                        await self._arranging.void(match_id)
+                        series = series.after(VOID)
             if tournament.stage is not Stage.RUNNING or series.playing or terms.score(series).finished:
                 return series
-            return await self._call(tournament, series)
+            with contained(f"a series of the tournament {terms.name}"):
+                series = await self._call(tournament, series)
+            return series
 
         schedule = (*schedule[:-1], tuple(await asyncio.gather(*map(step, schedule[-1]))))
         if tournament.stage is Stage.RUNNING:
@@ -152,23 +157,25 @@ class Director:
 
     async def _begin(self, tournament: Tournament, match_id: str, series: Series) -> None:
         terms, names = tournament.terms, [tournament.entrants[seed] for seed in series.players]
-        players = await asyncio.gather(*map(self._directory.current_player, names))
-        versions = [player.version if player else "" for player in players]
-        await self._arranging.start(
-            Created(
-                match_id,
-                rules_named(terms.rules),
-                terms.time_control,
-                (names[0], names[1]),
-                first=series.first(),
-                competition=_COMPETITION + terms.name,
-                versions=(versions[0], versions[1]),
+        with contained(f"match {match_id}"):
+            players = await asyncio.gather(*map(self._directory.current_player, names))
+            versions = [player.version if player else "" for player in players]
+            await self._arranging.start(
+                Created(
+                    match_id,
+                    rules_named(terms.rules),
+                    terms.time_control,
+                    (names[0], names[1]),
+                    first=series.first(),
+                    competition=_COMPETITION + terms.name,
+                    versions=(versions[0], versions[1]),
+                )
             )
-        )
 
     async def _mend(self, tournament: Tournament, match_id: str, series: Series) -> None:
         """A replica can die before it makes a match, and a failover can lose a match or its result."""
-        if match := await self._arranging.state(match_id):
-            await self.note_result(match)
-        else:
-            await self._begin(tournament, match_id, series)
+        with contained(f"match {match_id}"):
+            if match := await self._arranging.state(match_id):
+                await self.note_result(match)
+            else:
+                await self._begin(tournament, match_id, series)

@@ -38,7 +38,7 @@ class TournamentRequests:
             now = self._clock.now()
             if terms.starts_ms and not now < terms.starts_ms < now + 366 * _DAY_MS:
                 raise Refusal(Code.BAD_REQUEST, "The start time must be in the future, and within a year.")
-            await self._acts.add(Act(now, by, "create_tournament", terms.name, ""))
+            await self._acts.add(Act(now, by, "create_tournament", terms.name, ""), needs_room=True)
             if not await self._storage.add(Tournament(terms, now), _MOST_UNFINISHED):
                 raise Refusal(
                     Code.LIMIT_REACHED,

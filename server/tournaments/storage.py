@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 
 from salvo.server.engine.clock import TimeControl, TimeoutPolicy
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.store.competitions.damage import contained, decoding
 from salvo.server.store.competitions.tournaments import NEVER, Tournaments
 from salvo.server.tournaments.series import Series
 from salvo.server.tournaments.tournament import Format, Round, Schedule, Stage, Terms, Tournament
@@ -38,7 +39,8 @@ class TournamentStorage:
 
     async def find(self, name: str) -> Tournament | None:
         head = await self._stored.head(name)
-        return _tournament(head) if head else None
+        with decoding(f"the tournament {name}"):
+            return _tournament(head) if head else None
 
     async def get(self, name: str) -> Tournament:
         if tournament := await self.find(name):
@@ -46,16 +48,22 @@ class TournamentStorage:
         raise _unknown(name)
 
     async def page(self, size: int, end: int | None) -> tuple[list[Tournament], int]:
-        heads, older = await self._stored.page(size, end)
-        return [_tournament(head) for head in heads], older
+        async def readable(name: str) -> Tournament | None:
+            with contained(f"the tournament {name}"):
+                return await self.get(name)
+            return None
+
+        names, older = await self._stored.names(size, end)
+        return [each for each in await asyncio.gather(*map(readable, names)) if each], older
 
     async def read(self, name: str) -> SavedTournament:
         found = await self._stored.read(name)
         if found is None:
             raise _unknown(name)
-        return SavedTournament(
-            _tournament(found.head), tuple(map(_round, found.rounds)), found.revision, found.results
-        )
+        with decoding(f"the tournament {name}"):
+            return SavedTournament(
+                _tournament(found.head), tuple(map(_round, found.rounds)), found.revision, found.results
+            )
 
     async def add(self, tournament: Tournament, most: int) -> bool:
         terms = tournament.terms

@@ -13,6 +13,7 @@ from salvo.server.store.accounts.grants import Grant
 from salvo.server.store.accounts.invitations import invitation_id
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.link import Argument
+from salvo.server.store.redis.overdraft import write_even_if_full
 from salvo.server.store.redis.scripts import named_script, script
 
 _ADD_ACCOUNT = named_script(__name__, "add_account")
@@ -115,7 +116,12 @@ class Directory:
         return None if answer == 1 else StoredPlayer(**json.loads(answer))
 
     async def save_player(self, player: StoredPlayer) -> None:
-        await self._store.call(
-            keys.DIRECTORY, "HSET", keys.PLAYERS, player.name.lower(), json.dumps(player._asdict())
+        await write_even_if_full(
+            self._store,
+            keys.DIRECTORY,
+            "HSET",
+            keys.PLAYERS,
+            player.name.lower(),
+            json.dumps(player._asdict()),
         )
         self._remembered.pop(player.name.lower(), None)

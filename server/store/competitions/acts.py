@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
+from salvo.server.store.competitions.damage import if_sound
 from salvo.server.store.lists import newest_first
 from salvo.server.store.redis.connection import Store
+from salvo.server.store.redis.overdraft import write_even_if_full
 
 ACTS = keys.directory("acts")  # list of JSON, oldest first
 LONGEST_REASON = 200
@@ -30,10 +32,21 @@ class Acts:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    async def add(self, act: Act) -> None:
-        """Call this before the act itself, so that nothing is ever done without a trace."""
-        await self._store.call(keys.DIRECTORY, "RPUSH", ACTS, json.dumps(act._asdict()))
+    async def add(self, act: Act, *, needs_room: bool = False) -> None:
+        """Call this before the act itself, so that nothing is ever done without a trace.
+
+        An act that `needs_room` is one that a full store refuses, so there it is not logged either.
+        """
+        command = "RPUSH", ACTS, json.dumps(act._asdict())
+        if needs_room:
+            await self._store.call(keys.DIRECTORY, *command)
+        else:
+            await write_even_if_full(self._store, keys.DIRECTORY, *command)
 
     async def page(self, size: int, end: int | None) -> tuple[list[Act], int]:
         stored, older = await newest_first(self._store, ACTS, size, end)
-        return [Act(**json.loads(act)) for act in stored], older
+        return [act for each in stored if (act := if_sound("an act", _act, each))], older
+
+
+def _act(stored: str) -> Act:
+    return Act(**json.loads(stored))

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from salvo.server.engine.events import Reason
 from salvo.server.store import keys
 from salvo.server.store.competitions.acts import ACTS
+from salvo.server.store.competitions.damage import if_sound
 from salvo.server.store.competitions.ladders import SeasonId, packed, unpacked
 from salvo.server.store.competitions.rulings import RULINGS
 from salvo.server.store.competitions.tables import counted_in
@@ -24,6 +25,7 @@ _CHUNK = 200
 
 _RECORD = named_script(__name__, "ladder_record")
 _VOID = named_script(__name__, "ladder_void")
+_AMEND = named_script(__name__, "ladder_amend")
 _RESULTS = keys.directory("ladders:results")  # hash: match id -> its result
 _VOIDED = keys.directory("ladders:voided")  # set: match ids
 _OF_ALL_SEASONS = {"results": _RESULTS, "voided": _VOIDED}
@@ -70,7 +72,7 @@ class Results:
             script_keys[f"{side}_seasons"] = _seasons(result.players[seat])
             arguments[f"{side}_owner"] = owners[seat]
         arguments |= {
-            "result": packed(str(season), *result[2:-1]),
+            "result": _stored(result),
             "season": str(season),
             "paired": paired_ms,
             "now": now,
@@ -82,6 +84,12 @@ class Results:
         }
         return bool(await self._store.run_named(keys.DIRECTORY, _RECORD, script_keys, arguments))
 
+    async def amend(self, result: RatedResult) -> None:
+        """Put this in the place of the result that is kept for its match."""
+        script_keys, arguments = _counting(result)
+        arguments |= {"result": _stored(result), "seat": result.winner}
+        await self._store.run_named(keys.DIRECTORY, _AMEND, script_keys, arguments)
+
     async def void(self, result: RatedResult) -> bool:
         """False if it was voided before."""
         return bool(await self._store.run_named(keys.DIRECTORY, _VOID, *_counting(result)))
@@ -89,17 +97,18 @@ class Results:
     async def void_ahead(self, match_id: str) -> bool:
         """Void a rated match whose result may have yet to come."""
         done = await self._store.run_named(keys.DIRECTORY, _VOID, _OF_ALL_SEASONS, {"id": match_id})
-        return bool(done) if done >= 0 else await self.void((await self.of([match_id]))[0])
+        return bool(done) if done >= 0 else any([await self.void(each) for each in await self.of([match_id])])
 
     async def of(self, match_ids: Sequence[str]) -> list[RatedResult]:
-        """The results of those of the matches that have one."""
+        """The results of those of the matches that have one that can be read."""
         if not match_ids:
             return []
         found, voided = await asyncio.gather(
             self._store.call(keys.DIRECTORY, "HMGET", _RESULTS, *match_ids),
             self._store.call(keys.DIRECTORY, "SMISMEMBER", _VOIDED, *match_ids),
         )
-        return [_result(*each) for each in zip(match_ids, found, voided, strict=True) if each[1]]
+        kept = (each for each in zip(match_ids, found, voided, strict=True) if each[1])
+        return [result for each in kept if (result := if_sound(f"the result of {each[0]}", _result, *each))]
 
     async def page(
         self, season: SeasonId, player: str, size: int, end: int | None
@@ -123,6 +132,10 @@ class Results:
         for field, games in zip(found[::2], found[1::2], strict=True):
             records.setdefault(field[1:].decode(), [0, 0])[field.startswith(b"-")] = int(games)
         return records
+
+
+def _stored(result: RatedResult) -> str:
+    return packed(str(result.season), *result[2:-1])
 
 
 def _result(match_id: str, stored: bytes, voided: int) -> RatedResult:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from salvo.server.store import keys
+from salvo.server.store.competitions.damage import if_sound
 from salvo.server.store.redis.connection import Store
+from salvo.server.store.redis.overdraft import write_even_if_full
 
 RULINGS = keys.directory("rulings")  # hash: a player's lower-case name -> JSON
 
@@ -22,6 +24,13 @@ class Ruling(NamedTuple):
         return (not self.until_ms or now < self.until_ms) and self.version in (None, version)
 
 
+_DAMAGED = Ruling(False, "The store's record of its ruling is damaged.")
+
+
+def _ruling(stored: bytes) -> Ruling:
+    return Ruling(**json.loads(stored))
+
+
 class Rulings:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -30,12 +39,15 @@ class Rulings:
         if not players:
             return []
         stored = await self._store.call(keys.DIRECTORY, "HMGET", RULINGS, *(name.lower() for name in players))
-        return [each and Ruling(**json.loads(each)) for each in stored]
+        return [
+            each and (if_sound(f"the ruling on {name}", _ruling, each) or _DAMAGED)
+            for name, each in zip(players, stored, strict=True)
+        ]
 
     async def set(self, player: str, ruling: Ruling | None) -> None:
         if ruling is None:
             await self._store.call(keys.DIRECTORY, "HDEL", RULINGS, player.lower())
         else:
-            await self._store.call(
-                keys.DIRECTORY, "HSET", RULINGS, player.lower(), json.dumps(ruling._asdict())
+            await write_even_if_full(
+                self._store, keys.DIRECTORY, "HSET", RULINGS, player.lower(), json.dumps(ruling._asdict())
             )

@@ -14,10 +14,12 @@ from salvo.server.engine.clock import TimeControl, TimeoutPolicy
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
 from salvo.server.store.accounts.directory import StoredPlayer
+from salvo.server.store.competitions.damage import if_sound
 from salvo.server.store.competitions.ladders import LADDERS, Ladder, LadderId, SeasonId, packed, unpacked
 from salvo.server.store.competitions.rulings import RULINGS
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.link import Argument
+from salvo.server.store.redis.overdraft import write_even_if_full
 from salvo.server.store.redis.scripts import named_script, script
 
 LAPSE_MS = 10_000
@@ -26,6 +28,7 @@ _FATE_MS = 3_600_000
 _CANCELLED_MS = 60_000
 _START_WITHIN_MS = 2000
 _CHECK_EVERY_MS = 300_000
+_RETRY_MS = 10_000
 _OPPONENTS_REMEMBERED = 8
 
 _JOIN = script(__name__, "ladder_join")
@@ -84,7 +87,15 @@ class Tickets:
         )
         stored = packed(ticket.request_id, ticket.client, owner, version)
         arguments = name, stored, now, now + LAPSE_MS, version, MOST_VERSIONS if season else 0
-        outcome, *detail = await self._store.run(keys.DIRECTORY, _JOIN, script_keys, arguments)
+        try:
+            outcome, *detail = await self._store.run(keys.DIRECTORY, _JOIN, script_keys, arguments)
+        except Refusal as refusal:
+            # A request that was paired before the store filled up must still learn of its match.
+            if refusal.code is Code.STORE_FULL and (
+                match_id := await self.leave(ladder, name, ticket.request_id, for_good=False)
+            ):
+                return match_id, 0
+            raise
         if outcome == b"versions":
             message = (
                 f"A player has at most {MOST_VERSIONS} versions in a season. Play one that you have used."
@@ -107,13 +118,11 @@ class Tickets:
 
     async def waiting(self, ladder: LadderId, now: int) -> list[Ticket]:
         found = await self._store.run(keys.DIRECTORY, _WAITING, _queue(ladder), (now,))
-        tickets = []
-        for name, stored in zip(found[::2], found[1::2], strict=True):
-            since, rest = stored.split(b" ", 1)
-            request_id, client, owner, version = unpacked(rest)
-            player = StoredPlayer(name.decode(), owner, ladder.people, version)
-            tickets.append(Ticket(player, request_id, client, int(since), stored))
-        return tickets
+        tickets = (
+            if_sound(f"a ticket for {ladder}", _ticket, ladder, name, stored)
+            for name, stored in zip(found[::2], found[1::2], strict=True)
+        )
+        return [ticket for ticket in tickets if ticket]
 
     async def habits(self, ladder: LadderId, players: Sequence[str]) -> list[Habits]:
         live, stored = await asyncio.gather(
@@ -161,22 +170,21 @@ class Tickets:
 
     async def live(self, match_id: str) -> Arrangement | None:
         stored = await self._store.call(keys.DIRECTORY, "HGET", _LIVE, match_id)
-        return _arrangement(match_id, stored) if stored else None
+        return if_sound(f"the arrangement of {match_id}", _arrangement, match_id, stored) if stored else None
 
     async def few_live(self, most: int) -> list[str]:
         """The ids of the live games, or none if there are more than `most`."""
         found = await self._store.call(keys.DIRECTORY, "ZRANGE", _CHECKS, 0, most)
-        return [match_id.decode() for match_id in found] if len(found) <= most else []
+        return [match_id.decode(errors="replace") for match_id in found] if len(found) <= most else []
 
     async def live_of(self, player: str) -> list[str]:
         found, cursor, quoted = set[str](), b"0", json.dumps(player).encode()
         while True:
             cursor, some = await self._store.call(keys.DIRECTORY, "HSCAN", _LIVE, cursor, "COUNT", 500)
             pairs = zip(some[::2], some[1::2], strict=True)
-            games = [
-                _arrangement(match_id.decode(), stored) for match_id, stored in pairs if quoted in stored
-            ]
-            found.update(game.match_id for game in games if player in game.players)
+            ids = [match_id.decode(errors="replace") for match_id, stored in pairs if quoted in stored]
+            games = await asyncio.gather(*map(self.live, ids))
+            found.update(game.match_id for game in games if game and player in game.players)
             if cursor == b"0":
                 return sorted(found)
 
@@ -191,11 +199,24 @@ class Tickets:
     async def due(self, now: int, most: int) -> list[str]:
         """Live games that should have been started by now, or that no one has heard of for long."""
         found = await self._store.call(keys.DIRECTORY, "ZRANGE", _CHECKS, 0, now, "BYSCORE", "LIMIT", 0, most)
-        return [match_id.decode() for match_id in found]
+        return [match_id.decode(errors="replace") for match_id in found]
 
-    async def release(self, game: Arrangement) -> None:
-        script_keys = _LIVE, _CHECKS, _MADE, _playing(game.season.ladder)
-        await self._store.run(keys.DIRECTORY, _RELEASE, script_keys, (game.match_id, *game.players))
+    async def put_off(self, match_id: str, now: int) -> None:
+        """Check a game later, so that those that cannot be checked never crowd out the others."""
+        await write_even_if_full(
+            self._store, keys.DIRECTORY, "ZADD", _CHECKS, "XX", now + _RETRY_MS, match_id
+        )
+
+    async def release(self, match_id: str, ladder: LadderId, players: Sequence[str]) -> None:
+        script_keys = _LIVE, _CHECKS, _MADE, _playing(ladder)
+        await self._store.run(keys.DIRECTORY, _RELEASE, script_keys, (match_id, *players))
+
+
+def _ticket(ladder: LadderId, name: bytes, stored: bytes) -> Ticket:
+    since, rest = stored.split(b" ", 1)
+    request_id, client, owner, version = map(str, unpacked(rest))
+    player = StoredPlayer(name.decode(), owner, ladder.people, version)
+    return Ticket(player, request_id, client, int(since), stored)
 
 
 def _arrangement(match_id: str, stored: bytes) -> Arrangement:

@@ -4,12 +4,12 @@ Its fields are `head`, `round:N`, `revision`, and `result:MATCH` for a game that
 A revision is random, so one that a failover has lost never comes round again.
 """
 
-import asyncio
 import secrets
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from salvo.server.store import keys
+from salvo.server.store.competitions.damage import decoding
 from salvo.server.store.lists import newest_first
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.link import Argument
@@ -42,24 +42,27 @@ class Tournaments:
     async def head(self, name: str) -> bytes:
         return await self._store.call(keys.DIRECTORY, "HGET", _key(name), "head") or b""
 
-    async def page(self, size: int, end: int | None) -> tuple[list[bytes], int]:
-        """The heads of the `size` tournaments before the `end`th, newest first, and how many are older."""
-        names, older = await newest_first(self._store, _NAMES, size, end)
-        return await asyncio.gather(*map(self.head, names)), older
+    async def names(self, size: int, end: int | None) -> tuple[list[str], int]:
+        """The names of the `size` tournaments before the `end`th, newest first, and how many are older."""
+        return await newest_first(self._store, _NAMES, size, end)
 
     async def read(self, name: str) -> StoredParts | None:
         answer = await self._store.call(keys.DIRECTORY, "HGETALL", _key(name))
-        fields = {field.decode(): value for field, value in zip(answer[::2], answer[1::2], strict=True)}
+        fields = {
+            field.decode(errors="replace"): value
+            for field, value in zip(answer[::2], answer[1::2], strict=True)
+        }
         if not fields:
             return None
         count = sum(field.startswith("round:") for field in fields)
         results = {
-            field.removeprefix("result:"): value.decode()
+            field.removeprefix("result:"): value.decode(errors="replace")
             for field, value in fields.items()
             if field.startswith("result:")
         }
-        rounds = [fields[f"round:{index}"] for index in range(count)]
-        return StoredParts(fields["revision"], fields["head"], rounds, results)
+        with decoding(f"the tournament {name}"):
+            rounds = [fields[f"round:{index}"] for index in range(count)]
+            return StoredParts(fields["revision"], fields["head"], rounds, results)
 
     async def add(self, name: str, head: str, due: int, most: int) -> bool:
         """Add it unless its name is taken. False means that too many are unfinished."""
@@ -91,4 +94,4 @@ class Tournaments:
 
     async def claim_due(self, now: int, until: int) -> list[str]:
         names = await self._store.run(keys.DIRECTORY, _CLAIM, (_DUE,), (now, until))
-        return [name.decode() for name in names]
+        return [name.decode(errors="replace") for name in names]

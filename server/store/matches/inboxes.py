@@ -6,8 +6,12 @@ whose match has moved on.
 """
 
 import asyncio
+import random
+import re
 from collections.abc import Collection
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
+
+import structlog
 
 from salvo.server.store import keys
 from salvo.server.store.accounts.directory import StoredPlayer
@@ -21,6 +25,9 @@ _SEATS_TAKEN = script(__name__, "seats_taken")
 _ATTEND = script(__name__, "attend")
 _LEAVE = script(__name__, "leave")
 _TIME_DIGITS = 12
+_ENTRY = re.compile(f"[0-9a-f]{{{_TIME_DIGITS}}}[{keys.ID_ALPHABET}]+".encode())
+_OLD_ENTRIES_CHECKED = 8
+_log = structlog.get_logger()
 
 Standing = Literal["asking", "offered", "playing", "over"]
 
@@ -39,41 +46,54 @@ class Inboxes:
         self._store = store
         self._keep_ms = keep_ms
 
-    def list_match(self, player: StoredPlayer | None, listing: Listing) -> asyncio.Future[Any]:
+    async def list_match(self, player: StoredPlayer | None, listing: Listing) -> None:
         """File a match in a player's lists, or with None in the public ones."""
         match_id, created, over, ended = listing
         arguments: list[Argument] = [_entry(created, match_id)]
         if ended is not None:
             arguments += (_entry(ended, match_id), _entry(max(0, ended - self._keep_ms), ""), self._keep_ms)
+            # The sample is random, since the oldest entries may be those that are kept the longest.
+            arguments += (_OLD_ENTRIES_CHECKED, random.random())
         elif over:
             arguments.append("")
         partition, lists = _lists(player)
-        return self._store.run(partition, _LIST, lists, arguments)
+        if old := await self._store.run(partition, _LIST, lists, arguments):
+            await self._prune(partition, lists[True], old)
 
     async def page(
         self, player: StoredPlayer | None, *, ended: bool, size: int, after: str
     ) -> tuple[list[str], str]:
         """Match ids, newest first, and the entry that the next page comes after."""
         partition, lists = _lists(player)
-        start = f"({after}" if after else "+"
-        found = await self._store.call(
-            partition, "ZREVRANGEBYLEX", lists[ended], start, "-", "LIMIT", 0, size + 1
-        )
-        entries = [entry.decode() for entry in found[:size]]
-        ids = [entry[_TIME_DIGITS:] for entry in entries]
-        logs = [self._store.call(keys.partition_of_match(each), "EXISTS", keys.log(each)) for each in ids]
-        kept = await asyncio.gather(*logs)
-        if lost := [entry for entry, exists in zip(entries, kept, strict=True) if not exists]:
-            await self._store.call(partition, "ZREM", lists[ended], *lost)
-        return ids, entries[-1] if len(found) > size else ""
+        span = f"({after}" if after else "+", "-", "LIMIT", 0, size + 1
+        while True:
+            found = await self._store.call(partition, "ZREVRANGEBYLEX", lists[ended], *span)
+            await self._prune(partition, lists[ended], found[:size])
+            if all(map(_ENTRY.fullmatch, found[:size])):
+                entries = [entry.decode() for entry in found[:size]]
+                return [entry[_TIME_DIGITS:] for entry in entries], entries[-1] if len(found) > size else ""
 
-    def assign(
-        self, player: StoredPlayer, match_id: str, state: Standing, asker: str = ""
-    ) -> asyncio.Future[Any]:
+    async def _prune(self, partition: int, key: bytes, entries: list[bytes]) -> None:
+        """Remove those of the entries that lead to no log."""
+
+        async def has_log(entry: bytes) -> bool:
+            if not _ENTRY.fullmatch(entry):
+                _log.error("damaged entry removed from a list", key=key.decode(), entry=repr(entry[:64]))
+                return False
+            match_id = entry[_TIME_DIGITS:].decode()
+            return bool(
+                await self._store.call(keys.partition_of_match(match_id), "EXISTS", keys.log(match_id))
+            )
+
+        kept = await asyncio.gather(*map(has_log, entries))
+        if lost := [entry for entry, exists in zip(entries, kept, strict=True) if not exists]:
+            await self._store.call(partition, "ZREM", key, *lost)
+
+    async def assign(self, player: StoredPlayer, match_id: str, state: Standing, asker: str = "") -> None:
         partition = keys.partition_of_account(player.account)
         script_keys = (*_attendance(player), *keys.seats_taken(player.account))
         arguments = (match_id, state, player.name, keys.WAKES[partition], asker)
-        return self._store.run(partition, _ASSIGN, script_keys, arguments)
+        await self._store.run(partition, _ASSIGN, script_keys, arguments)
 
     async def seats_taken(self, account: str, besides: str) -> tuple[int, int]:
         """An account's live matches, and how many of them are its open challenges."""

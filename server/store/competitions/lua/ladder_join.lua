@@ -13,7 +13,7 @@ if most ~= '0' and redis.call('SISMEMBER', KEYS[5], version) == 0 then
 end
 local since = now
 if tonumber(redis.call('ZSCORE', KEYS[2], player) or 0) > tonumber(now) then
-  since = string.match(redis.call('HGET', KEYS[1], player), '^%d+')
+  since = string.match(redis.call('HGET', KEYS[1], player) or '', '^%d+') or now
 end
 redis.call('HSET', KEYS[1], player, since .. ' ' .. ticket)
 redis.call('ZADD', KEYS[2], lapses, player)

@@ -8,7 +8,8 @@ local player, request, bar = unpack(ARGV)
 local fate = redis.call('GET', KEYS[3])
 if fate then return fate end
 local ticket = redis.call('HGET', KEYS[1], player)
-if ticket and cjson.decode(string.match(ticket, ' (.*)'))[2] == request then
+local sound, owner = pcall(function() return cjson.decode(string.match(ticket, ' (.*)'))[2] end)
+if not sound or owner == request then
   redis.call('HDEL', KEYS[1], player)
   redis.call('ZREM', KEYS[2], player)
 end

@@ -30,7 +30,8 @@ if arg.ending == 'played' then redis.call('HDEL', key.forfeits, winner, loser) e
 if arg.ending ~= 'forfeit' then return 1 end
 local forfeits = redis.call('HINCRBY', key.forfeits, loser, 1)
 local ruling = redis.call('HGET', key.rulings, string.lower(arg.loser))
-if forfeits % arg.most_forfeits == 0 and not (ruling and cjson.decode(ruling).until_ms == 0) then
+local sound, lapses = pcall(function() return not ruling or cjson.decode(ruling).until_ms > 0 end)
+if forfeits % arg.most_forfeits == 0 and sound and lapses then
   local ends = arg.now + math.min(arg.shortest * 2 ^ (forfeits / arg.most_forfeits - 1), arg.longest)
   redis.call('RPUSH', key.acts,
     cjson.encode({time_ms = tonumber(arg.now), by = 'salvo', act = 'bench', subject = arg.loser, reason = arg.reason}))

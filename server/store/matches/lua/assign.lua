@@ -5,7 +5,11 @@
 -- ARGV  match id, the player's standing ('asking', 'offered', 'playing' or 'over'), the player,
 --       the wake channel, the client that asked for the match or ''
 local id, state, player, channel, asker = unpack(ARGV)
-redis.call(state == 'asking' and 'SADD' or 'SREM', KEYS[4], id)
+if state ~= 'asking' then
+  redis.call('SREM', KEYS[4], id)
+elseif redis.call('SISMEMBER', KEYS[3], id) == 0 then -- Otherwise this is a repeat, or comes after 'playing'.
+  redis.call('SADD', KEYS[4], id)
+end
 if state == 'over' then
   redis.call('HDEL', KEYS[1], id)
   redis.call('SREM', KEYS[3], id)
