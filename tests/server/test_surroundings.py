@@ -3,6 +3,7 @@
 import asyncio
 import re
 import socket
+import subprocess
 import sys
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
@@ -27,6 +28,21 @@ async def test_the_house_imports_nothing_from_the_working_folder(tmp_path, monke
     monkeypatch.chdir(tmp_path)
     with LocalReplica() as replica:
         await the_house_plays(replica)
+
+
+def test_the_arenas_workers_import_nothing_from_the_working_folder(tmp_path, monkeypatch):
+    (tmp_path / "signal.py").write_text("raise SystemExit('the wrong signal')")
+    monkeypatch.chdir(tmp_path)
+    command = [
+        Path(sys.executable).with_name("salvo"),
+        "arena",
+        "house:random",
+        "house:hunter",
+        "--games",
+        "2",
+    ]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 0 and "the wrong signal" not in done.stderr, done.stderr
 
 
 def test_every_module_that_runs_as_a_child_is_started_in_the_one_safe_way():

@@ -26,6 +26,7 @@ _SERIES_AHEAD = 8  # For each worker; it bounds the games that wait behind a slo
 _THREAD_POOLS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "NUMEXPR_NUM", "VECLIB_MAXIMUM")
 # The fixed hash seed gives a set of strings the same order in every worker.
 _ENVIRONMENT = {"PYTHONHASHSEED": "0", **{f"{pool}_THREADS": "1" for pool in _THREAD_POOLS}}
+_ENVIRONMENT["PYTHONSAFEPATH"] = "1"  # Or a worker would start up with modules from the working folder.
 
 
 def cores() -> int:
@@ -135,9 +136,9 @@ class _ArenaProcess:
 @contextmanager
 def _inherited_by_workers() -> Iterator[None]:
     """Their environment, and Ctrl-C held back until they can take it without a traceback."""
-    resource_tracker.ensure_running()  # Starting it would lift the block.
     before = {name: os.environ[name] for name in _ENVIRONMENT if name in os.environ}
     os.environ.update(_ENVIRONMENT)
+    resource_tracker.ensure_running()  # Starting it would lift the block.
     blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield

@@ -18,6 +18,7 @@ LOAD_SECONDS = 120
 
 def work(parent: Connection, note: MutableSequence[float]) -> None:
     """Answer each series with its games and then None, or with an UnloadableBot."""
+    os.environ.pop("PYTHONSAFEPATH", None)  # A bot that is a Python program imports the files beside it.
     os.dup2(2, 1)  # What a bot prints, even from C, stays out of the command's output.
     sys.stdout = sys.stderr
     # Ctrl-C reaches the whole group, and the parent answers it by ending its workers.
