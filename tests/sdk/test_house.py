@@ -7,11 +7,12 @@ import pytest
 
 from salvo.sdk import Rules, View
 from salvo.sdk._game.conduct import checked_fleet, new_bot
-from salvo.sdk.house import Admiral, Density, Hunter
+from salvo.sdk.house import BOTS, Admiral, Density, Hunter
 from salvo.sdk.house.admiral import REMEMBERED
 from salvo.sdk.house.admiral._habits import OpponentHabits
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.rules import CLASSIC, PRESETS, RUSSIAN, ShipClass
+from salvo.server.ladder.fitting import ANCHOR
 from support.duel import views_of
 
 each_rule_set = pytest.mark.parametrize("rules", PRESETS.values(), ids=PRESETS)
@@ -22,9 +23,9 @@ def uniform(rules, count):
     return [random_fleet(rules, Random(1000 + seed)) for seed in range(count)]
 
 
-def hidden(rules, count):
+def hidden(rules, count, kind=Admiral):
     view = View.from_picture("", rules)
-    return [checked_fleet(new_bot(Admiral, seed, {}).place(view), view) for seed in range(count)]
+    return [checked_fleet(new_bot(kind, seed, {}).place(view), view) for seed in range(count)]
 
 
 def mean_shots(kind, rules, fleets, memory=None):
@@ -58,6 +59,17 @@ def test_both_outshoot_hunter_and_the_admirals_fleets_slow_density_down(rules):
     hunter, density, admiral = (mean_shots(k, rules, uniform(rules, 30)) for k in (Hunter, Density, Admiral))
     assert max(density, admiral) < hunter
     assert mean_shots(Density, rules, hidden(rules, 40)) > max(density, admiral) + 2
+
+
+@each_rule_set
+def test_the_ladders_anchor_keeps_its_strength(rules):
+    """Every rating is measured from this bot, so a change in how it places or fires moves them all.
+
+    Change these figures only if `salvo arena` cannot tell the new code from the old.
+    """
+    anchor = BOTS[ANCHOR.removeprefix("house:")]
+    pinned = {"salvo": 57.9, "russian": 57.9, "classic": 54.2}
+    assert mean_shots(anchor, rules, hidden(rules, 40, anchor)) == pytest.approx(pinned[rules.name])
 
 
 @each_rule_set
