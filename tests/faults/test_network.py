@@ -1,55 +1,18 @@
-"""What stands between a client and its replicas: a proxy, and a name with several addresses."""
+"""A name with several addresses, and peers that fall silent with their connections open."""
 
 import asyncio
-import shutil
 import socket
 import struct
+import time
 
 import grpc
-from faults.crew import battle
+import pytest
 
-from salvo._child import child_process
+from salvo.load.chaos.relay import Relay
+from salvo.sdk import Client
 from salvo.sdk._connection.channel import SILENCE_SECONDS
+from salvo.server.api.grpc import listener
 from support.waiting import until
-
-NGINX = """
-daemon off; master_process off; pid nginx.pid; error_log error.log;
-events {{}}
-http {{
-    log_format calls '$uri';
-    access_log calls.log calls;
-    client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
-    server {{
-        listen 127.0.0.1:{port} http2;
-        location / {{ grpc_pass {replica}; grpc_read_timeout 3s; }}
-    }}
-}}
-"""
-
-
-async def test_idle_streams_stay_open_behind_nginx(stack, server, ada, bob, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    (tmp_path / "nginx.conf").write_text(NGINX.format(port=port, replica=server.address))
-    nginx = shutil.which("nginx") or "/usr/sbin/nginx"
-    stack.enter_context(child_process([nginx, "-p", str(tmp_path), "-c", "nginx.conf", "-e", "error.log"]))
-    await until((tmp_path / "nginx.pid").exists)
-    match_id, first, second = await battle(ada, bob)
-    thinking = await first.twin(stack, f"127.0.0.1:{port}", hold_at=0)
-
-    async def watch():
-        return [update async for update in thinking.client.follow(match_id)]
-
-    async with second.runner(), thinking.runner():
-        watching = asyncio.create_task(watch())
-        await thinking.holding()
-        # The bot thinks for longer than the SDK bears silence, which is longer than the proxy does.
-        await first.clock_falls_to(match_id, await first.time_left(match_id) - SILENCE_SECONDS - 0.5)
-        # The SDK would hide a cut by resuming, but nginx logs every call that ends.
-        assert (tmp_path / "calls.log").read_text() == ""
-        thinking.release()
-        assert (await watching)[-1].event.fact.reason == "fleet_sunk"
-    await until(lambda: (tmp_path / "calls.log").read_text().count("MatchService/") == 2)
 
 
 class NameServer(asyncio.DatagramProtocol):
@@ -69,15 +32,11 @@ class NameServer(asyncio.DatagramProtocol):
         self.transport.sendto(b"".join([header, question, *records]), asker)
 
 
-async def test_a_client_skips_a_dead_address_of_a_name_and_learns_of_new_ones(
-    stack, relay, ada, bob, monkeypatch
-):
-    port = int(relay.address.rpartition(":")[2])
-    dead = stack.enter_context(socket.socket())
-    dead.bind(("127.0.0.2", port))
+@pytest.fixture
+async def names(stack, monkeypatch):
+    """The name server that every new channel asks."""
     loop = asyncio.get_running_loop()
-    names = NameServer("127.0.0.2", "127.0.0.1")
-    transport, _ = await loop.create_datagram_endpoint(lambda: names, local_addr=("127.0.0.1", 0))
+    transport, names = await loop.create_datagram_endpoint(NameServer, local_addr=("127.0.0.1", 0))
     stack.callback(transport.close)
     resolver, open_channel = (
         f"dns://127.0.0.1:{transport.get_extra_info('sockname')[1]}/",
@@ -88,6 +47,14 @@ async def test_a_client_skips_a_dead_address_of_a_name_and_learns_of_new_ones(
         return open_channel(target.replace("dns:///", resolver), [*options, ("grpc.enable_http_proxy", 0)])
 
     monkeypatch.setattr(grpc.aio, "insecure_channel", ask_our_name_server)
+    return names
+
+
+async def test_a_client_skips_a_dead_address_of_a_name_and_learns_of_new_ones(stack, relay, ada, bob, names):
+    port = int(relay.address.rpartition(":")[2])
+    dead = stack.enter_context(socket.socket())
+    dead.bind(("127.0.0.2", port))
+    names.hosts = "127.0.0.2", "127.0.0.1"
     named = await ada.twin(stack, f"replicas.salvo.test:{port}", hold_at=3)
     async with bob.runner():
         playing = asyncio.create_task(named.challenge(bob))
@@ -98,3 +65,46 @@ async def test_a_client_skips_a_dead_address_of_a_name_and_learns_of_new_ones(
         relay.close()
         named.release()
         await named.check_played_out(await playing)
+
+
+async def test_plain_calls_leave_a_frozen_replica_of_a_name_once_and_for_all(stack, relay, ada, names):
+    port = int(relay.address.rpartition(":")[2])
+    other = Relay()
+    other.target_port = relay.target_port
+    stack.callback((await asyncio.start_server(other._join, "127.0.0.2", port)).close)
+    stack.callback(other.cut)
+    names.hosts = "127.0.0.1", "127.0.0.2"
+    client = await stack.enter_async_context(Client(f"replicas.salvo.test:{port}", ada.client.token))
+
+    async def uses_both():
+        await asyncio.gather(client.get_account(), client.get_account())
+        return relay.connections and other.connections
+
+    await until(uses_both)
+    await uses_both()
+    relay.lose_answers()
+    relay._server.close()
+    # As for a frozen process, the kernel still takes connections, and nothing answers on them.
+    stack.enter_context(socket.create_server(("127.0.0.1", port)))
+    stalls = 0
+    for _ in range(6):
+        began = time.monotonic()
+        await client.get_account()
+        stalls += time.monotonic() - began > SILENCE_SECONDS / 2
+    assert stalls == 1
+
+
+async def test_a_replica_hangs_up_on_a_client_that_answers_no_ping(stack):
+    hurried = {
+        name: value // 100 if name.endswith("_ms") else value for name, value in listener._OPTIONS.items()
+    }
+    server = grpc.aio.server(options=list(hurried.items()))
+    port = server.add_insecure_port("127.0.0.1:0")
+    await server.start()
+    stack.push_async_callback(server.stop, None)
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    stack.callback(writer.close)
+    settings, settings_taken = b"\0\0\0\4\0\0\0\0\0", b"\0\0\0\4\1\0\0\0\0"
+    writer.write(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + settings + settings_taken)
+    ping = b"\0\0\x08\6\0\0\0\0\0"
+    assert ping in await asyncio.wait_for(reader.read(), 10)

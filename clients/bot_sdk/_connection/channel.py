@@ -19,10 +19,13 @@ _OPTIONS = (
     ("grpc.http2.lookahead_bytes", 1 << 20),
     ("grpc.enable_channelz", 0),
     ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.min_reconnect_backoff_ms", round(SILENCE_SECONDS * 1000)),  # In fact, the time to connect in.
     ("grpc.max_reconnect_backoff_ms", 500),
     ("grpc.dns_min_time_between_resolutions_ms", 500),
-    ("grpc.keepalive_time_ms", 2000),
-    ("grpc.keepalive_timeout_ms", 4000),
+    # A frozen replica's connection must be dropped before a call to it times out, or later calls use it too.
+    ("grpc.keepalive_time_ms", 1000),
+    ("grpc.keepalive_timeout_ms", 2500),
+    ("grpc.http2.ping_timeout_ms", 2500),  # Without this, gRPC waits a minute for a ping's answer.
     ("grpc.http2.max_pings_without_data", 0),
     ("grpc.max_receive_message_length", 64 << 20),
 )

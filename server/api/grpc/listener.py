@@ -27,6 +27,7 @@ _OPTIONS = {
     "grpc.keepalive_permit_without_calls": 1,
     "grpc.keepalive_time_ms": 20_000,
     "grpc.keepalive_timeout_ms": 20_000,
+    "grpc.http2.ping_timeout_ms": 20_000,  # Without this, gRPC waits a minute for a ping's answer.
     # When a replica dies, all of its clients arrive at once.
     "grpc.server.max_pending_requests": 20_000,
     "grpc.server.max_pending_requests_hard_limit": 30_000,
