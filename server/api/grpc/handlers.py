@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import grpc
 
-from salvo._wire.statuses import DETAILS_KEY, status_details, status_of
+from salvo._wire.statuses import DETAILS_KEY, rich_status, status_of
 from salvo.server.accounts.origin import Origin
 from salvo.server.api.gate import Route
 from salvo.server.engine.refusal import Refusal
@@ -58,7 +58,6 @@ async def _send(context: _Context, data: bytes) -> None:
 
 
 async def _abort(context: _Context, refusal: Refusal) -> NoReturn:
-    await context.abort(
-        status_of(refusal.code), str(refusal)[:1500], ((DETAILS_KEY, status_details(refusal)),)
-    )
+    status = rich_status(refusal)
+    await context.abort(status_of(refusal.code), status.message, ((DETAILS_KEY, status.SerializeToString()),))
     raise AssertionError("abort raises")

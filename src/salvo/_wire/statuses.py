@@ -1,5 +1,7 @@
 """Refusals, to and from gRPC statuses. errors.proto documents this table."""
 
+from urllib.parse import quote
+
 import grpc
 from google.protobuf.message import DecodeError
 from google.rpc import status_pb2
@@ -9,6 +11,7 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.v1 import errors_pb2
 
 DETAILS_KEY = "grpc-status-details-bin"
+_MOST_HEADER_BYTES = 3500  # By default, nginx has 4,096 for all of an answer's headers.
 
 _STATUS = {
     Code.BAD_REQUEST: grpc.StatusCode.INVALID_ARGUMENT,
@@ -34,11 +37,31 @@ def status_of(code: Code) -> grpc.StatusCode:
     return _STATUS.get(code, grpc.StatusCode.FAILED_PRECONDITION)
 
 
+def rich_status(refusal: Refusal) -> status_pb2.Status:
+    """The google.rpc.Status for a refused call's trailers, cut to fit. Its message is the call's too."""
+    error, most = encode_refusal(refusal), _MOST_HEADER_BYTES
+    while True:
+        del error.faults[most:]
+        error.message = _shortened(error.message, most)
+        for fault in error.faults:
+            fault.message = _shortened(fault.message, most)
+            del fault.squares[most:]
+        text = f"{refusal.code}: {error.message}"
+        status = status_pb2.Status(code=status_of(refusal.code).value[0], message=text)
+        status.details.add().Pack(error)
+        # The message travels percent-encoded, and the whole status in base64.
+        if len(quote(text, safe=" ")) + status.ByteSize() * 4 / 3 <= _MOST_HEADER_BYTES:
+            return status
+        most = most * 3 // 4
+
+
+def _shortened(text: str, most: int) -> str:
+    """The cause comes first and the advice last, so it is the middle that goes."""
+    return text if len(text) <= most else f"{text[: most // 2]}...{text[len(text) - most // 2 :]}"
+
+
 def status_details(refusal: Refusal) -> bytes:
-    """The google.rpc.Status that travels in a refused call's trailers."""
-    status = status_pb2.Status(code=status_of(refusal.code).value[0], message=str(refusal))
-    status.details.add().Pack(encode_refusal(refusal))
-    return bytes(status.SerializeToString())
+    return bytes(rich_status(refusal).SerializeToString())
 
 
 def refusal_of(failure: grpc.aio.AioRpcError) -> Refusal:
