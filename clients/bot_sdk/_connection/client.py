@@ -203,7 +203,7 @@ class Client:
                         if not isinstance(answer, pb.FollowResponse):
                             raise Refusal(Code.UNAVAILABLE, "the feed ended before the match")
                         attempts.answered()
-                        if answer.events and answer.events[0].rewound:
+                        if any(event.rewound for event in answer.events):
                             after = 0
                         for update in take(answer):
                             if update.number > after:

@@ -1,6 +1,6 @@
 """Waiting on a ladder for rated games, one ticket at a time.
 
-A wait ends with a match or with the ticket taken back, and the server says which.
+A wait ends with a match or with the ticket taken back, and the server says which, unless it is abandoned.
 A notice is passed on once, however many renewals or tickets in a row repeat it.
 """
 
@@ -38,6 +38,7 @@ class LadderWaiter:
         self._one_ticket = asyncio.Lock()
         self._stirred = asyncio.Event()
         self._closed = False
+        self._deadline: asyncio.Timeout | None = None
         self._told: str | Code = ""
 
     def stir(self) -> None:
@@ -48,6 +49,12 @@ class LadderWaiter:
         self._closed = True
         self.stir()
 
+    def abandon(self) -> None:
+        """Stop waiting for a server that is away. The ticket lapses by itself."""
+        self.close()
+        if self._deadline and not self._deadline.expired():
+            self._deadline.reschedule(0)
+
     async def next_match(self) -> str | None:
         """The id of a rated match, already in placement. None if the queue was closed in time."""
         async with self._one_ticket:
@@ -55,7 +62,7 @@ class LadderWaiter:
                 return None
             ticket = secrets.token_hex(16)
             try:
-                return await self._wait(ticket) or await self._leave(ticket)
+                return await self._hold(ticket)
             except Refusal as refusal:
                 # The ticket may have been paired between its last renewal and a benching.
                 if refusal.code is Code.BENCHED:
@@ -68,6 +75,15 @@ class LadderWaiter:
                     if match_id := await asyncio.wait_for(self._leave(ticket), FAREWELL_SECONDS):
                         self._on_notice(f"It was too late to leave the queue: match {match_id} has begun.")
                 raise
+
+    async def _hold(self, ticket: str) -> str | None:
+        try:
+            async with asyncio.timeout(None) as self._deadline:
+                return await self._wait(ticket) or await self._leave(ticket)
+        except TimeoutError:
+            return None
+        finally:
+            self._deadline = None
 
     async def _wait(self, ticket: str) -> str | None:
         join = partial(self._rpcs.join_queue, rules=self._rules, request_id=ticket, client_id=self._client_id)

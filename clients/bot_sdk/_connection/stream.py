@@ -9,6 +9,7 @@ import itertools
 import secrets
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NoReturn
 
 from salvo._wire.errors import decode_refusal
@@ -18,7 +19,7 @@ from salvo.sdk._connection.feed import FeedReader
 from salvo.sdk._connection.play import stay_connected
 from salvo.server.engine.events import Ended, Event, FleetConfirmed, Shot
 from salvo.server.engine.match import Phase
-from salvo.server.engine.refusal import Refusal
+from salvo.server.engine.refusal import Code, Refusal
 from salvo.v1 import matches_pb2 as pb
 
 _ATTEND_ID = 1
@@ -30,9 +31,15 @@ class MatchOnStream:
     `epoch` grows whenever a shot that was sent may have been lost. `interrupted`
     is set when what the bot knows of the match no longer holds: the log was
     rewound, or another client has the seat or gives it back.
+
+    `aside` is true from when the server refuses the match as damaged, which
+    `on_aside` hears each time, until there is news of the match.
     """
 
-    def __init__(self, match_id: str) -> None:
+    def __init__(self, match_id: str, on_aside: Callable[[Refusal], object]) -> None:
+        self.aside = False
+        self._on_aside = on_aside
+        self._restored = asyncio.Event()
         self.feed = FeedReader(match_id)
         self.caught_up = False
         self.epoch = 0
@@ -41,6 +48,22 @@ class MatchOnStream:
         self.stopped = asyncio.Event()
         self.interrupted = asyncio.Event()
         self.charged_ms = [0, 0]
+
+    async def wait_out(self, refusal: Refusal, retry: int) -> None:
+        """Wait until a refused command is worth sending again."""
+        if refusal.code is Code.INTERNAL and refusal.retry_after:
+            self._on_aside(refusal)
+            self.aside = True
+            self._restored.clear()
+            with suppress(TimeoutError):  # A retried match's clock runs, so news of it ends the wait.
+                async with asyncio.timeout(refusal.retry_after):
+                    await self._restored.wait()
+        else:
+            await asyncio.sleep(refusal.retry_after or pause_before(retry))
+
+    def restore(self) -> None:
+        self.aside = False
+        self._restored.set()
 
     def charge(self, event: Event) -> None:
         fact = event.fact
@@ -53,6 +76,7 @@ class MatchOnStream:
 class PlayerStream:
     def __init__(self, connection: Connection, on_assigned: Callable[[str], object]) -> None:
         self.attending = asyncio.Event()
+        self.broken = asyncio.Event()
         self.held_elsewhere: set[str] = set()
         self._connection = connection
         self._on_assigned = on_assigned
@@ -95,8 +119,11 @@ class PlayerStream:
                     return reply
             except Refusal as error:
                 refusal = breakage(error)
+                if following:
+                    await following.wait_out(refusal, next(retries))
+                    continue
                 give_up = give_up or time.monotonic() + self._connection.replicas.patience
-                if not following and time.monotonic() > give_up:
+                if time.monotonic() > give_up:
                     raise
                 await asyncio.sleep(refusal.retry_after or pause_before(next(retries)))
 
@@ -128,6 +155,8 @@ class PlayerStream:
             following = self._followed.get(event.match_id)
             if following is None:
                 continue
+            if following.aside:
+                following.restore()
             if event.rewound:
                 following.epoch += 1
                 following.charged_ms = [0, 0]
@@ -144,6 +173,8 @@ class PlayerStream:
         if frame.assigned:
             self._change_hands(self.held_elsewhere.intersection(frame.assigned))
         for match_id in frame.assigned:
+            if match_id in self._followed:
+                self._followed[match_id].restore()
             self._on_assigned(match_id)
 
     def _change_hands(self, match_ids: set[str]) -> None:
@@ -160,11 +191,13 @@ class PlayerStream:
             self._change_hands(
                 (held - self.held_elsewhere) | (self.held_elsewhere - held - self._followed.keys())
             )
+            self.broken.clear()
             self.attending.set()
         elif reply.id in self._asked:
             answered, following = self._asked.pop(reply.id)
             if following and reply.HasField("follow"):
                 following.feed.catch_up(reply.follow)
+                following.restore()
                 following.caught_up = True
                 following.epoch += 1
                 following.changed.set()
@@ -176,6 +209,7 @@ class PlayerStream:
 
     def _forget_connection(self) -> None:
         self.attending.clear()
+        self.broken.set()
         self.unsent.clear()
         for answered, _ in self._asked.values():
             if not answered.done():

@@ -7,6 +7,7 @@ is raised to everyone who is waiting for a record.
 
 import asyncio
 import itertools
+import math
 from collections.abc import AsyncGenerator, Callable, Coroutine
 from contextlib import aclosing, suppress
 from functools import lru_cache, partial
@@ -22,6 +23,7 @@ from salvo.sdk._running.admission import RunnerAdmission
 from salvo.sdk._running.bot_instance import BotSetup
 from salvo.sdk._running.bot_thread import BotThread
 from salvo.sdk._running.ended_matches import EndedMatch, EndedMatches, Games
+from salvo.sdk._running.outage_notice import tell_outages
 from salvo.sdk._running.pace import PaceMonitor, log
 from salvo.sdk._running.seat import BotSeat, SeatContext
 from salvo.sdk._running.series import Challenger, NextGame, challenge_request, next_rated_game, run_series
@@ -85,8 +87,12 @@ class Runner:
 
     async def __aenter__(self) -> Self:
         setup = BotSetup(self._bot, self._memory, BotThread(), PaceMonitor(self._admission))
-        self._context = SeatContext(self._stream, setup, self._admission, self._accept, self._on_error)
+        self._context = SeatContext(
+            self._stream, setup, self._admission, self._accept, self._on_error, self._check_aside
+        )
         self._running = True
+        if self._connection.replicas.patience == math.inf:
+            self._start(tell_outages(self._stream, self._connection.replicas, self._abandon_tickets))
         attending = self._start(self._stream.attending.wait())
         try:
             await asyncio.wait([attending, self._start(self._stream.run())], return_when="FIRST_COMPLETED")
@@ -120,7 +126,7 @@ class Runner:
             queue.close()
         for seat, _ in self._seats.values():
             seat.reconsider()
-        self._check_finished()
+        self._check_aside()
 
     def resign(self) -> None:
         """Finish now, by resigning every running game."""
@@ -168,7 +174,7 @@ class Runner:
         if concurrency < 1 or (games is not None and games < 1):
             raise Refusal(Code.BAD_REQUEST, "A ladder's games and concurrency are at least 1.")
         queue = LadderWaiter(self._connection, rules, on_notice, self._stream.client_id)
-        next_game = partial(next_rated_game, queue, self._asked_for)
+        next_game = partial(next_rated_game, queue, partial(self._asked_for, rated=True))
         self._queues.add(queue)
         try:
             async with aclosing(self._series(next_game, games, concurrency)) as records:
@@ -207,13 +213,38 @@ class Runner:
         finally:
             self._ended.listeners.remove(games)
 
-    async def _asked_for(self, match_id: str) -> Match | None:
+    async def _asked_for(self, match_id: str, rated: bool = False) -> Match | None:
         if match_id in self._ended.entries:
             return self._ended.entries[match_id].match
         seat, playing = self._take(match_id)
         seat.wanted = seat.asked = True
+        seat.rated = rated
         self._admission.release(match_id)  # The series holds its place.
-        return await asyncio.shield(playing)
+        if seat.aside:
+            self._check_aside()
+        let_go = asyncio.create_task(seat.let_go.wait())
+        try:
+            await asyncio.wait([playing, let_go], return_when="FIRST_COMPLETED")
+        finally:
+            let_go.cancel()
+        if playing.done():
+            return playing.result()
+        seat.asked = False
+        if not rated:
+            raise Refusal(Code.INTERNAL, f"The server has set match {match_id} aside.")
+        return None
+
+    def _check_aside(self) -> None:
+        """A match that is set aside holds up neither a ladder's next game nor finishing."""
+        for seat, _ in self._seats.values():
+            if seat.aside and (seat.rated or self._admission.closed):
+                seat.let_go.set()
+        self._check_finished()
+
+    def _abandon_tickets(self) -> None:
+        if self._admission.closed:
+            for queue in self._queues:
+                queue.abandon()
 
     def _assigned(self, match_id: str) -> None:
         """Even a match that was seen to end is looked at again, since the store may have lost that end."""
@@ -246,7 +277,8 @@ class Runner:
 
     def _check_finished(self) -> None:
         elsewhere = self._stream.held_elsewhere
-        if self._admission.closed and not self._admission.places and self._seats.keys() <= elsewhere:
+        playing = (each not in elsewhere and not seat.aside for each, (seat, _) in self._seats.items())
+        if self._admission.closed and not self._admission.places and not any(playing):
             self._ended.tell(None)
 
     async def _cancel_challenges(self) -> None:

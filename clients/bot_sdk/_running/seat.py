@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from salvo._wire.game import encode_fleet
-from salvo.sdk._connection.attempts import PASSING, pause_before
+from salvo.sdk._connection.attempts import PASSING
 from salvo.sdk._connection.stream import MatchOnStream, PlayerStream
 from salvo.sdk._game.conduct import BotError, checked_fleet, checked_shot, is_open
 from salvo.sdk._game.view import View
@@ -47,17 +47,21 @@ class SeatContext(NamedTuple):
     admission: RunnerAdmission
     accept: Callable[[View], bool]
     on_error: Callable[[BotError], None]
+    on_aside: Callable[[], None]
 
 
 class BotSeat:
     def __init__(self, context: SeatContext, match_id: str) -> None:
         self._context = context
         self._id = match_id
-        self._following = MatchOnStream(match_id)
+        self._following = MatchOnStream(match_id, self._set_aside)
         self.wanted: bool | None = None
         """Whether this runner asked for the game or agreed to it; None if the question has not come up."""
         self.asked = False
         """Whether a series asked for the game, and so holds its place."""
+        self.rated = False
+        self.let_go = asyncio.Event()
+        """Set when that series is to stop waiting for the game."""
         self.timing = Timing()
         self._failed = False
         self._forget_bot()
@@ -71,6 +75,17 @@ class BotSeat:
     @property
     def over(self) -> bool:
         return self._following.feed.over
+
+    @property
+    def aside(self) -> bool:
+        """Whether the server has set the match aside as damaged. It then holds no place."""
+        return self._following.aside
+
+    def _set_aside(self, refusal: Refusal) -> None:
+        if not self.aside:
+            log.warning("Match %s has to wait, and will be played on if it can be. %s", self._id, refusal)
+        self._context.admission.release(self._id)
+        asyncio.get_running_loop().call_soon(self._context.on_aside)
 
     def awaits_answer(self) -> bool:
         """Whether this is the player's own challenge, still open."""
@@ -128,7 +143,7 @@ class BotSeat:
             state, seat = feed.state, feed.seat
             if not following.caught_up or state is None or seat is None:
                 continue
-            if state.phase is not Phase.CHALLENGE and not self.asked:
+            if state.phase is not Phase.CHALLENGE and not (self.asked or self.aside):
                 self._context.admission.places.add(self._id)
             step = following.epoch, state.phase, state.sides[seat].fired, self._failed
             if step == done or not self._is_due(state, seat):
@@ -162,7 +177,7 @@ class BotSeat:
         if not (refusal.retry_after or refusal.code in PASSING or self._refusals):
             log.warning("A move in match %s was refused, and will be sent again. %s", self._id, refusal)
         self._refusals += 1
-        await asyncio.sleep(refusal.retry_after or pause_before(self._refusals))
+        await self._following.wait_out(refusal, self._refusals)
         self._following.epoch += 1
         self._following.changed.set()
 

@@ -21,7 +21,7 @@ MOST_LOST_IN_A_ROW = 3
 
 
 Play = Callable[[str], Awaitable[Match | None]]
-"""Sees a match through, and gives None if the server has lost it."""
+"""Sees a match through, and gives None if the server has lost it, or has set a rated one aside."""
 NextGame = Callable[[Match | None], Awaitable[Match | None]]
 """Plays the game that follows the given one, or gives None if there is to be none."""
 

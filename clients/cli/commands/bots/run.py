@@ -1,5 +1,6 @@
 """`salvo bot run`: a bot plays on a server. Whatever the bot prints stays out of the JSON."""
 
+import math
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import redirect_stdout
@@ -75,6 +76,7 @@ def run(
     """Play a bot on a server. Exits with 1 if the bot crashed or moved illegally.
 
     The first Ctrl-C or SIGTERM finishes the running games, and the second resigns them.
+    Without --against or --games, the bot waits out any stop of the server.
 
     Example: salvo bot run my_bot.py --against house:hunter --games 10
     """
@@ -86,6 +88,7 @@ def run(
     from salvo.cli.session.match_search import wait_for_house_bot
     from salvo.cli.session.sign_in import act_as, signed_in
     from salvo.sdk import Runner
+    from salvo.sdk._connection.client import connection_of
     from salvo.sdk._loading.loader import UnloadableBot, load_bot
     from salvo.sdk._loading.version import version_of
     from salvo.sdk._running.runner import ended_match
@@ -114,6 +117,8 @@ def run(
                 await client.create_player(client.player, version=label)
             if against:
                 await wait_for_house_bot(client, against)
+            if not (against or games):
+                connection_of(client).replicas.patience = math.inf
             runner = Runner(
                 client,
                 kind,

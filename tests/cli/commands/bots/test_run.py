@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 import re
+import sys
 from signal import SIGINT, SIGTERM
 
 import pytest
@@ -122,6 +123,25 @@ async def test_the_house_finishes_its_game_at_one_signal_and_resigns_it_at_two()
             house.process.send_signal(SIGTERM)
             ending = [update async for update in updates][-1].view
             assert (ending.won, ending.reason, house.status()) == (True, "resigned", 130)
+
+
+def test_a_ladder_bot_outwaits_its_patience_and_says_so(new_store):
+    hurried = (
+        "from salvo.sdk import Client; Client.__init__.__kwdefaults__['patience'] = 0.1; "
+        "from salvo.sdk._running import outage_notice; outage_notice.SILENCE_SECONDS = 1; "
+        "import salvo.cli.__main__"
+    )
+    with new_store() as url, LocalReplica(redis=url, house=False) as first:
+        command = "bot", "run", "house:hunter", "--ladder", "--server", first.address
+        with running(*command, program=[sys.executable, "-c", hurried]) as bot:
+            bot.expect("joins the classic ladder")
+            first.stop()
+            bot.expect(f"Cannot reach {first.address}. .* waits")
+            with LocalReplica("--listen", first.address, redis=url, house=False):
+                bot.expect("is back")
+            bot.expect("Cannot reach")
+            bot.process.send_signal(SIGINT)
+            assert bot.status() == 0
 
 
 def test_the_version_is_declared_and_the_record_has_the_bots_timing(user):
