@@ -31,6 +31,7 @@ from salvo.server.store.competitions.rulings import Rulings
 from salvo.server.store.format import Secret, open_format, watch_format
 from salvo.server.store.matches.inboxes import Inboxes
 from salvo.server.store.matches.logs import Logs
+from salvo.server.store.matches.withdrawals import Withdrawals
 from salvo.server.store.redis.connection import Store
 from salvo.server.tournaments.director import Director
 
@@ -49,7 +50,8 @@ class Replica:
         self.commits = Commits(store, logs, self.clock)
         self.filing = Filing(self.commits, logs, inboxes, self.directory, keep_ms)
         self.ids = Ids(secret)
-        admission = Admission(settings, self.commits, inboxes)
+        admission = Admission(settings, self.commits, inboxes, self.directory, Withdrawals(store))
+        self.filing.on_over.append(admission.note_over)
         self.filing.on_ending = admission.note_ending
         self.lobby = Lobby(admission, self.commits, self.filing, self.directory, self.ids)
         self.arranging = Arranging(self.commits, self.filing)

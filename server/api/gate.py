@@ -18,7 +18,7 @@ from salvo.server import metrics
 from salvo.server.accounts.origin import Origin
 from salvo.server.accounts.tokens import Tokens
 from salvo.server.api.paging import PageTokens
-from salvo.server.api.quotas import CALL_COST, Quotas
+from salvo.server.api.quotas import CALL_COST, Quotas, Work
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.ids import checked_id
@@ -26,7 +26,8 @@ from salvo.server.store.format import Secret
 
 _log = structlog.get_logger()
 _LARGEST_REQUEST = 16_384
-_RULES: dict[Callable[..., Any], tuple[Scope | None, int]] = {}
+_RULES: dict[Callable[..., Any], tuple[Scope | None, int, Work | None]] = {}
+_USUAL_WORK = {Scope.READ: Work.READ, Scope.PLAY: Work.PLAY}
 
 Receive = Callable[[], Awaitable[bytes | None]]
 """Gives the client's next message, or None once the client has closed its side of the stream."""
@@ -37,15 +38,16 @@ Refuse = Callable[[Refusal], Awaitable[None]]
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-def allow(scope: Scope | None, cost: int = CALL_COST) -> Callable[[Method], Method]:
-    """Open an RPC to tokens with `scope`, or with None to anyone. `cost` counts against their rate.
+def allow(scope: Scope | None, cost: int = CALL_COST, work: Work | None = None) -> Callable[[Method], Method]:
+    """Open an RPC to tokens with `scope`, or with None to anyone.
 
+    `cost` counts against their allowance for `work`, which is by default the work that the scope is for.
     A unary method takes (caller, request), with an Origin for a caller if anyone may call it.
     A streaming one takes `send` as well, and `receive` in place of the request if the client streams too.
     """
 
     def rule(method: Method) -> Method:
-        _RULES[method] = scope, cost
+        _RULES[method] = scope, cost, work
         return method
 
     return rule
@@ -89,7 +91,9 @@ class Gate:
         """A route for each RPC of the service. `calls` has a method of the same name for each."""
         return [Route(self, rpc, getattr(calls, rpc.name), self._secret) for rpc in service.methods]
 
-    async def admit(self, origin: Origin, scope: Scope, cost: int) -> Caller:
+    async def admit(
+        self, origin: Origin, scope: Scope, cost: int, work: Work | None = None, match_id: str = ""
+    ) -> Caller:
         headers = origin.headers
         try:
             caller = await self._tokens.caller(
@@ -98,13 +102,14 @@ class Gate:
         except Refusal:
             await self.admit_stranger(origin, cost)
             raise
-        if not caller.unlimited:
-            await self.quotas.pace(caller.account, cost)
+        # A call beyond the token's scopes must not spend what those scopes are given.
+        work = (work or _USUAL_WORK.get(scope, Work.MANAGE)) if scope in caller.scopes else Work.READ
+        await self.quotas.pace(self.quotas.allowance(caller, work, match_id), cost)
         check_scope(caller, scope)
         return caller
 
     async def admit_stranger(self, origin: Origin, cost: int) -> None:
-        await self.quotas.pace(f"{origin.network}:", cost)  # The colon keeps it apart from accounts' names.
+        await self.quotas.pace(self.quotas.strangers_allowance(origin.network), cost)
 
 
 class Route:
@@ -115,7 +120,7 @@ class Route:
     ) -> None:
         self.rpc = rpc
         self._gate = gate
-        self._scope, self._cost = _RULES[getattr(method, "__func__", method)]
+        self._scope, self._cost, self._work = _RULES[getattr(method, "__func__", method)]
         self._request_class = GetMessageClass(rpc.input_type)
         self._seconds = metrics.RPC_SECONDS.labels(rpc.name)
         paged = "page_token" in rpc.input_type.fields_by_name
@@ -131,7 +136,7 @@ class Route:
             if self._scope is None:
                 await self._gate.admit_stranger(origin, self._cost)
             else:
-                caller = await self._gate.admit(origin, self._scope, self._cost)
+                caller = await self._admit(origin, self._scope, data)
             request = parse(self._request_class, data)
             return bytes((await self._method(caller, request)).SerializeToString())
         except Exception as error:
@@ -150,7 +155,7 @@ class Route:
             try:
                 data = b"" if self.rpc.client_streaming else await receive() or b""
                 _check_size(data)
-                caller = await self._gate.admit(origin, self._scope, self._cost)
+                caller = await self._admit(origin, self._scope, data)
                 counted.enter_context(self._gate.quotas.stream(caller))
                 request = receive if self.rpc.client_streaming else parse(self._request_class, data)
                 await self._method(caller, request, send)
@@ -161,6 +166,13 @@ class Route:
                 refusal = as_refusal(error, self.rpc.name, caller, getattr(request, "match_id", ""))
             data = request = None  # `refuse` may raise, and so keep this frame until the next collection.
             await refuse(refusal)
+
+    async def _admit(self, origin: Origin, scope: Scope, data: bytes) -> Caller:
+        match_id = ""
+        if self._work is Work.FOLLOW:
+            with suppress(Refusal):  # What is malformed is refused once it has been paid for.
+                match_id = parse(self._request_class, data).match_id
+        return await self._gate.admit(origin, scope, self._cost, self._work, match_id)
 
 
 def _paged(method: Callable[..., Awaitable[Any]], secret: Secret, rpc: str) -> Callable[..., Awaitable[Any]]:

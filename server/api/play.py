@@ -1,208 +1,142 @@
-"""One Play stream: reading its frames, and answering its commands.
+"""One Play stream: reading its frames, and choosing when each command is taken.
 
-A stream has a bounded amount of work under way. Past that, over its account's
-rate, or while its client is behind in reading, no more of its commands are
-taken. So a flood waits in the client's own connection and not in the replica's memory.
+A move is taken as it is read, and so is the answer to a match that the service has just assigned.
+Every other command goes through the backlog, at the pace of its own allowance, so it delays no move.
+
+Reading stops while the player is over its allowance for moves, the backlog is full, too much work is
+under way, or the client is behind. So a flood waits in the client's own connection, not in the replica.
 """
 
 import asyncio
-import re
-from collections.abc import Awaitable, Callable, Mapping
-from functools import partial
+from collections import OrderedDict
+from collections.abc import Mapping
 from typing import Any
 
-from salvo._wire.errors import encode_refusal
-from salvo.server.api.gate import Receive, as_refusal, check_scope, parse
-from salvo.server.api.quotas import CALL_COST, HEAVY_COST, Rate
-from salvo.server.api.requests import fleet_of, shot_event
+from salvo.server.api.backlog import Backlog
+from salvo.server.api.gate import Receive, parse
+from salvo.server.api.play_commands import PlayCommands, Unary
+from salvo.server.api.quotas import CALL_COST, HEAVY_COST, Allowance, Quotas, Work
 from salvo.server.caller import Caller, Scope
-from salvo.server.chores import in_background
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.matches import seats
-from salvo.server.matches.cached import CachedMatch
-from salvo.server.matches.commits import no_events
 from salvo.server.matches.feed import Feed
 from salvo.server.replica import Replica
 from salvo.v1 import matches_pb2 as pb
 
 MOST_COMMANDS_IN_FRAME = 1000
-_MOST_WORK = 2048
-_HEAVY = 16  # The work of a command that can answer with a whole log; a shot's is 1.
+# The backlog stops at half of each bound, which leaves the other half to moves.
+_MOST_WORK = 4096
 _BEHIND_BYTES = 1_000_000
-MOST_FOLLOWED = 10_000
-_BYTES_FOR_A_COMMAND = 1000
+_MOVES = frozenset(("fire", "confirm_fleet", "resign"))
 _COSTS: dict[str | None, int] = {"confirm_fleet": CALL_COST, "draw_fleet": CALL_COST}
 _COSTS |= dict.fromkeys(("challenge", "accept", "rematch"), HEAVY_COST // 2)
-_COSTS |= dict.fromkeys(("attend", "unfollow"), HEAVY_COST)
+_COSTS |= dict.fromkeys(("attend", "follow", "unfollow"), HEAVY_COST)
+_PREPAID = ("follow", "accept", "decline")
+_MOST_PREPAID_MATCHES = 1000
 _LEAST_PAUSE_SECONDS = 0.008  # Commands let through a few at a time still share their commits.
-_CLIENT_ID = re.compile(r"[A-Za-z0-9]{8,64}")
-
-Unary = Callable[..., Awaitable[Any]]
 
 
 class PlayStream:
     def __init__(
-        self, replica: Replica, caller: Caller, feed: Feed, unary: Mapping[str, Unary], rate: Rate
+        self, replica: Replica, caller: Caller, feed: Feed, unary: Mapping[str, Unary], quotas: Quotas
     ) -> None:
-        """`unary` holds the commands that are answered by their unary twins."""
-        self._replica = replica
+        self._now = replica.clock.now
         self._caller = caller
         self._feed = feed
-        self._unary = unary
-        self._rate = None if caller.unlimited else rate
+        self._quotas = quotas
+        self._moves = quotas.allowance(caller, Work.MOVE)
         self._may_play = Scope.PLAY in caller.scopes
-        self._client = ""
-        self._work = 0
         self._room = asyncio.Event()
+        self._commands = PlayCommands(replica, caller, feed, unary, self._room)
+        self._backlog = Backlog()
+        self._prepaid: OrderedDict[str, list[str]] = OrderedDict()
         self._reading = True
+        feed.on_new_match = self._prepay
 
     def finished(self) -> bool:
         """Asked after each write. A client that has closed its side is served until all is sent."""
         self._room.set()
-        return not (self._reading or self._work or self._feed.following or self._client)
+        commands = self._commands
+        return not (
+            self._reading or self._backlog or commands.work or self._feed.following or commands.client
+        )
+
+    def leave(self) -> None:
+        self._feed.on_new_match = None  # It would hold this stream in a cycle.
+        self._commands.leave()
 
     async def read(self, receive: Receive) -> None:
-        now = self._replica.clock.now
+        backlog, taken = self._backlog, self._commands
         while (data := await receive()) is not None:
             commands = parse(pb.PlayRequest, data).commands
             if len(commands) > MOST_COMMANDS_IN_FRAME:
                 raise Refusal(Code.BAD_REQUEST, f"A frame holds at most {MOST_COMMANDS_IN_FRAME} commands.")
-            arrived = now()
+            # Every shot of the frame was chosen by now, so whatever it waits for from here on is credited.
+            arrived = self._now()
             for command in commands:
-                while self._work >= _MOST_WORK or self._feed.unsent > _BEHIND_BYTES:
-                    self._room.clear()
-                    await self._room.wait()
-                    arrived = now()
+                while taken.work >= _MOST_WORK or self._feed.unsent > _BEHIND_BYTES or backlog.full:
+                    await self._wait_for_room()
                 kind = command.WhichOneof("request")
-                if kind == "fire" and self._may_play:
-                    self._take_shot(command.id, command.fire, arrived)
+                if kind == "fire" and self._may_play and not backlog.follows:
+                    taken.fire(command.id, command.fire, arrived)
+                    wait = self._moves.spend(1)
                 else:
-                    self._take(command.id, kind, getattr(command, kind) if kind else None)
-                if self._rate is not None:
-                    await self._pace(_COSTS.get(kind, 1))
-                    arrived = now()
+                    wait = await self._take_or_defer(command, kind, arrived)
+                if wait > 0:
+                    await _pause(wait)
             if not commands:
-                await self._pace(CALL_COST)
+                await _pause(self._moves.spend(CALL_COST))
         self._reading = False
         self._feed.push(b"")
 
-    def _spend(self, cost: float) -> float:
-        return self._rate.spend(self._caller.account, cost) if self._rate else 0
-
-    async def _pace(self, cost: int) -> None:
-        if (wait := self._spend(cost)) > 0:
-            await asyncio.sleep(max(wait, _LEAST_PAUSE_SECONDS))
-
-    def leave(self) -> None:
-        if self._client:
-            self._replica.attendance.leave(self._caller.player, self._client, self._feed)
-
-    def _take_shot(self, tag: int, request: pb.FireRequest, arrived: int) -> None:
-        match_id, number, replica = request.match_id, request.shot_number, self._replica
-        try:
-            ask = seats.fire(self._caller, match_id, request.at, number, arrived)
-            replica.commits.submit(match_id, ask, partial(self._fired, tag, number) if tag else self._landed)
-            self._work += 1
-        except Refusal as refusal:
-            self._refuse(tag, match_id, refusal)
-
-    def _take(self, tag: int, kind: str | None, request: Any) -> None:
-        caller = self._caller
-        match_id: str = getattr(request, "match_id", "")
-        try:
-            if request is None:
-                raise Refusal(Code.BAD_REQUEST, "The command holds no request that this server knows.")
-            if not self._may_play and kind not in ("follow", "unfollow"):
-                check_scope(caller, Scope.PLAY)
-            if kind == "confirm_fleet":
-                ask = seats.confirm_fleet(caller, match_id, fleet_of(request.fleet))
-                answer = partial(self._done, pb.Reply(id=tag, confirm_fleet=pb.ConfirmFleetResponse()))
-            elif kind == "resign":
-                ask = seats.resign(caller, match_id)
-                answer = partial(self._done, pb.Reply(id=tag, resign=pb.ResignResponse()))
-            elif kind == "unfollow":
-                ask, answer = no_events, partial(self._unfollowed, tag)
-            else:
-                self._take_heavy(tag, kind or "", request, match_id)
-                return
-            self._replica.commits.submit(match_id, ask, answer)
-            self._work += 1
-        except Refusal as refusal:
-            self._refuse(tag, match_id, refusal)
-
-    def _take_heavy(self, tag: int, kind: str, request: Any, match_id: str) -> None:
-        if kind == "follow":
-            if len(self._feed.following) >= MOST_FOLLOWED and not self._caller.unlimited:
-                raise Refusal(Code.LIMIT_REACHED, f"A stream follows at most {MOST_FOLLOWED} matches.")
-            self._replica.reading.follow(
-                self._caller, request, self._feed, partial(self._followed, tag, match_id)
-            )
-        elif kind == "attend":
-            if not _CLIENT_ID.fullmatch(request.client_id) or self._client not in ("", request.client_id):
-                raise Refusal(Code.BAD_REQUEST, "A stream has one client_id, of 8 to 64 letters and digits.")
-            self._client = request.client_id
-            in_background(self._answer(tag, kind, "", self._attend()))
-        else:
-            method = self._unary[kind]
-            in_background(self._answer(tag, kind, match_id, method(self._caller, request, self._client)))
-        self._work += _HEAVY
-
-    async def _attend(self) -> pb.AttendResponse:
-        if self._feed.closed.done():
-            return pb.AttendResponse()
-        elsewhere = await self._replica.attendance.attend(self._caller.player, self._client, self._feed)
-        return pb.AttendResponse(held_elsewhere=elsewhere)
-
-    async def _answer(self, tag: int, kind: str, match_id: str, response: Awaitable[Any]) -> None:
-        try:
-            self._reply(pb.Reply(id=tag, **{kind: await response}))
-        except Exception as error:
-            self._refuse(tag, match_id, error)
-        finally:
-            self._release(_HEAVY)
-
-    def _landed(self, cached: CachedMatch, refusal: Refusal | None) -> None:
-        self._release(1)
-        if refusal is not None:
-            self._refuse(0, cached.id, refusal)
-
-    def _fired(self, tag: int, number: int, cached: CachedMatch, refusal: Refusal | None) -> None:
-        fired = None if refusal else pb.FireResponse(event=shot_event(cached, self._caller, number))
-        self._done(pb.Reply(id=tag, fire=fired), cached, refusal)
-
-    def _unfollowed(self, tag: int, cached: CachedMatch, refusal: Refusal | None) -> None:
-        self._replica.commits.unfollow(cached.id, self._feed)
-        self._done(pb.Reply(id=tag, unfollow=pb.UnfollowResponse()), cached, refusal)
-
-    def _done(self, reply: pb.Reply, cached: CachedMatch, refusal: Refusal | None) -> None:
-        self._release(1)
-        if refusal is None:
-            self._reply(reply)
-        else:
-            self._refuse(reply.id, cached.id, refusal)
-
-    def _followed(self, tag: int, match_id: str, past: bytes, standing: pb.FollowResponse | Refusal) -> None:
-        self._release(_HEAVY)
-        if not isinstance(standing, Refusal):
-            # Resuming one's own match is cheap, so that it is quick after a crash. Reading others is not.
-            resuming = standing.HasField("seat") and standing.HasField("clock")
-            self._spend(len(past) / _BYTES_FOR_A_COMMAND + (0 if resuming else HEAVY_COST))
-            self._feed.push(past)
-            self._reply(pb.Reply(id=tag, follow=standing))
-            return
-        self._refuse(tag, match_id, standing)
-        if standing.code is Code.NOT_FOUND and self._client:
-            in_background(self._replica.attendance.disown(self._caller.player, match_id))
-
-    def _release(self, work: int) -> None:
-        if self._work >= _MOST_WORK:
+    async def work_off_backlog(self) -> None:
+        backlog = self._backlog
+        while True:
+            await backlog.wait()
+            if self._commands.heavy_work >= _MOST_WORK // 2 or self._feed.unsent > _BEHIND_BYTES // 2:
+                await self._wait_for_room()
+                continue
+            command = backlog.pop()
             self._room.set()
-        self._work -= work
+            work = Work.FOLLOW if command.HasField("follow") else Work.PLAY
+            await self._take_paid(
+                command, self._quotas.allowance(self._caller, work, command.follow.match_id)
+            )
 
-    def _reply(self, reply: pb.Reply) -> None:
-        if reply.id or reply.HasField("error"):
-            self._feed.push(pb.PlayResponse(replies=[reply]).SerializeToString())
+    async def _take_or_defer(self, command: pb.Command, kind: str | None, arrived: int) -> float:
+        """Returns how long to wait before the next command."""
+        request: Any = getattr(command, kind) if kind else None
+        match_id = getattr(request, "match_id", "")
+        if kind in _MOVES and self._may_play:
+            while match_id in self._backlog.follows:  # The API promises that these keep their order.
+                await self._take_paid(self._backlog.pop(match_id), self._moves)
+            if kind == "fire":
+                self._commands.fire(command.id, request, arrived)
+            else:
+                self._commands.take(command)
+            return self._moves.spend(_COSTS.get(kind, 1))
+        if kind and kind in self._prepaid.get(match_id, ()) and match_id not in self._backlog.follows:
+            self._prepaid[match_id].remove(kind)
+            self._commands.take(command)
+        else:
+            self._backlog.add(command)
+        return 0
 
-    def _refuse(self, tag: int, match_id: str, error: Exception) -> None:
-        refusal = as_refusal(error, "Play", self._caller, match_id)
-        self._reply(pb.Reply(id=tag, match_id=match_id[:64], error=encode_refusal(refusal)))
+    async def _take_paid(self, command: pb.Command, allowance: Allowance) -> None:
+        wait = allowance.spend(_COSTS.get(command.WhichOneof("request"), 1))
+        self._commands.take(command, allowance)
+        await _pause(wait)
+
+    def _prepay(self, match_id: str) -> None:
+        """Whoever made the match has paid for it, so a player's first look and its answer are free."""
+        self._prepaid[match_id] = list(_PREPAID)
+        if len(self._prepaid) > _MOST_PREPAID_MATCHES:
+            self._prepaid.popitem(last=False)
+
+    async def _wait_for_room(self) -> None:
+        self._room.clear()
+        await self._room.wait()
+
+
+async def _pause(seconds: float) -> None:
+    if seconds > 0:
+        await asyncio.sleep(max(seconds, _LEAST_PAUSE_SECONDS))

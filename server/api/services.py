@@ -17,7 +17,7 @@ LARGEST_MESSAGE = 1 << 20
 class Services:
     def __init__(self, replica: Replica) -> None:
         self.streams = Streams(replica)
-        quotas = Quotas(replica.settings)
+        quotas = Quotas(replica.settings, replica.commits.cache)
         gate = Gate(replica.tokens, quotas, replica.secret)
         calls_by_file = {
             accounts_pb2.DESCRIPTOR: AccountService(replica),

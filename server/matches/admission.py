@@ -5,11 +5,15 @@ from collections import Counter, deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from salvo.server.caller import Caller
+from salvo.server.caller import HOUSE, Caller
+from salvo.server.engine.events import Withdrawn
+from salvo.server.engine.match import Match
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.commits import Commits
 from salvo.server.settings import Settings
+from salvo.server.store.accounts.directory import Directory, StoredPlayer
 from salvo.server.store.matches.inboxes import Inboxes
+from salvo.server.store.matches.withdrawals import MOST_WITHDRAWALS, Withdrawals
 
 _OVERLOADED_LAG_SECONDS = 0.5
 _ENDINGS_AVERAGED = 16
@@ -17,7 +21,16 @@ _RETRY_SECONDS = 0.1, 10.0
 
 
 class Admission:
-    def __init__(self, settings: Settings, commits: Commits, inboxes: Inboxes) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        commits: Commits,
+        inboxes: Inboxes,
+        directory: Directory,
+        withdrawals: Withdrawals,
+    ) -> None:
+        self._directory = directory
+        self._withdrawals = withdrawals
         self._settings = settings
         self._commits = commits
         self._inboxes = inboxes
@@ -51,6 +64,20 @@ class Admission:
             if not self._arriving[account]:
                 del self._arriving[account]
 
+    async def barred_until(self, caller: Caller, opponent: StoredPlayer | None) -> int:
+        """Until when the caller's account may not challenge a player, having done so too often in vain."""
+        if opponent is None or caller.unlimited or not _is_bounded(caller.player, opponent):
+            return 0
+        return await self._withdrawals.too_many_until(caller.player.account, opponent.name)
+
+    async def note_over(self, match: Match, time: int) -> None:
+        terms = match.terms
+        if isinstance(match.outcome, Withdrawn) and all(terms.players) and not terms.rematch_of:
+            challenger = await self._directory.player(terms.players[terms.challenger])
+            opponent = await self._directory.player(terms.players[1 - terms.challenger])
+            if challenger and opponent and _is_bounded(challenger, opponent):
+                await self._withdrawals.note(challenger.account, opponent.name, terms.id, time)
+
     def _check_load(self, caller: Caller) -> None:
         lag = self._commits.lag()
         if lag > _OVERLOADED_LAG_SECONDS and not caller.unlimited:  # A load test is there to find this point.
@@ -68,3 +95,15 @@ class Admission:
         """No one knows when a running match will end, so this goes by how often they lately have."""
         least, most = _RETRY_SECONDS
         return min(max(least, (time.monotonic() - self._endings[0]) / len(self._endings)), most)
+
+
+def _is_bounded(challenger: StoredPlayer, opponent: StoredPlayer) -> bool:
+    return opponent.account not in (challenger.account, HOUSE)
+
+
+def challenged_in_vain(opponent: str, wait_ms: int) -> Refusal:
+    message = (
+        f"{MOST_WITHDRAWALS} of your account's challenges to {opponent} were cancelled, declined or expired "
+        "in the last minute. Wait before you send another."
+    )
+    return Refusal(Code.LIMIT_REACHED, message, wait_ms / 1000)

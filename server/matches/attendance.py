@@ -49,7 +49,10 @@ class Attendance:
     def _assigned(self, words: list[str]) -> None:
         name, client, match_id = words
         if attendant := self._attending.get((name, client)):
-            _tell(attendant[1], [match_id])
+            _, feed = attendant
+            if feed.on_new_match:
+                feed.on_new_match(match_id)
+            _tell(feed, [match_id])
 
     def _orphaned(self, words: list[str]) -> None:
         in_background(self._adopt(words[0], words[1]))

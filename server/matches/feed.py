@@ -5,6 +5,7 @@ from its last event. Nothing here waits for a timer.
 """
 
 import asyncio
+from collections.abc import Callable
 
 from salvo.server.engine.refusal import Code, Refusal
 
@@ -17,10 +18,11 @@ def too_slow() -> Refusal:
 
 
 class Feed:
-    __slots__ = ("_parts", "_waiter", "closed", "following", "idle_rounds", "unsent")
+    __slots__ = ("_parts", "_waiter", "closed", "following", "idle_rounds", "on_new_match", "unsent")
 
     def __init__(self) -> None:
         self.following: set[str] = set()
+        self.on_new_match: Callable[[str], None] | None = None  # Told of a match's first assignment.
         self.unsent = 0
         self.idle_rounds = 0
         self.closed: asyncio.Future[Refusal | None] = asyncio.get_running_loop().create_future()

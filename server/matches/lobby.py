@@ -16,7 +16,7 @@ from salvo.server.engine.events import Created, Event
 from salvo.server.engine.match import Match, Phase
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.rules import Rules
-from salvo.server.matches.admission import Admission
+from salvo.server.matches.admission import Admission, challenged_in_vain
 from salvo.server.matches.cached import Ask, CachedMatch
 from salvo.server.matches.commits import Commits, no_events
 from salvo.server.matches.filing import Filing
@@ -86,9 +86,12 @@ class Lobby:
             (me.name, opponent.name if opponent else ""),
             private=proposal.private,
         )
+        barred_until = await self._admission.barred_until(caller, opponent)
 
         def ask(state: Match | None, now: int, outages: Outages) -> Events:
             if state is None:
+                if now < barred_until:
+                    raise challenged_in_vain(terms.players[1], barred_until - now)
                 return (Event(now, terms),)
             if (state.terms.rules, state.terms.time_control) != (terms.rules, terms.time_control) or (
                 opponent and state.terms.players != terms.players

@@ -83,6 +83,12 @@ def seats_taken(account: str) -> list[bytes]:
     return [prefix + f"{part}:{account.lower()}".encode() for part in ("seats", "challenges")]
 
 
+def withdrawals(account: str, opponent: str) -> bytes:
+    """Sorted set: an account's withdrawn challenges to one player, by time. It lasts a minute."""
+    name = f"withdrawals:{account.lower()}:{opponent.lower()}"
+    return _PREFIXES[partition_of_account(account)] + name.encode()
+
+
 def inbox(account: str, player: str, part: str) -> bytes:
     """`live` or `ended` (lists), `holders` (match -> client) or `attendants` (client -> replica)."""
     return _PREFIXES[partition_of_account(account)] + f"player:{player.lower()}:{part}".encode()

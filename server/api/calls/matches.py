@@ -7,8 +7,9 @@ from salvo._wire.game import encode_fleet, encode_rules
 from salvo.server.accounts.origin import Origin
 from salvo.server.api.gate import Receive, Send, allow
 from salvo.server.api.paging import page_size
-from salvo.server.api.play import PlayStream, Unary
-from salvo.server.api.quotas import HEAVY_COST, Quotas
+from salvo.server.api.play import PlayStream
+from salvo.server.api.play_commands import Unary
+from salvo.server.api.quotas import HEAVY_COST, Quotas, Work
 from salvo.server.api.requests import clock_parts, fleet_of, rules_of, shot_event
 from salvo.server.api.streams import Streams, until_closed, write_frames
 from salvo.server.caller import Caller, Scope
@@ -86,29 +87,34 @@ class MatchService:
             rules = seats.visible(cached.state, cached.id, caller)[0].terms.rules
         return pb.DrawFleetResponse(fleet=encode_fleet(random_fleet(rules, SystemRandom())))
 
-    @allow(Scope.PLAY)
+    @allow(Scope.PLAY, work=Work.MOVE)
     async def ConfirmFleet(self, caller: Caller, request: pb.ConfirmFleetRequest) -> pb.ConfirmFleetResponse:
         ask = seats.confirm_fleet(caller, request.match_id, fleet_of(request.fleet))
         await self._commits.do(request.match_id, ask)
         return pb.ConfirmFleetResponse()
 
-    @allow(Scope.PLAY)
+    @allow(Scope.PLAY, work=Work.MOVE)
     async def Fire(self, caller: Caller, request: pb.FireRequest) -> pb.FireResponse:
         done: asyncio.Future[pb.FireResponse] = asyncio.get_running_loop().create_future()
 
         def answer(cached: CachedMatch, refusal: Refusal | None) -> None:
             # The seat's latest shot is this one only until the match's next job.
-            if not done.done() and refusal is None:
-                done.set_result(pb.FireResponse(event=shot_event(cached, caller, request.shot_number)))
-            elif not done.done() and refusal is not None:
+            if done.done():
+                return
+            if refusal is not None:
                 done.set_exception(refusal)
+                return
+            try:
+                done.set_result(pb.FireResponse(event=shot_event(cached, caller, request.shot_number)))
+            except Exception as error:
+                done.set_exception(error)
 
         arrived = self._replica.clock.now()
         ask = seats.fire(caller, request.match_id, request.at, request.shot_number, arrived)
         self._commits.submit(request.match_id, ask, answer)
         return await done
 
-    @allow(Scope.PLAY)
+    @allow(Scope.PLAY, work=Work.MOVE)
     async def Resign(self, caller: Caller, request: pb.ResignRequest) -> pb.ResignResponse:
         await self._commits.do(request.match_id, seats.resign(caller, request.match_id))
         await self._replica.filing.done(request.match_id)
@@ -122,7 +128,7 @@ class MatchService:
             match=summary(await self._replica.lobby.rematch(caller, request.match_id, client), caller)
         )
 
-    @allow(Scope.READ, HEAVY_COST)
+    @allow(Scope.READ, HEAVY_COST, Work.FOLLOW)
     async def GetMatch(self, caller: Caller, request: pb.GetMatchRequest) -> pb.GetMatchResponse:
         return await self._replica.reading.get(caller, request.match_id)
 
@@ -130,7 +136,7 @@ class MatchService:
     async def ListMatches(self, caller: Caller, request: pb.ListMatchesRequest) -> pb.ListMatchesResponse:
         return await self._replica.reading.page(caller, request, page_size(request.page_size))
 
-    @allow(Scope.READ, HEAVY_COST)
+    @allow(Scope.READ, HEAVY_COST, Work.FOLLOW)
     async def Follow(self, caller: Caller, request: pb.FollowRequest, send: Send) -> None:
         with self._streams.feed(caller) as feed:
             caught_up = False
@@ -146,11 +152,12 @@ class MatchService:
             self._replica.reading.follow(caller, request, feed, followed)
             await until_closed(feed, write_frames(feed, send, lambda: caught_up and not feed.following))
 
-    @allow(Scope.READ)
+    @allow(Scope.READ, work=Work.PLAY)
     async def Play(self, caller: Caller, receive: Receive, send: Send) -> None:
         with self._streams.feed(caller) as feed:
-            stream = PlayStream(self._replica, caller, feed, self._on_stream, self._quotas.commands)
+            stream = PlayStream(self._replica, caller, feed, self._on_stream, self._quotas)
             try:
-                await until_closed(feed, stream.read(receive), write_frames(feed, send, stream.finished))
+                writing = write_frames(feed, send, stream.finished)
+                await until_closed(feed, stream.read(receive), stream.work_off_backlog(), writing)
             finally:
                 stream.leave()
