@@ -79,6 +79,11 @@ SalvoClocksStopped:
     - salvo_credited_seconds_total: 0+3x30
   quiet:
     - salvo_credited_seconds_total: 0x20 0+500x9 # A rolling restart.
+SalvoSetAside:
+  fires:
+    - salvo_set_aside: 0x20 1x10
+  quiet:
+    - salvo_set_aside: 0x10 1x10 0x10 # Retried.
 SalvoDeadlinesLate:
   fires:
     - salvo_deadline_lateness_seconds_bucket{le="2.5"}: 0+5x30

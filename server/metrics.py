@@ -23,6 +23,7 @@ CACHED_MATCHES = Gauge("salvo_cached_matches", "Matches in this replica's memory
 MATCHES_STARTED = Counter("salvo_matches_started_total", "Matches that began placement.", ["rules"])
 MATCHES_ENDED = Counter("salvo_matches_ended_total", "Matches that ended.", ["rules", "reason"])
 SHOTS = Counter("salvo_shots_total", "Shots committed by this replica.")
+SET_ASIDE = Gauge("salvo_set_aside", "Damaged matches, filings and keys that wait for an operator.")
 
 # Clients
 STREAMS = Gauge("salvo_streams", "Open Play and Follow streams.")

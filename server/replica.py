@@ -14,6 +14,7 @@ from salvo.server.ladder.repair import Repair
 from salvo.server.ladder.standings import Standings
 from salvo.server.matches.admission import Admission
 from salvo.server.matches.arranging import Arranging
+from salvo.server.matches.aside import Aside
 from salvo.server.matches.attendance import Attendance
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.commits import Commits
@@ -21,7 +22,9 @@ from salvo.server.matches.deadlines import Deadlines
 from salvo.server.matches.filing import Filing
 from salvo.server.matches.ids import Ids
 from salvo.server.matches.lobby import Lobby
+from salvo.server.matches.mending import Mending
 from salvo.server.matches.reading import Reading
+from salvo.server.matches.whereabouts import Whereabouts
 from salvo.server.settings import Settings
 from salvo.server.store.accounts.directory import Directory
 from salvo.server.store.accounts.grants import Grants
@@ -47,16 +50,18 @@ class Replica:
         self.store = store
         self.directory = Directory(store)
         self.clock = ServiceClock(store)
-        self.commits = Commits(store, logs, self.clock)
-        self.filing = Filing(self.commits, logs, inboxes, self.directory, keep_ms)
+        aside = self._aside = Aside(store, self.clock)
+        self.commits = Commits(store, logs, self.clock, Whereabouts(store, self.clock), aside)
+        self.mending = Mending(store, aside, self.commits, self.clock)
+        self.filing = Filing(self.commits, logs, inboxes, self.directory, aside, keep_ms)
         self.ids = Ids(secret)
         admission = Admission(settings, self.commits, inboxes, self.directory, Withdrawals(store))
         self.filing.on_over.append(admission.note_over)
         self.filing.on_ending = admission.note_ending
         self.lobby = Lobby(admission, self.commits, self.filing, self.directory, self.ids)
-        self.arranging = Arranging(self.commits, self.filing)
+        self.arranging = Arranging(self.commits, self.filing, self.mending)
         self.acts, self.rulings = Acts(store), Rulings(store)
-        self.reading = Reading(self.commits, logs, self.clock, self.directory, inboxes)
+        self.reading = Reading(self.commits, logs, self.clock, self.directory, inboxes, aside)
         self.attendance = Attendance(store, inboxes, self.clock)
         self.tournaments = Director(
             store, self.clock, self.arranging, self.attendance, self.directory, self.ids
@@ -81,7 +86,7 @@ class Replica:
         self.tokens = Tokens(self.directory, self.grants, settings.local_mode)
         self.issuing = Issuing(self.tokens, self.grants, self.invitations, secret)
         self.registration = Registration(settings, self.directory, self.grants, self.tokens, secret)
-        self._deadlines = Deadlines(self.commits, logs, self.clock, self.filing)
+        self._deadlines = Deadlines(self.commits, logs, self.clock, self.filing, aside)
         store.on_break.append(self.tokens.forget)
         metrics.CACHED_MATCHES.set_function(lambda: len(self.commits.cache))
 
@@ -101,4 +106,9 @@ class Replica:
     async def _rounds(self) -> None:
         if not self.clock.beating.is_set():  # A store that comes back may be another, or empty.
             await self.open_store()
-        await self._deadlines.sweep()
+        await asyncio.gather(
+            self.mending.check_keys(),
+            self._aside.look(),
+            self.commits.whereabouts.write(),
+            self._deadlines.sweep(),
+        )

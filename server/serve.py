@@ -66,12 +66,15 @@ async def _serve(
                 await store.up.wait()
                 replica = Replica(settings, store, () if settings.no_house else house_bots)
                 await replica.open_store()
+                services = Services(replica)
+                listener = Listener(replica, services)
+                address, house_address = (
+                    listener.bind()
+                )  # A replica that cannot serve must leave no heartbeat.
                 running.append(tasks.create_task(replica.run()))
                 await replica.clock.beating.wait()
             house_token = None if settings.no_house else replica.registration.house_token()
-            services = Services(replica)
-            listener = Listener(replica, services)
-            address, house_address = await listener.start()
+            await listener.start()
             if not settings.redis:
                 address_file(settings.data_dir).write_text(address)
             vitals = Vitals(replica, services.streams)
@@ -94,6 +97,7 @@ async def _serve(
             readiness.cancel()
             probes.unready = "stopping"
             _log.info("stopping")
+            await replica.clock.say_goodbye()
             if house is not None:
                 house.cancel()
                 await asyncio.wait([house])

@@ -88,6 +88,13 @@ groups:
           summary: "Calls fail with {{ $labels.code }}."
           runbook: docs/monitoring.md#salvointernalerrors
 
+      - alert: SalvoSetAside
+        expr: max by (job) (salvo_set_aside) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} damaged matches, filings or keys wait for an operator."
+          runbook: docs/monitoring.md#salvosetaside
+
       - alert: SalvoClocksStopped
         expr: sum by (job) (rate(salvo_credited_seconds_total[5m])) > 0
         for: 20m

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.sea import Sea, sea_of
 
+LONGEST_SIDE = 26
+
 
 class ShipClass(NamedTuple):
     """One ship that a fleet must have."""
@@ -29,6 +31,8 @@ class Rules:
     sea: Sea = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
+        if max(self.width, self.height) > LONGEST_SIDE:
+            raise ValueError(f"A side of the sea has at most {LONGEST_SIDE} squares.")
         object.__setattr__(self, "sea", sea_of(self.width, self.height))
 
 

@@ -11,14 +11,17 @@ from salvo.server.engine.commands import Void
 from salvo.server.engine.decide import Events, decide
 from salvo.server.engine.events import Accepted, Created, Event
 from salvo.server.engine.match import Match
+from salvo.server.engine.refusal import Refusal
 from salvo.server.matches.commits import Commits, no_events
 from salvo.server.matches.filing import Filing
+from salvo.server.matches.mending import Mending
 
 
 class Arranging:
-    def __init__(self, commits: Commits, filing: Filing) -> None:
+    def __init__(self, commits: Commits, filing: Filing, mending: Mending) -> None:
         self._commits = commits
         self._filing = filing
+        self._mending = mending
 
     async def start(self, terms: Created, clients: Mapping[str, str] | None = None) -> None:
         """Make the match, unless it exists. `clients` names the client that should get it, by player."""
@@ -33,11 +36,17 @@ class Arranging:
         return (await self._commits.do(match_id, no_events)).state
 
     async def void(self, match_id: str) -> Match | None:
-        """Stop the match if it is live, and return how it stands."""
+        """Stop the match if it is live or set aside, and return how it stands."""
 
         def ask(state: Match | None, now: int, outages: Outages) -> Events:
             return decide(state, Void(), now, SystemRandom()) if state else ()
 
-        cached = await self._commits.do(match_id, ask)
+        try:
+            cached = await self._commits.do(match_id, ask)
+        except Refusal:
+            if not await self._mending.end_if_aside(match_id):
+                raise
+            cached = await self._commits.do(match_id, no_events)
+            await self._filing.refile(match_id, cached.count)
         await self._filing.done(match_id)
         return cached.state

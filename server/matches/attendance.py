@@ -6,6 +6,7 @@ match with one bot; it is not what keeps a match correct, which the log does.
 
 from collections.abc import Collection
 
+from salvo.server.caller import HOUSE
 from salvo.server.chores import in_background
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.feed import Feed
@@ -20,6 +21,7 @@ class Attendance:
     def __init__(self, store: Store, inboxes: Inboxes, clock: ServiceClock) -> None:
         self._store = store
         self._inboxes = inboxes
+        self._clock = clock
         self._attending: dict[tuple[str, str], tuple[StoredPlayer, Feed]] = {}
         self._replicas: frozenset[str] = frozenset()
         store.on_wake["assigned"] = self._assigned
@@ -29,6 +31,8 @@ class Attendance:
     async def attend(self, player: StoredPlayer, client: str, feed: Feed) -> list[str]:
         """Assign the client its matches, and return those that the player's other clients hold."""
         self._attending[player.name, client] = player, feed
+        if player.account != HOUSE:  # Every replica has the house, whether or not anyone else has reached it.
+            self._clock.note_serving()
         taken, elsewhere = await self._inboxes.attend(player, client, arriving=True)
         _tell(feed, taken)
         return elsewhere

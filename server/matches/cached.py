@@ -4,15 +4,16 @@ Events leave only as `view_event` made them for a viewer.
 """
 
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from salvo.server.engine.clock import Outages
 from salvo.server.engine.events import Event
-from salvo.server.engine.match import Match, apply, begin
+from salvo.server.engine.match import Match
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.view import view_event
 from salvo.server.matches import entries
 from salvo.server.matches.feed import Feed
+from salvo.server.matches.loading import Step
 from salvo.server.store import keys
 from salvo.v1 import events_pb2
 
@@ -26,7 +27,7 @@ Answer = Callable[["CachedMatch", Refusal | None], None]
 class CachedMatch:
     __slots__ = (
         *("id", "partition", "key", "state", "count", "last", "viewers", "jobs", "queued_at", "wakes_on"),
-        *("rearm", "askers", "_identity", "_bodies", "armed", "_ends", "_secret"),
+        *("rearm", "askers", "_identity", "_bodies", "armed", "_ends", "_secret", "outages"),
     )
 
     def __init__(self, match_id: str) -> None:
@@ -39,14 +40,26 @@ class CachedMatch:
         self.wakes_on = ""  # The replica id under which the store wakes this replica for the match.
         self.rearm = False  # The stored deadline has been claimed, and must be written again.
         self.askers: tuple[tuple[str, str], ...] = ()  # Players that took a seat here, and their clients.
+        self.outages: Outages = ()  # What its running clock was credited for at its latest job.
         self._identity = entries.id_part(match_id)
-        self.forget()
+        self._forget()
 
-    def forget(self) -> None:
-        """Drop a history that the store does not have. Its viewers resume, and are rewound."""
-        for feed in self.viewers:
-            feed.close(Refusal(Code.UNAVAILABLE, "The store lost its latest writes. Reconnect and resume."))
-        self.viewers.clear()
+    def start_over(self, steps: Sequence[Step]) -> None:
+        """Drop a history that the store does not have, for the one that it has."""
+        viewers, self.viewers, self.wakes_on = self.viewers, {}, ""
+        self._forget()
+        for step in steps:
+            self.take(*step)
+        for feed, seat in viewers.items():
+            if self.state is not None and self.state.outcome is not None:
+                feed.following.discard(self.id)
+                feed.push(entries.rewound(self.entries_after(0, seat)))
+            else:  # Its client may have moves under way that rest on the lost events.
+                feed.close(
+                    Refusal(Code.UNAVAILABLE, "The store lost its latest writes. Reconnect and resume.")
+                )
+
+    def _forget(self) -> None:
         self.state: Match | None = None
         self.count = 0
         self.last = b""
@@ -59,9 +72,6 @@ class CachedMatch:
         """Answer the oldest job."""
         _, answer = self.jobs.pop(0)
         answer(self, refusal)
-
-    def after(self, event: Event) -> Match:
-        return begin(event) if self.state is None else apply(self.state, event)
 
     def take(self, event: Event, stored: bytes, state: Match) -> None:
         """Move on to the state after a committed event, and send the event to the viewers."""

@@ -10,19 +10,22 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from salvo.server.engine.clock import Outages
 from salvo.server.engine.refusal import Refusal
+from salvo.server.matches.credit import Troubles
 from salvo.server.metrics import REPLICAS
 from salvo.server.store.redis.connection import Store
-from salvo.server.store.replicas.beats import SILENCE_MS, Beat, beat
+from salvo.server.store.replicas.beats import SILENCE_MS, Beat, Duty, beat
 
 _BEAT_SECONDS = 0.2
 _LEAST_PAUSE_SECONDS = 0.02
+_GOODBYE_SECONDS = 0.5
 
 
 class ServiceClock:
     def __init__(self, store: Store) -> None:
-        self.outages: Outages = ()
+        self.troubles = Troubles()
+        self.troubled_until = 0  # When the last outage of a single replica ends.
+        self.duty: Duty = "idle"
         self.settled = 0
         self.on_beat: list[Callable[[Beat], None]] = []
         self.beating = asyncio.Event()
@@ -30,6 +33,7 @@ class ServiceClock:
         self._offset = time.time() - time.monotonic()
         self._beaten_at = 0
         self._hurry = asyncio.Event()
+        self._said_goodbye = asyncio.Event()
         store.on_break.append(self.beating.clear)
 
     def now(self) -> int:
@@ -41,6 +45,18 @@ class ServiceClock:
     def hurry(self) -> None:
         """Bring the next beat forward, because a command waits for it."""
         self._hurry.set()
+
+    def note_serving(self) -> None:
+        if self.duty == "idle":
+            self.duty = "serving"
+            self.hurry()
+
+    async def say_goodbye(self) -> None:
+        """Have this replica's own seats credited for moving, and the others stop waiting for it."""
+        self.duty = "stopping"
+        self.hurry()
+        with suppress(TimeoutError):  # Its silence then credits them.
+            await asyncio.wait_for(self._said_goodbye.wait(), _GOODBYE_SECONDS)
 
     async def run(self, rounds: Callable[[], Awaitable[None]], lag: Callable[[], float]) -> None:
         """Beat for ever. `rounds` comes before each beat, and must reach every partition."""
@@ -57,8 +73,8 @@ class ServiceClock:
                     await self._hurry.wait()
 
     async def _beat(self, lag: float) -> None:
-        asked = time.monotonic()
-        answer = await beat(self._store, int(lag * 1000), first=not self.beating.is_set())
+        asked, duty = time.monotonic(), self.duty
+        answer = await beat(self._store, duty, int(lag * 1000), first=not self.beating.is_set())
         if answer is None:
             self._store.break_hold("this replica was silent for so long that the others gave it up")
             return
@@ -66,7 +82,13 @@ class ServiceClock:
         # that window keeps a slow answer from shaking the time.
         earliest, latest = answer.now / 1000 - time.monotonic(), (answer.now + 1) / 1000 - asked
         self._offset = min(max(self._offset, earliest), latest)
-        self.outages, self.settled, self._beaten_at = answer.outages, answer.settled, answer.now
+        self.settled, self._beaten_at = answer.settled, answer.now
+        self.troubles = Troubles(
+            answer.outages_of_all, answer.outages_of_each, answer.others | {self._store.replica}
+        )
+        self.troubled_until = max((outage.end for outage in answer.outages_of_each), default=0)
+        if duty == "stopping":
+            self._said_goodbye.set()
         REPLICAS.set(len(answer.others) + 1)
         self.beating.set()
         for callback in self.on_beat:

@@ -4,6 +4,7 @@ A match has at most one append in flight, and its jobs are done in order. No
 job is answered, and no event sent, before the store has confirmed the state
 on which it was decided; that goes for refusals too. On a conflict the match
 catches up and its jobs are decided again, which is also how it is first loaded.
+Whatever goes wrong with one match sets that match aside, and the batch goes on.
 """
 
 import asyncio
@@ -16,14 +17,17 @@ import structlog
 
 from salvo.server import metrics
 from salvo.server.engine.clock import Outages
-from salvo.server.engine.events import Accepted, Created, Ended, Event, Shot, Withdrawn
+from salvo.server.engine.events import Accepted, Created, Ended, Event, FleetConfirmed, Shot, Withdrawn
 from salvo.server.engine.match import Match, apply, begin, build
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches import entries
+from salvo.server.matches.aside import Aside
 from salvo.server.matches.cached import Answer, Ask, CachedMatch
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.feed import Feed
 from salvo.server.matches.ids import checked_id
+from salvo.server.matches.loading import load
+from salvo.server.matches.whereabouts import Whereabouts
 from salvo.server.store.matches.logs import FILE, KEEP_DEADLINE, NO_DEADLINE, WAKE_ME, Append, Conflict, Logs
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.link import unavailable
@@ -34,6 +38,14 @@ _MOST_IN_BATCH = 500
 _MOST_IDLE = 512
 _SLICE_SECONDS = 0.01
 _FILED_FACTS = frozenset((Created, Accepted, Withdrawn, Ended))
+_MOVES = (Shot, FleetConfirmed)
+
+
+class CommandFailed(Refusal):
+    """A job met a bug. Its input may be the cause, so that alone does not set a match aside."""
+
+    def __init__(self) -> None:
+        super().__init__(Code.INTERNAL, "The server failed on this command.")
 
 
 class _Plan(NamedTuple):
@@ -47,17 +59,22 @@ class _Plan(NamedTuple):
 
 
 class Commits:
-    def __init__(self, store: Store, logs: Logs, clock: ServiceClock) -> None:
+    def __init__(
+        self, store: Store, logs: Logs, clock: ServiceClock, whereabouts: Whereabouts, aside: Aside
+    ) -> None:
         self.cache: dict[str, CachedMatch] = {}
+        self.whereabouts = whereabouts
+        self.settled = 0  # The clock's, as it was when this batch's outages were looked up.
         self.on_new_phase: Callable[[CachedMatch], None] = lambda cached: None
         self._store = store
         self._logs = logs
         self._clock = clock
+        self._aside = aside
         self._ready: deque[CachedMatch] = deque()
         self._held: list[CachedMatch] = []
         self._idle: OrderedDict[str, CachedMatch] = OrderedDict()
         self._work = asyncio.Event()
-        store.on_wake["grown"] = self._catch_up
+        store.on_wake["grown"] = self.catch_up
         store.on_break.append(self._release_held)
         clock.on_beat.append(self._release_held)
 
@@ -98,7 +115,7 @@ class Commits:
     def unfollow(self, match_id: str, feed: Feed) -> None:
         feed.following.discard(match_id)
         if cached := self.cache.get(match_id):
-            cached.viewers.pop(feed, None)
+            self.whereabouts.note(cached, cached.viewers.pop(feed, None), "left")
             if not cached.viewers and not cached.queued_at:
                 self._shelve(cached)
 
@@ -109,13 +126,34 @@ class Commits:
                 await self._work.wait()
             metrics.COMMIT_WAIT_SECONDS.observe(self.lag())
             batch = [self._ready.popleft() for _ in range(min(len(self._ready), _MOST_IN_BATCH))]
+            try:
+                self.settled = self._clock.settled
+                outages = await self.whereabouts.outages(batch)
+            except Refusal as refusal:
+                self._fail(batch, refusal)
+                continue
             now = self._clock.now()
             if not self._clock.beating.is_set():
                 self._fail(batch, unavailable())
             elif self._clock.may_have_missed_an_outage(now):
                 self._held += batch
-            elif plans := [plan for cached in batch if (plan := self._plan(cached, now))]:
+            elif plans := self._plans(batch, outages, now):
                 await self._commit(plans, now)
+
+    def _plans(self, batch: list[CachedMatch], outages: dict[str, Outages], now: int) -> list[_Plan]:
+        plans, of_all, aside = [], self._clock.troubles.of_all, self._aside.matches
+        for cached in batch:
+            if cached.id in aside:
+                self._fail([cached], self._aside.refusal(cached.id))
+                continue
+            cached.outages = outages.get(cached.id, of_all)
+            try:
+                if plan := self._plan(cached, now):
+                    plans.append(plan)
+            except Exception:
+                _log.exception("match failed", match=cached.id)
+                self._set_aside(cached, "the server failed on it")
+        return plans
 
     def _plan(self, cached: CachedMatch, now: int) -> _Plan | None:
         """Decide a match's jobs, up to the first that has events."""
@@ -124,9 +162,9 @@ class Commits:
         events: tuple[Event, ...] = ()
         for ask, _ in cached.jobs:
             try:
-                events = ask(state, now, self._clock.outages)
+                events = ask(state, now, cached.outages)
             except Refusal as refusal:
-                if refusal.code is Code.TOO_LATE and self._may_be_credited(state, now):
+                if refusal.code is Code.TOO_LATE and self._may_be_credited(cached, now):
                     self._clock.hurry()
                     self._held.append(cached)
                     return None
@@ -134,7 +172,7 @@ class Commits:
                 continue
             except Exception:
                 _log.exception("command failed", match=cached.id)
-                refusals.append(Refusal(Code.INTERNAL, "The server failed on this command."))
+                refusals.append(CommandFailed())
                 continue
             refusals.append(None)
             if events:
@@ -153,7 +191,8 @@ class Commits:
             deadline = NO_DEADLINE if events or cached.rearm else KEEP_DEADLINE
         else:
             if events or cached.rearm:
-                due = state.deadline(self._clock.outages)
+                # New events may start the other seat's clock, whose own outages are not known yet.
+                due = state.deadline(self._clock.troubles.of_all if events else cached.outages)
                 # An early deadline only costs a second look, so one that is still far off stays as it is.
                 if cached.rearm or not (now + due) // 2 < cached.armed <= due:
                     deadline = due
@@ -163,11 +202,11 @@ class Commits:
         append = (cached.partition, cached.key, cached.id, cached.count, cached.last, deadline, flags, stored)
         return build(_Plan, (cached, refusals, events, states, build(Append, append)))
 
-    def _may_be_credited(self, state: Match | None, now: int) -> bool:
+    def _may_be_credited(self, cached: CachedMatch, now: int) -> bool:
         """Whether the clock has run out at a time that an outage not yet noticed could cover."""
-        if state is None or state.outcome is not None:
+        if cached.state is None or cached.state.outcome is not None:
             return False
-        return self._clock.settled < state.deadline(self._clock.outages) <= now
+        return self.settled < cached.state.deadline(cached.outages) <= now
 
     async def _commit(self, plans: list[_Plan], now: int) -> None:
         replica, started = self._store.replica, time.perf_counter()
@@ -183,21 +222,30 @@ class Commits:
         for cached, refusals, events, states, append in plans:
             if cached.id in conflicts:
                 continue
-            for index, event in enumerate(events):
-                cached.take(event, append.events[index], states[index])
-                shots += type(event.fact) is Shot
-                credited += event.credited_ms
+            try:
+                for index, event in enumerate(events):
+                    fact = event.fact
+                    shots += type(fact) is Shot
+                    credited += event.credited_ms
+                    if (
+                        isinstance(fact, _MOVES)
+                        and fact.seat not in cached.viewers.values()
+                        and not fact.automatic
+                    ):
+                        self.whereabouts.note(cached, fact.seat, "call")
+                    cached.take(event, append.events[index], states[index])
+                if append.flags & FILE:
+                    self.on_new_phase(cached)
+            except Exception:
+                _log.exception("match failed", match=cached.id)
+                self._set_aside(cached, "the server failed on it")
+                continue
             if append.flags & WAKE_ME:
                 cached.wakes_on = replica
             if append.deadline != KEEP_DEADLINE:
                 cached.armed, cached.rearm = append.deadline, False
-            if append.flags & FILE:
-                self.on_new_phase(cached)
             for refusal_or_none in refusals:
-                try:
-                    cached.answer_next(refusal_or_none)
-                except Exception:
-                    _log.exception("answer failed", match=cached.id)
+                _answer(cached, refusal_or_none)
             self._next(cached)
         metrics.SHOTS.inc(shots)
         if credited:
@@ -211,30 +259,29 @@ class Commits:
                     pause_at = time.perf_counter() + _SLICE_SECONDS
 
     def _resolve(self, cached: CachedMatch, conflict: Conflict) -> None:
-        if conflict.keep < cached.count:
-            _log.warning(
-                "the store lost events", match=cached.id, known=cached.count, stored=len(conflict.tail)
-            )
-            cached.forget()
-            cached.wakes_on = ""
+        keep, tail = conflict
+        steps, fault = load(cached.id, cached.state if keep else None, keep, tail)
+        if fault:
+            self._set_aside(cached, fault)
+            return
         cached.armed = 0
-        try:
-            for stored in conflict.tail:
-                event = entries.from_stored(stored, cached.id)
-                cached.take(event, stored, cached.after(event))
-        except Refusal as refusal:
-            self._fail([cached], refusal)
-        except Exception:
-            _log.exception("unreadable log", match=cached.id)
-            self._fail([cached], Refusal(Code.INTERNAL, f"The stored log of match {cached.id} is damaged."))
+        if keep < cached.count:
+            _log.warning("the store lost events", match=cached.id, known=cached.count, stored=len(tail))
+            cached.start_over(steps)
         else:
-            self._next(cached)
+            for step in steps:
+                cached.take(*step)
+        self._next(cached)
+
+    def _set_aside(self, cached: CachedMatch, cause: str) -> None:
+        self._aside.add(cached.id, "match", cause)
+        self._fail([cached], self._aside.refusal(cached.id))
 
     def _fail(self, batch: list[CachedMatch], refusal: Refusal) -> None:
         for cached in batch:
             cached.armed = 0
             while cached.jobs:
-                cached.answer_next(refusal)
+                _answer(cached, refusal)
             self._next(cached)
 
     def _next(self, cached: CachedMatch) -> None:
@@ -253,7 +300,7 @@ class Commits:
         if len(self._idle) > _MOST_IDLE:
             del self.cache[self._idle.popitem(last=False)[0]]
 
-    def _catch_up(self, match_ids: list[str]) -> None:
+    def catch_up(self, match_ids: list[str]) -> None:
         for match_id in match_ids:
             if (cached := self.cache.get(match_id)) and (cached.viewers or cached.queued_at):
                 self.submit(match_id, no_events, no_answer)
@@ -263,6 +310,13 @@ class Commits:
             self._next(cached)
         self._held.clear()
         self._work.set()
+
+
+def _answer(cached: CachedMatch, refusal: Refusal | None) -> None:
+    try:
+        cached.answer_next(refusal)
+    except Exception:
+        _log.exception("answer failed", match=cached.id)
 
 
 def no_events(state: Match | None, now: int, outages: Outages) -> tuple[Event, ...]:

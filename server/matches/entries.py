@@ -6,10 +6,9 @@ from parts that are mostly cached, and a frame is its entries end to end.
 
 from functools import lru_cache
 
-from salvo._wire.events import LOG_FORMAT, decode_event, encode_fact
+from salvo._wire.events import encode_fact
 from salvo.server.engine.events import Event, Fact, Shot
 from salvo.server.engine.match import Match, Phase
-from salvo.server.engine.refusal import Code, Refusal
 from salvo.v1 import events_pb2, matches_pb2
 
 _EVENTS_FIELD = b"\x0a"  # Field 1, in both PlayResponse and FollowResponse.
@@ -48,16 +47,6 @@ def to_stored(number: int, event: Event) -> bytes:
     time, fact, charged, credited = event
     part = _shot_part(fact) if type(fact) is Shot else _fact_part(fact)
     return b"".join((_NUMBER[number], _TIME[time], _CHARGED[charged], _CREDITED[credited], part))
-
-
-def from_stored(stored: bytes, match_id: str) -> Event:
-    message = events_pb2.Event.FromString(stored)
-    event = None if message.created.format > LOG_FORMAT else decode_event(message, match_id)
-    if event is None:
-        raise Refusal(
-            Code.NEWER_FORMAT, f"Match {match_id} was stored by a newer Salvo. Upgrade this server."
-        )
-    return event
 
 
 def id_part(match_id: str) -> bytes:

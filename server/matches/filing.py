@@ -2,10 +2,12 @@
 
 The commit that changes a phase also puts the match in the outbox. The replica
 that made it files at once, and any replica files what stays in the outbox. So
-a filing happens at least once, and every step of it can be repeated.
+a filing happens at least once, and every step of it can be repeated. One that
+keeps failing is set aside.
 """
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable
 
 import structlog
@@ -14,6 +16,8 @@ from salvo.server import metrics
 from salvo.server.chores import in_background
 from salvo.server.engine.events import Ended, Withdrawn
 from salvo.server.engine.match import Match, Phase
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.matches.aside import Aside
 from salvo.server.matches.cached import CachedMatch
 from salvo.server.matches.commits import Commits, no_events
 from salvo.server.store.accounts.directory import Directory
@@ -22,11 +26,14 @@ from salvo.server.store.matches.logs import Logs
 
 _log = structlog.get_logger()
 _KEEP_WITHDRAWN_MS = 600_000
+_TRIES = 3
+_MOST_FAILING = 10_000
+_PASSING = (Code.UNAVAILABLE, Code.STORE_FULL)
 
 
 class Filing:
     def __init__(
-        self, commits: Commits, logs: Logs, inboxes: Inboxes, directory: Directory, keep_ms: int
+        self, commits: Commits, logs: Logs, inboxes: Inboxes, directory: Directory, aside: Aside, keep_ms: int
     ) -> None:
         self.on_over: list[Callable[[Match, int], Awaitable[None]]] = []
         """Told of a match that is over, and when it ended, at least once."""
@@ -36,6 +43,8 @@ class Filing:
         self._inboxes = inboxes
         self._directory = directory
         self._keep_ms = keep_ms
+        self._aside = aside
+        self._failures: Counter[str] = Counter()
         self._latest: dict[str, asyncio.Task[None]] = {}
         commits.on_new_phase = self._new_phase
 
@@ -45,7 +54,9 @@ class Filing:
             await asyncio.wait([task])
 
     async def refile(self, match_id: str, count: int) -> None:
-        if match_id not in self._latest:
+        if match_id in self._aside.matches:  # Retrying or voiding it files it again.
+            await self._logs.filed(match_id, count, 0)
+        elif match_id not in self._latest:
             self._start(await self._commits.do(match_id, no_events), count)
 
     def _new_phase(self, cached: CachedMatch) -> None:
@@ -62,12 +73,28 @@ class Filing:
         self._start(cached, cached.count)
 
     def _start(self, cached: CachedMatch, count: int) -> None:
-        task = self._latest[cached.id] = in_background(self._file(cached, count, self._latest.get(cached.id)))
+        task = self._latest[cached.id] = in_background(self._try(cached, count, self._latest.get(cached.id)))
         task.add_done_callback(lambda _: self._latest.get(cached.id) is task and self._latest.pop(cached.id))
 
-    async def _file(self, cached: CachedMatch, count: int, earlier: asyncio.Task[None] | None) -> None:
+    async def _try(self, cached: CachedMatch, count: int, earlier: asyncio.Task[None] | None) -> None:
         if earlier is not None:
             await asyncio.wait([earlier])
+        try:
+            await self._file(cached, count)
+        except Exception as error:
+            if (isinstance(error, Refusal) and error.code in _PASSING) or cached.id in self._aside.matches:
+                return
+            if len(self._failures) >= _MOST_FAILING:
+                self._failures.clear()
+            self._failures[cached.id] += 1
+            if self._failures[cached.id] < _TRIES:
+                raise
+            cause = error.message if isinstance(error, Refusal) else "The server failed on it."
+            self._aside.add(cached.id, "filing", cause)
+            await self._logs.filed(cached.id, count, 0)
+        self._failures.pop(cached.id, None)
+
+    async def _file(self, cached: CachedMatch, count: int) -> None:
         while (state := cached.state) is not None:
             await self._list(cached, state)
             if state.outcome is not None:

@@ -5,20 +5,16 @@ that it made before, a code leads to its match with no table, and neither can
 be foretold without the store's secret.
 """
 
-import re
-
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store.format import Secret
-from salvo.server.store.keys import ID_ALPHABET
+from salvo.server.store.keys import ID_ALPHABET, ID_LENGTH, MATCH_ID
 
-_ID_LENGTH = 14
 _CODE_LENGTH = 10
-_ID = re.compile(f"[{ID_ALPHABET}]{{{_ID_LENGTH}}}")
 _LOOKALIKES = str.maketrans("oil", "011", " -")
 
 
 def checked_id(text: str) -> str:
-    if not _ID.fullmatch(text):
+    if not MATCH_ID.fullmatch(text):
         raise no_such_match(text)
     return text
 
@@ -34,7 +30,7 @@ class Ids:
         self._secret = secret
 
     def match(self, *cause: str) -> str:
-        return self._letters(_ID_LENGTH, "match", *cause)
+        return self._letters(ID_LENGTH, "match", *cause)
 
     def invitation_code(self, *cause: str) -> str:
         code = self._letters(_CODE_LENGTH, "code", *cause).upper()

@@ -21,7 +21,7 @@ from salvo.server.matches.cached import Ask, CachedMatch
 from salvo.server.matches.commits import Commits, no_events
 from salvo.server.matches.filing import Filing
 from salvo.server.matches.ids import Ids
-from salvo.server.matches.seats import seated
+from salvo.server.matches.seats import seat_among, seated
 from salvo.server.store.accounts.directory import Directory
 
 _RNG = SystemRandom()
@@ -147,5 +147,7 @@ class Lobby:
     ) -> CachedMatch:
         async with self._admission.seat(caller, match_id, challenging=challenging):
             cached = await self._commits.do(match_id, ask, {caller.player.name: client})
+            if cached.state is not None:
+                self._commits.whereabouts.note(cached, seat_among(cached.state.terms.players, caller), "call")
             await self._filing.done(match_id)
         return cached

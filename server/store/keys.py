@@ -6,6 +6,7 @@ first character of its id, and a player's inbox is in its owner's partition.
 """
 
 import itertools
+import re
 import zlib
 from binascii import crc_hqx
 
@@ -13,6 +14,9 @@ ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 PARTITIONS = len(ID_ALPHABET)
 DIRECTORY = 0
 """The partition of what exists once: accounts, heartbeats and the public lists."""
+
+ID_LENGTH = 14
+MATCH_ID = re.compile(f"[{ID_ALPHABET}]{{{ID_LENGTH}}}")
 
 _CLUSTER_SLOTS = 16384
 
@@ -53,12 +57,29 @@ def log(match_id: str) -> bytes:
     return _PREFIXES[partition_of_match(match_id)] + b"log:" + match_id.encode()
 
 
+def logs_of(partition: int) -> bytes:
+    """What the keys of a partition's logs start with."""
+    return _PREFIXES[partition] + b"log:"
+
+
+def visits(match_id: str) -> bytes:
+    """Hash: "seat replica" -> "how time", for each replica that has heard from a seat of a live match."""
+    return _PREFIXES[partition_of_match(match_id)] + b"visits:" + match_id.encode()
+
+
+def damaged(key: bytes) -> bytes:
+    """Where the content of a damaged key is kept for the operator to look at."""
+    return key.replace(b"}:", b"}:damaged:", 1)
+
+
 def directory(name: str) -> bytes:
     return _PREFIXES[DIRECTORY] + name.encode()
 
 
-META = directory("meta")  # hash: format, secret, revocations, outages
+META = directory("meta")  # hash: format, secret, counts of changes, outages
 BEATS = directory("beats")  # hash: replica -> its last heartbeat
+DUTIES = directory("duties")  # hash: replica -> its duty, and its last heartbeat
+ASIDE = directory("aside")  # hash: a match's id or a key -> JSON
 PLAYERS = directory("players")  # hash: lower-case name -> JSON
 TOKENS = directory("tokens")  # hash: a token's SHA-256 -> JSON
 ACCOUNTS = directory("accounts")  # sorted set: lower-case names

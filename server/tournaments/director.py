@@ -14,6 +14,7 @@ from salvo.server.engine.rules import rules_named
 from salvo.server.matches.arranging import Arranging
 from salvo.server.matches.attendance import Attendance
 from salvo.server.matches.clock import ServiceClock
+from salvo.server.matches.credit import outages_of_absentee
 from salvo.server.matches.ids import Ids
 from salvo.server.store.accounts.directory import Directory
 from salvo.server.store.competitions.acts import Act, Acts
@@ -131,7 +132,9 @@ class Director:
     async def _call(self, tournament: Tournament, series: Series) -> Series:
         # Time counts only as far as every replica has vouched for it, and never within an outage.
         clock, since = self._clock, series.since
-        waited = clock.settled - since - credit(clock.outages, since, clock.settled)
+        waited = (
+            clock.settled - since - credit(outages_of_absentee(since, clock.troubles), since, clock.settled)
+        )
         answers = [await self._can_play(tournament.entrants[seed]) for seed in series.players]
         present = [seed for seed, can in zip(series.players, answers, strict=True) if can]
         series = series._replace(seen=tuple(seat for seat in series.seen if answers[seat] is not None))

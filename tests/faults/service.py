@@ -34,7 +34,7 @@ class Service:
         return [await Crew.sign_up(self._stack, self.address, *hold) for hold in ([hold_at], [])]
 
     async def _replica(self, python, *flags):
-        replica = LocalReplica(*flags, redis=self._url, house=False, python=python)
+        replica = LocalReplica(*flags, redis=self.url, house=False, python=python)
         self._stack.callback(_discard, await asyncio.to_thread(replica.__enter__))
         return replica
 
@@ -47,10 +47,10 @@ class Service:
         if folder:
             shutil.rmtree(self._folder)
             folder.rename(self._folder)
-        self._url = await asyncio.to_thread(self._store.enter_context, private_store(self._folder))
+        self.url = await asyncio.to_thread(self._store.enter_context, private_store(self._folder))
 
     def kill_store(self):
-        with redis.Redis.from_url(self._url) as store:
+        with redis.Redis.from_url(self.url) as store:
             os.kill(store.info("server")["process_id"], signal.SIGKILL)
         self._store.close()
 

@@ -69,6 +69,7 @@ class Rpcs:
     prove_service = _rpc(accounts.ProveServiceRequest, lambda to: Accounts(to).ProveService)
 
     get_status = _rpc(admin.GetStatusRequest, lambda to: Admin(to).GetStatus)
+    retry_set_aside = _rpc(admin.RetrySetAsideRequest, lambda to: Admin(to).RetrySetAside)
     list_accounts = _paged(
         _rpc(admin.ListAccountsRequest, lambda to: Admin(to).ListAccounts), lambda page: page.accounts
     )

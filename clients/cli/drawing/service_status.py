@@ -25,7 +25,17 @@ def draw_status(rows: list[Row]) -> list[str]:
         "store": it["store"]["address"],
         **{f"shard_{number}": _memory(**shard) for number, shard in enumerate(it["store"]["shards"])},
     }
-    return [*table(replicas), "", *table([service], turned=True)]
+    lines = [*table(replicas), "", *table([service], turned=True)]
+    if aside := [
+        {"set_aside": each["name"], "kind": each["kind"], "cause": each["cause"]} for each in it["set_aside"]
+    ]:
+        lines += [
+            "",
+            *table(aside),
+            "",
+            "Next: `salvo admin retry NAME`, or for a match `salvo admin void --match NAME`.",
+        ]
+    return lines
 
 
 def _memory(memory_bytes: int | None, memory_limit_bytes: int | None) -> str:

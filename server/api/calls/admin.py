@@ -10,9 +10,12 @@ from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.replica import Replica
 from salvo.server.store.accounts.invitations import Invitation
+from salvo.server.store.competitions.acts import Act, checked_reason
 from salvo.server.store.replicas.census import Census
 from salvo.v1 import accounts_pb2
 from salvo.v1 import admin_pb2 as pb
+
+_MOST_SHOWN = 100
 
 
 def _encode_invitation(it: Invitation) -> pb.Invitation:
@@ -26,15 +29,15 @@ class AdminService:
     @allow(Scope.ADMIN)
     async def GetStatus(self, caller: Caller, request: pb.GetStatusRequest) -> pb.GetStatusResponse:
         census, clock = Census(self._replica.store), self._replica.clock
-        replicas, work, shards = await asyncio.gather(
-            census.replicas(), census.work(clock.settled), census.memory()
+        replicas, work, shards, aside = await asyncio.gather(
+            census.replicas(), census.work(clock.settled), census.memory(), self._replica.mending.listed()
         )
         now = clock.now()
         return pb.GetStatusResponse(
             time_ms=now,
             replicas=[pb.ReplicaStatus(**it._asdict(), last_beat_ms=beat) for it, beat in replicas],
             live_matches=work.live_matches,
-            clocks_stopped=any(end > now for _, end in clock.outages),
+            clocks_stopped=any(end > now for _, end in clock.troubles.of_all),
             outbox_backlog=work.outbox,
             deadline_backlog=work.deadlines,
             store_address=self._replica.store.topology.shown,
@@ -42,7 +45,22 @@ class AdminService:
                 pb.ShardStatus(memory_bytes=it.used, memory_limit_bytes=it.limit) if it else pb.ShardStatus()
                 for it in shards
             ],
+            set_aside=[pb.SetAside(**it._asdict()) for it in aside[:_MOST_SHOWN]],
         )
+
+    @allow(Scope.ADMIN)
+    async def RetrySetAside(
+        self, caller: Caller, request: pb.RetrySetAsideRequest
+    ) -> pb.RetrySetAsideResponse:
+        replica, reason = self._replica, checked_reason(request.reason)
+        casualty = next((it for it in await replica.mending.listed() if it.name == request.name), None)
+        if casualty is None:
+            raise Refusal(
+                Code.NOT_FOUND, f"{request.name[:60]!r} is not set aside. `salvo admin status` lists what is."
+            )
+        await replica.acts.add(Act(replica.clock.now(), caller.account, "retry", casualty.name, reason))
+        await replica.mending.retry(casualty)
+        return pb.RetrySetAsideResponse()
 
     @allow(Scope.ADMIN)
     async def ListAccounts(self, caller: Caller, request: pb.ListAccountsRequest) -> pb.ListAccountsResponse:

@@ -64,8 +64,8 @@ class Listener:
             [*self._names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
         )
 
-    async def start(self) -> tuple[str, str]:
-        """Start serving, and return the address and the house's way in. Raise OSError if it cannot be had."""
+    def bind(self) -> tuple[str, str]:
+        """Take the port, and return the address and the house's way in. Raise OSError if it cannot be had."""
         settings = self._replica.settings
         host = settings.listen.rpartition(":")[0]
         tls = (
@@ -86,8 +86,10 @@ class Listener:
             tls and not settings.no_house
         ):  # The certificate need not name any address that the house can dial.
             for_house = f"127.0.0.1:{self._server.add_insecure_port('127.0.0.1:0')}"
-        await self._server.start()
         return address, for_house
+
+    async def start(self) -> None:
+        await self._server.start()
 
     async def set_ready(self, ready: bool) -> None:
         status = (

@@ -18,6 +18,8 @@ LEASE_MS = 1000
 """How long one replica has for a due deadline or a filing before another may take it."""
 _MOST_CLAIMED = 64
 _OPENING_EVENTS = 2
+_ID = f"[{keys.ID_ALPHABET}]" * keys.ID_LENGTH
+_DEADLINE, _UNFILED = f"^{_ID}$", f"^{_ID}:%d%d?%d?%d?%d?$"  # Lua patterns.
 
 KEEP_DEADLINE = -1
 NO_DEADLINE = 0
@@ -87,20 +89,24 @@ class Logs:
 
     async def claim_deadlines(self, due_by: int, now: int) -> list[str]:
         """Matches whose clock may have run out."""
-        return await self._claim(keys.DEADLINES, due_by, now)
+        return await self._claim(keys.DEADLINES, _DEADLINE, due_by, now)
+
+    async def drop_deadline(self, match_id: str) -> None:
+        partition = keys.partition_of_match(match_id)
+        await self._store.call(partition, "ZREM", keys.DEADLINES[partition], match_id)
 
     async def claim_unfiled(self, now: int) -> list[tuple[str, int]]:
         """Matches, with their event counts then, that the replica that changed them failed to file."""
-        members = (member.partition(":") for member in await self._claim(keys.OUTBOX, now, now))
+        members = (member.partition(":") for member in await self._claim(keys.OUTBOX, _UNFILED, now, now))
         return [(match_id, int(count)) for match_id, _, count in members]
 
     async def filed(self, match_id: str, count: int, keep_ms: int) -> None:
         partition = keys.partition_of_match(match_id)
-        script_keys = (keys.OUTBOX[partition], keys.log(match_id))
+        script_keys = (keys.OUTBOX[partition], keys.log(match_id), keys.visits(match_id))
         await self._store.run(partition, _FILED, script_keys, (f"{match_id}:{count}", keep_ms))
 
-    async def _claim(self, sets: list[bytes], due_by: int, now: int) -> list[str]:
-        arguments = (due_by, now + LEASE_MS, _MOST_CLAIMED)
+    async def _claim(self, sets: list[bytes], pattern: str, due_by: int, now: int) -> list[str]:
+        arguments = (due_by, now + LEASE_MS, _MOST_CLAIMED, pattern)
         answers = await asyncio.gather(
             *(
                 self._store.run(group[0], _CLAIM_DUE, [sets[partition] for partition in group], arguments)

@@ -149,4 +149,7 @@ class Store:
     def _wake(self, message: str) -> None:
         kind, *words = message.split(" ")
         if handler := self.on_wake.get(kind):
-            handler(words)
+            try:
+                handler(words)
+            except Exception:  # Its words come from stored data, which may be damaged.
+                _log.exception("wake failed", kind=kind)

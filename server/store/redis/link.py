@@ -2,15 +2,18 @@
 
 Commands that pile up while a batch is in flight go out as the next batch.
 Nothing is retried here, apart from a script that the store has not run
-because it did not have it. Any other trouble ends `run` with an exception.
+because it did not have it. A command that meets damaged data fails alone. Any
+other trouble ends `run` with an exception.
 """
 
 import asyncio
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 import hiredis
+import structlog
 from redis.asyncio.connection import AbstractConnection
 from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import NoScriptError, OutOfMemoryError, RedisError, ResponseError
@@ -19,7 +22,10 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store.redis.scripts import SOURCES
 from salvo.server.store.redis.topology import fields, hang_up
 
+_log = structlog.get_logger()
 ANSWER_SECONDS = 3.0
+_MOST_NAMED = 8
+_SCRIPT_FAILED = re.compile(r"(user_script:|(hash )?value is not).*@user_script", re.DOTALL)
 _WAIT_MS = 1000
 # A script, because a full store refuses a plain SET.
 _FENCE = "#!lua flags=allow-oom\nredis.call('SET', KEYS[1], '', 'PX', 1000)"
@@ -132,7 +138,13 @@ class Link:
         elif isinstance(answer, OutOfMemoryError):
             message = "The store is full, so nothing new can be made. Running matches go on."
             future.set_exception(Refusal(Code.STORE_FULL, message))
-        elif "WRONGTYPE" in str(answer):  # One damaged key must not stop the whole service.
+        elif "WRONGTYPE" in str(answer) or (
+            type(answer) is ResponseError and _SCRIPT_FAILED.match(str(answer))
+        ):
+            # One damaged key must not stop the whole service.
+            named = command[3 : 3 + int(command[2])] if command[0] in ("EVAL", "EVALSHA") else command[1:2]
+            names = [key.decode(errors="replace") for key in named[:_MOST_NAMED] if isinstance(key, bytes)]
+            _log.error("a command met a damaged key", keys=names, wrong_type="WRONGTYPE" in str(answer))
             future.set_exception(Refusal(Code.INTERNAL, "A key in the store is damaged."))
         else:
             raise answer

@@ -433,12 +433,13 @@ class GetStatusResponse(_message.Message):
     DEADLINE_BACKLOG_FIELD_NUMBER: _builtins.int
     STORE_ADDRESS_FIELD_NUMBER: _builtins.int
     SHARDS_FIELD_NUMBER: _builtins.int
+    SET_ASIDE_FIELD_NUMBER: _builtins.int
     time_ms: _builtins.int
     """The store's time."""
     live_matches: _builtins.int
     """Running matches and open challenges."""
     clocks_stopped: _builtins.bool
-    """Whether an outage is being credited to every match's clock."""
+    """Whether an outage of the whole service is being credited to every match's clock."""
     outbox_backlog: _builtins.int
     """Changes of phase that have yet to reach lists, ratings and tournaments."""
     deadline_backlog: _builtins.int
@@ -453,6 +454,10 @@ class GetStatusResponse(_message.Message):
     def shards(self) -> _containers.RepeatedCompositeFieldContainer[Global___ShardStatus]:
         """In the order of their slots. A store that is not a cluster has one."""
 
+    @_builtins.property
+    def set_aside(self) -> _containers.RepeatedCompositeFieldContainer[Global___SetAside]:
+        """The oldest 100 of the things that are set aside."""
+
     def __init__(
         self,
         *,
@@ -464,14 +469,87 @@ class GetStatusResponse(_message.Message):
         deadline_backlog: _builtins.int = ...,
         store_address: _builtins.str = ...,
         shards: _abc.Iterable[Global___ShardStatus] | None = ...,
+        set_aside: _abc.Iterable[Global___SetAside] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clocks_stopped", b"clocks_stopped", "deadline_backlog", b"deadline_backlog", "live_matches", b"live_matches", "outbox_backlog", b"outbox_backlog", "replicas", b"replicas", "shards", b"shards", "store_address", b"store_address", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clocks_stopped", b"clocks_stopped", "deadline_backlog", b"deadline_backlog", "live_matches", b"live_matches", "outbox_backlog", b"outbox_backlog", "replicas", b"replicas", "set_aside", b"set_aside", "shards", b"shards", "store_address", b"store_address", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetStatusResponse: _TypeAlias = GetStatusResponse  # noqa: Y015
+
+@_typing.final
+class SetAside(_message.Message):
+    """Something damaged, which waits for an operator while the rest goes on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """A match's id, or a key of the store."""
+    kind: _builtins.str
+    """"match": its log is damaged. "filing": the match's lists or result could not
+    be written. "key": the key had the wrong type.
+    """
+    cause: _builtins.str
+    time_ms: _builtins.int
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        kind: _builtins.str = ...,
+        cause: _builtins.str = ...,
+        time_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "kind", b"kind", "name", b"name", "time_ms", b"time_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetAside: _TypeAlias = SetAside  # noqa: Y015
+
+@_typing.final
+class RetrySetAsideRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    reason: _builtins.str
+    """For the log of acts: one line of up to 200 characters."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "reason", b"reason"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RetrySetAsideRequest: _TypeAlias = RetrySetAsideRequest  # noqa: Y015
+
+@_typing.final
+class RetrySetAsideResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RetrySetAsideResponse: _TypeAlias = RetrySetAsideResponse  # noqa: Y015
 
 @_typing.final
 class ReplicaStatus(_message.Message):

@@ -41,6 +41,11 @@ class AdminServiceStub:
                 request_serializer=salvo_dot_v1_dot_admin__pb2.GetStatusRequest.SerializeToString,
                 response_deserializer=salvo_dot_v1_dot_admin__pb2.GetStatusResponse.FromString,
                 _registered_method=True)
+        self.RetrySetAside = channel.unary_unary(
+                '/salvo.v1.AdminService/RetrySetAside',
+                request_serializer=salvo_dot_v1_dot_admin__pb2.RetrySetAsideRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_admin__pb2.RetrySetAsideResponse.FromString,
+                _registered_method=True)
         self.ListAccounts = channel.unary_unary(
                 '/salvo.v1.AdminService/ListAccounts',
                 request_serializer=salvo_dot_v1_dot_admin__pb2.ListAccountsRequest.SerializeToString,
@@ -90,6 +95,14 @@ class AdminServiceServicer:
 
     def GetStatus(self, request, context):
         """The replicas, the store and the backlog. Safe to retry.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RetrySetAside(self, request, context):
+        """Takes up again something that GetStatus lists as set aside. A match whose log
+        is still damaged is refused with WRONG_PHASE. A retry is answered NOT_FOUND.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -161,6 +174,11 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     request_deserializer=salvo_dot_v1_dot_admin__pb2.GetStatusRequest.FromString,
                     response_serializer=salvo_dot_v1_dot_admin__pb2.GetStatusResponse.SerializeToString,
             ),
+            'RetrySetAside': grpc.unary_unary_rpc_method_handler(
+                    servicer.RetrySetAside,
+                    request_deserializer=salvo_dot_v1_dot_admin__pb2.RetrySetAsideRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_admin__pb2.RetrySetAsideResponse.SerializeToString,
+            ),
             'ListAccounts': grpc.unary_unary_rpc_method_handler(
                     servicer.ListAccounts,
                     request_deserializer=salvo_dot_v1_dot_admin__pb2.ListAccountsRequest.FromString,
@@ -231,6 +249,33 @@ class AdminService:
             '/salvo.v1.AdminService/GetStatus',
             salvo_dot_v1_dot_admin__pb2.GetStatusRequest.SerializeToString,
             salvo_dot_v1_dot_admin__pb2.GetStatusResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RetrySetAside(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.AdminService/RetrySetAside',
+            salvo_dot_v1_dot_admin__pb2.RetrySetAsideRequest.SerializeToString,
+            salvo_dot_v1_dot_admin__pb2.RetrySetAsideResponse.FromString,
             options,
             channel_credentials,
             insecure,

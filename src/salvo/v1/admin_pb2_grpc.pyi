@@ -37,6 +37,10 @@ class AdminServiceStub:
     def __new__(cls, channel: _aio.Channel) -> AdminServiceAsyncStub: ...
     GetStatus: _grpc.UnaryUnaryMultiCallable[_admin_pb2.GetStatusRequest, _admin_pb2.GetStatusResponse]
     """The replicas, the store and the backlog. Safe to retry."""
+    RetrySetAside: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RetrySetAsideRequest, _admin_pb2.RetrySetAsideResponse]
+    """Takes up again something that GetStatus lists as set aside. A match whose log
+    is still damaged is refused with WRONG_PHASE. A retry is answered NOT_FOUND.
+    """
     ListAccounts: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListAccountsRequest, _admin_pb2.ListAccountsResponse]
     """Accounts in the order of their names. Safe to retry."""
     AddAccount: _grpc.UnaryUnaryMultiCallable[_admin_pb2.AddAccountRequest, _admin_pb2.AddAccountResponse]
@@ -67,6 +71,10 @@ class AdminServiceAsyncStub(AdminServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetStatus: _aio.UnaryUnaryMultiCallable[_admin_pb2.GetStatusRequest, _admin_pb2.GetStatusResponse]  # type: ignore[assignment]
     """The replicas, the store and the backlog. Safe to retry."""
+    RetrySetAside: _aio.UnaryUnaryMultiCallable[_admin_pb2.RetrySetAsideRequest, _admin_pb2.RetrySetAsideResponse]  # type: ignore[assignment]
+    """Takes up again something that GetStatus lists as set aside. A match whose log
+    is still damaged is refused with WRONG_PHASE. A retry is answered NOT_FOUND.
+    """
     ListAccounts: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListAccountsRequest, _admin_pb2.ListAccountsResponse]  # type: ignore[assignment]
     """Accounts in the order of their names. Safe to retry."""
     AddAccount: _aio.UnaryUnaryMultiCallable[_admin_pb2.AddAccountRequest, _admin_pb2.AddAccountResponse]  # type: ignore[assignment]
@@ -100,6 +108,16 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.GetStatusResponse, _abc.Awaitable[_admin_pb2.GetStatusResponse]]:
         """The replicas, the store and the backlog. Safe to retry."""
+
+    @_abc_1.abstractmethod
+    def RetrySetAside(
+        self,
+        request: _admin_pb2.RetrySetAsideRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.RetrySetAsideResponse, _abc.Awaitable[_admin_pb2.RetrySetAsideResponse]]:
+        """Takes up again something that GetStatus lists as set aside. A match whose log
+        is still damaged is refused with WRONG_PHASE. A retry is answered NOT_FOUND.
+        """
 
     @_abc_1.abstractmethod
     def ListAccounts(

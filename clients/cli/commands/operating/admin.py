@@ -16,7 +16,7 @@ from salvo.cli.commands.operating.admin_ladder import (
     resume,
     void,
 )
-from salvo.cli.commands.operating.admin_status import status
+from salvo.cli.commands.operating.admin_status import retry, status
 from salvo.cli.commands.rows.account_rows import (
     IdArgument,
     KindOption,
@@ -138,7 +138,7 @@ for _command in (accounts, create, tokens, issue, revoke, invite, invitations, u
     admin.command()(row_command(_command, ["admin"]))
 for _change in (pause, resume, clock):
     admin.command()(row_command(_change, ["admin"], draw=ladders_table))
-for _act in (bench, ban, readmit, void, log):
+for _act in (bench, ban, readmit, void, retry, log):
     admin.command()(row_command(_act, ["admin"]))
 
 _season = typer.Typer(

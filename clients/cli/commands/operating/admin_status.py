@@ -1,7 +1,10 @@
-"""`salvo admin status`: the replicas, the store and the backlog, as one object or on one screen."""
+"""`salvo admin status` and `retry`: how the service stands, and taking up what it has set aside."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
+import typer
+
+from salvo.cli.commands.operating.admin_ladder import ReasonOption
 from salvo.cli.commands.rows.row_command import Rows
 from salvo.cli.session.rpcs import rpcs
 
@@ -9,10 +12,11 @@ if TYPE_CHECKING:
     from salvo.sdk import Client
 
 _REPLICA_KEYS = ("address", "version", "last_beat_ms", "streams", "matches", "lag_ms")
+_ASIDE_KEYS = ("name", "kind", "cause", "time_ms")
 
 
 async def status(client: "Client") -> Rows:
-    """Show the replicas, the store and the backlog.
+    """Show the replicas, the store, the backlog and what is set aside.
 
     Example: salvo admin status
     """
@@ -31,4 +35,20 @@ async def status(client: "Client") -> Rows:
         "replicas": [{key: getattr(replica, key) for key in _REPLICA_KEYS} for replica in found.replicas],
         "store": {"address": found.store_address, "shards": shards},
         "backlog": {"outbox": found.outbox_backlog, "deadlines": found.deadline_backlog},
+        "set_aside": [{key: getattr(it, key) for key in _ASIDE_KEYS} for it in found.set_aside],
     }
+
+
+async def retry(
+    client: "Client",
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="A match or key that `admin status` lists as set aside.")
+    ],
+    reason: ReasonOption,
+) -> Rows:
+    """Take up again a match, filing or key that was set aside.
+
+    Example: salvo admin retry 4f7k2m9x1b8d3c --reason "Log restored from the backup"
+    """
+    await rpcs(client).retry_set_aside(name=name.strip(), reason=reason)
+    yield {"retried": name.strip()}

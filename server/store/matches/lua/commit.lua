@@ -12,7 +12,9 @@
 -- because the log is not as the replica knows it. A stored event holds its own number, so an equal
 -- last event means an equal length.
 local replica, retry_at = ARGV[1], ARGV[2]
-local call = redis.call
+-- A partition's own keys are only tried: one of the wrong type must not stop the batch. A replica finds it
+-- within a heartbeat, and makes it again from the logs.
+local call, try = redis.call, redis.pcall
 local conflicts = {}
 local k, a = 1, 3
 
@@ -25,7 +27,7 @@ while KEYS[k] do
   for _ = 1, appends do
     local known, deadline, flags, fresh, id_at = struct.unpack('>HdBB', ARGV[a])
     local log, id = KEYS[k], ARGV[a]:sub(id_at)
-    local last = redis.pcall('LINDEX', log, '-1') or ''
+    local last = try('LINDEX', log, '-1') or ''
     if type(last) == 'table' then
       conflicts[#conflicts + 1] = {id, 0, {last.err}} -- No event reads like this: only its match fails.
     elseif last ~= ARGV[a + 1] then
@@ -38,7 +40,7 @@ while KEYS[k] do
         local length = call('RPUSH', log, unpack(ARGV, a + 2, a + 1 + fresh))
         grown[#grown + 1] = id
         if flags >= 2 then
-          call('ZADD', outbox, retry_at, id .. ':' .. length)
+          try('ZADD', outbox, retry_at, id .. ':' .. length)
         end
       end
       if deadline == 0 then
@@ -48,10 +50,10 @@ while KEYS[k] do
         moved[#moved + 1] = id
       end
       if flags % 2 == 1 then
-        local others = call('HGET', followers, id)
+        local others = try('HGET', followers, id)
         if not others then
           call('HSET', followers, id, replica)
-        elseif not others:find(replica, 1, true) then
+        elseif type(others) == 'string' and not others:find(replica, 1, true) then
           -- Replicas that are gone are dropped here, so that the list stays short.
           local alive = {replica}
           for other in others:gmatch('%x+') do
@@ -64,10 +66,10 @@ while KEYS[k] do
     k, a = k + 1, a + 2 + fresh
   end
 
-  if #moved > 0 then call('ZADD', deadlines, unpack(moved)) end
+  if #moved > 0 then try('ZADD', deadlines, unpack(moved)) end
   if #grown > 0 then
     local wakes = {}
-    for i, replicas in ipairs(call('HMGET', followers, unpack(grown))) do
+    for i, replicas in ipairs(try('HMGET', followers, unpack(grown))) do
       if replicas and replicas ~= replica then
         for other in replicas:gmatch('%x+') do
           if other ~= replica then
@@ -80,8 +82,8 @@ while KEYS[k] do
     for other, words in pairs(wakes) do call('SPUBLISH', channel .. other, table.concat(words, ' ')) end
   end
   if #over > 0 then
-    call('ZREM', deadlines, unpack(over))
-    call('HDEL', followers, unpack(over))
+    try('ZREM', deadlines, unpack(over))
+    try('HDEL', followers, unpack(over))
   end
 end
 return conflicts

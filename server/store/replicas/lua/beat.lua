@@ -1,53 +1,110 @@
 #!lua flags=allow-oom
--- A replica's heartbeat. Another's silence becomes an outage, from its last beat until its clients
--- have had time to move. A replica that stays silent is forgotten, which ends its outage.
+-- A replica's heartbeat. A silence becomes an outage, from the last beat until clients have had time
+-- to move. A replica that stays silent is forgotten, which ends its outage.
 --
--- KEYS  the beats, the store's meta
--- ARGV  this replica, 1 on its first beat; then in ms: the silence that is an outage, the silence
---       after which a replica is forgotten, the time for clients to move, how long its commands wait
--- Returns {now, the oldest last beat, outages as JSON, the replicas, the count of revocations},
--- or nothing if this replica has been forgotten.
-local replica, silent, forget, grace = ARGV[1], tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5])
-local MOST_OUTAGES = 64
+-- The meta holds three lists of outages, as JSON. `outages` has every silence of every replica, and is all
+-- that a replica of the first release reads or writes. `outages_of_all` has the part of it in which no later
+-- replica was beating. `outages_of_each` has {subject, kind, start, end} for the replicas that served.
+--
+-- KEYS  beats, duties, meta
+-- ARGV  replica; duty: idle, serving or stopping; first: 1 on its first beat; then in ms: silent, the silence
+--       that is an outage; forget, the one after which a replica is forgotten; grace, the time for clients to
+--       move; total_grace, the same after all were down; lag, how long its commands wait
+-- Returns {now, the oldest beat that is waited for, the outages of all, those of each, the other replicas,
+-- the count of revocations}, or nothing if this replica has been forgotten.
+local MOST_OF_ALL, MOST_OF_EACH = 64, 256
+local replica, silent, forget = arg.replica, tonumber(arg.silent), tonumber(arg.forget)
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
-local beats = redis.call('HGETALL', KEYS[1])
-local known = redis.call('HEXISTS', KEYS[1], replica) == 1
-local served = now - tonumber(ARGV[6])
-local oldest, trouble, replicas = served, nil, {}
+local served = now - tonumber(arg.lag)
+local known = redis.call('HEXISTS', key.beats, replica) == 1
+local meta = redis.call('HMGET', key.meta, 'outages', 'outages_of_all', 'outages_of_each', 'beaten', 'revocations')
+local every, of_all, of_each = meta[1] or '[]', meta[2] or '[]', meta[3] or '[]'
 
-for i = 1, #beats, 2 do
-  local last = tonumber(beats[i + 1])
-  if now - last > silent then trouble = math.min(trouble or last, last) end
-  if beats[i] ~= replica then
+local function hash(name)
+  local flat, fields = redis.call('HGETALL', name), {}
+  for i = 1, #flat, 2 do fields[flat[i]] = flat[i + 1] end
+  return fields
+end
+
+local function with_span(text, start, ends)
+  local spans = cjson.decode(text)
+  while #spans > 0 and spans[#spans][2] >= start do
+    local overlapping = table.remove(spans)
+    start, ends = math.min(start, overlapping[1]), math.max(ends, overlapping[2])
+  end
+  spans[#spans + 1] = {start, ends}
+  if #spans > MOST_OF_ALL then
+    -- Joining the oldest two can only be generous to a clock that has run since then.
+    spans[2][1] = spans[1][1]
+    table.remove(spans, 1)
+  end
+  return cjson.encode(spans)
+end
+
+local each
+local function note_outage(name, kind, start, ends)
+  each = each or cjson.decode(of_each)
+  for _, outage in ipairs(each) do
+    if outage[1] == name and outage[4] >= start then
+      outage[4] = math.max(outage[4], ends)
+      return
+    end
+  end
+  each[#each + 1] = {name, kind, start, ends}
+  while #each > MOST_OF_EACH do table.remove(each, 1) end
+end
+
+local beats, duties = hash(key.beats), hash(key.duties)
+for name, text in pairs(duties) do
+  -- A duty repeats the beat, which a replica of the first release may have dropped.
+  local duty, last = text:match('^(%a+) (%d+)')
+  duties[name], beats[name] = duty, beats[name] or last or '0'
+end
+
+local oldest, trouble, others = served, nil, {}
+for name, text in pairs(beats) do
+  local last, duty = tonumber(text) or now - forget - 1, duties[name]
+  if now - last > silent then
+    trouble = math.min(trouble or last, last)
+    if duty == 'serving' or not duty then
+      note_outage(name, duty and 'replica' or 'first_release', last, math.min(now, last + forget) + arg.grace)
+    end
+  elseif name ~= replica and duty ~= 'stopping' then
+    oldest = math.min(oldest, last)
+  end
+  if name ~= replica then
     if now - last > forget then
-      redis.call('HDEL', KEYS[1], beats[i])
+      redis.call('HDEL', key.beats, name)
+      redis.call('HDEL', key.duties, name)
     else
-      if last > now then redis.call('HSET', KEYS[1], beats[i], now) end -- The clock went back at a failover.
-      oldest = math.min(oldest, last)
-      replicas[#replicas + 1] = beats[i]
+      if last > now then redis.call('HSET', key.beats, name, now) end -- The clock went back at a failover.
+      if duty ~= 'stopping' then others[#others + 1] = name end
     end
   end
 end
-
-local meta = redis.call('HMGET', KEYS[2], 'outages', 'revocations')
-local text = meta[1] or '[]'
-if trouble then
-  local outages, ends = cjson.decode(text), now + grace
-  while #outages > 0 and outages[#outages][2] >= trouble do
-    local overlapping = table.remove(outages)
-    trouble, ends = math.min(trouble, overlapping[1]), math.max(ends, overlapping[2])
-  end
-  outages[#outages + 1] = {trouble, ends}
-  if #outages > MOST_OUTAGES then
-    -- Joining the oldest two can only be generous to a clock that has run since then.
-    outages[2][1] = outages[1][1]
-    table.remove(outages, 1)
-  end
-  text = cjson.encode(outages)
-  redis.call('HSET', KEYS[2], 'outages', text)
+if arg.duty == 'stopping' and duties[replica] == 'serving' then
+  note_outage(replica, 'replica', served, now + forget + arg.grace)
 end
 
-if not known and ARGV[2] ~= '1' then return false end
-redis.call('HSET', KEYS[1], replica, served)
-return {now, oldest, text, replicas, meta[2] or '0'}
+if trouble then
+  every = with_span(every, trouble, now + arg.total_grace)
+  redis.call('HSET', key.meta, 'outages', every)
+end
+local beaten = math.min(tonumber(meta[4]) or 0, now)
+if now - beaten > silent then
+  for _, span in ipairs(cjson.decode(every)) do
+    if span[2] > beaten then of_all = with_span(of_all, math.max(span[1], beaten), span[2]) end
+  end
+  redis.call('HSET', key.meta, 'outages_of_all', of_all)
+end
+if each then
+  of_each = cjson.encode(each)
+  redis.call('HSET', key.meta, 'outages_of_each', of_each)
+end
+
+if not known and arg.first ~= '1' then return false end
+redis.call('HSET', key.beats, replica, served)
+redis.call('HSET', key.duties, replica, string.format('%s %d', arg.duty, served))
+redis.call('HSET', key.meta, 'beaten', math.max(beaten, served))
+return {now, oldest, of_all, of_each, others, meta[5] or '0'}

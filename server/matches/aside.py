@@ -1,0 +1,76 @@
+"""What is set aside: a match whose log is damaged, a filing that keeps failing, or a key of the wrong type.
+
+The list is in the store, so every replica refuses the same matches, and its
+entries stay until an operator voids or retries them.
+"""
+
+from collections.abc import Callable
+
+import structlog
+
+from salvo.server import metrics
+from salvo.server.chores import in_background
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.matches.clock import ServiceClock
+from salvo.server.matches.loading import NEWER
+from salvo.server.store.matches.damage import Casualty, Damage, Kind
+from salvo.server.store.redis.connection import Store
+from salvo.server.store.replicas.beats import Beat
+
+_log = structlog.get_logger()
+RETRY_SECONDS = 5
+
+
+class Aside:
+    def __init__(self, store: Store, clock: ServiceClock) -> None:
+        self.matches: dict[str, Casualty] = {}
+        self.on_change: list[Callable[[Casualty], None]] = []
+        """Told of each thing that has come onto the store's list, or left it."""
+        self._damage = Damage(store)
+        self._clock = clock
+        self._listed: set[Casualty] = set()
+        self._fresh: set[Casualty] | None = None
+        self._changes: bytes | None = b"unknown"
+        clock.on_beat.append(self._apply)
+        store.on_break.append(self._doubt)
+
+    def add(self, name: str, kind: Kind, cause: str) -> None:
+        casualty = Casualty(name, kind, cause, self._clock.now())
+        if kind == "match":
+            self.matches[name] = casualty
+        _log.error("set aside", kind=kind, name=name, cause=cause)
+        in_background(self._damage.add(casualty))
+
+    def refusal(self, match_id: str) -> Refusal:
+        if self.matches[match_id].cause == NEWER:
+            return Refusal(
+                Code.NEWER_FORMAT, f"Match {match_id} was stored by a newer Salvo. Upgrade this server."
+            )
+        message = f"The stored log of match {match_id} is damaged. It is set aside until an operator retries or voids it."
+        return Refusal(Code.INTERNAL, message, RETRY_SECONDS)
+
+    async def remove(self, name: str, credit: tuple[int, int] | None = None) -> None:
+        """A match that plays on is let through only by the heartbeat that also brings its credit."""
+        await self._damage.remove(name, credit)
+        self._doubt()
+        self._clock.hurry()
+        if credit is None:
+            self.matches.pop(name, None)
+
+    async def look(self) -> None:
+        """Read the list if it has changed. The heartbeat that follows puts it into effect."""
+        if (changes := await self._damage.changes()) != self._changes:
+            self._fresh, self._changes = set(await self._damage.listed()), changes
+
+    def _doubt(self) -> None:
+        self._changes = b"unknown"
+
+    def _apply(self, _: Beat) -> None:
+        if self._fresh is None:
+            return
+        changed, self._listed, self._fresh = self._fresh ^ self._listed, self._fresh, None
+        self.matches = {it.name: it for it in self._listed if it.kind == "match"}
+        metrics.SET_ASIDE.set(len(self._listed))
+        for casualty in changed:
+            for callback in self.on_change:
+                callback(casualty)

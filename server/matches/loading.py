@@ -1,0 +1,49 @@
+"""Reading stored events, none of which is trusted until it has been checked."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from salvo._wire.events import LOG_FORMAT, decode_event
+from salvo.server.engine.events import Event, Shot
+from salvo.server.engine.match import Match, apply, begin
+from salvo.server.engine.soundness import half_done, may_follow
+from salvo.server.matches import entries
+from salvo.v1 import events_pb2
+
+NEWER = "it was stored by a newer Salvo"
+
+
+class Step(NamedTuple):
+    event: Event
+    stored: bytes
+    state: Match
+
+
+class Loaded(NamedTuple):
+    """The steps that are sound, and what is wrong with the event after them, if anything."""
+
+    steps: list[Step]
+    fault: str = ""
+
+
+def load(match_id: str, state: Match | None, count: int, tail: Sequence[bytes]) -> Loaded:
+    """Read the events that follow the first `count`, which led to `state`."""
+    steps: list[Step] = []
+    for number, stored in enumerate(tail, count + 1):
+        try:
+            message = events_pb2.Event.FromString(stored)
+            if message.number != number:
+                return Loaded(steps, f"event {number} is missing or misnumbered")
+            if message.created.format > LOG_FORMAT or (event := decode_event(message, match_id)) is None:
+                return Loaded(steps, NEWER)
+            if not may_follow(state, event.fact):
+                return Loaded(steps, f"event {number} is not one that the rules allow there")
+            state = begin(event) if state is None else apply(state, event)
+            if type(event.fact) is not Shot:
+                entries.clock_part(state, event)  # Fails on a clock that no frame could hold.
+        except Exception:  # Its message could quote a fleet.
+            return Loaded(steps, f"event {number} cannot be read")
+        steps.append(Step(event, stored, state))
+    if steps and half_done(steps[-1].state):
+        return Loaded(steps, f"event {count + len(steps) + 1} is missing")
+    return Loaded(steps)
