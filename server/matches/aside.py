@@ -46,7 +46,7 @@ class Aside:
             return Refusal(
                 Code.NEWER_FORMAT, f"Match {match_id} was stored by a newer Salvo. Upgrade this server."
             )
-        message = f"The stored log of match {match_id} is damaged. It is set aside until an operator retries or voids it."
+        message = f"Match {match_id} is damaged, and is set aside until an operator retries or voids it."
         return Refusal(Code.INTERNAL, message, RETRY_SECONDS)
 
     async def remove(self, name: str, credit: tuple[int, int] | None = None) -> None:

@@ -47,7 +47,7 @@ async def one_replica_ends(stack, folder, number):
     for match_id, first in games[:2]:
         ended = (await first.wait_for(match_id, "ended"))[-1]
         assert ended.ended.reason == game_pb2.REASON_TIMEOUT
-        assert ended.credited_ms == 0
+        assert ended.credited_ms < 1000  # The outage may date from just before the seat was heard.
     for match_id, first in games[2:]:
         moved = first.at(well.address)
         stack.push_async_callback(moved.channel.close)

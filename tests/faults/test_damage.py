@@ -8,9 +8,10 @@ import redis
 from faults.service import Service
 
 from salvo.server.store import keys
-from salvo.v1 import admin_pb2, admin_pb2_grpc, events_pb2, game_pb2, ladder_pb2, ladder_pb2_grpc
+from salvo.v1 import events_pb2, game_pb2
+from support.access import call
 from support.command import salvo
-from support.metrics import scrape
+from support.metrics import metrics_of
 from support.waiting import until
 from support.wire import CLASSIC, EMPTY_WATER, Wire, battle, kinds, play_out, refused, squares
 
@@ -25,7 +26,9 @@ class Scene:
         self.here, self.there = (replica.address for replica in self.service.replicas)
         self.store = stack.enter_context(redis.Redis.from_url(self.service.url))
         self.ada, self.bob = await Wire.new(self.here), await Wire.new(self.here)
-        self.admin = self.ada.at(self.there)  # In local mode every caller is one.
+        self.admin = Wire(
+            self.there, self.ada.name, (await self.ada.CreateToken(scopes=["SCOPE_ADMIN"])).token
+        )
         return self
 
     async def in_battle(self, **terms):
@@ -36,11 +39,7 @@ class Scene:
         return match_id, first, second
 
     async def aside(self):
-        call = admin_pb2_grpc.AdminServiceStub(self.admin.channel).GetStatus
-        return {
-            it.name: it
-            for it in (await call(admin_pb2.GetStatusRequest(), metadata=self.admin.metadata)).set_aside
-        }
+        return {it.name: it for it in (await call(self.admin, "GetStatus")).set_aside}
 
     async def listed(self, name):
         async def found():
@@ -49,14 +48,10 @@ class Scene:
         return await until(found)
 
     def retry(self, name):
-        call = admin_pb2_grpc.AdminServiceStub(self.admin.channel).RetrySetAside
-        return call(admin_pb2.RetrySetAsideRequest(name=name, reason="Mended"), metadata=self.admin.metadata)
+        return call(self.admin, "RetrySetAside", name=name, reason="Mended")
 
     def void(self, match_id):
-        call = ladder_pb2_grpc.LadderAdminServiceStub(self.admin.channel).VoidMatches
-        return call(
-            ladder_pb2.VoidMatchesRequest(match_id=match_id, reason="Damaged"), metadata=self.admin.metadata
-        )
+        return call(self.admin, "VoidMatches", match_id=match_id, reason="Damaged")
 
     def edit(self, match_id, index, change):
         event = events_pb2.Event.FromString(before := self.store.lindex(keys.log(match_id), index))
@@ -103,8 +98,10 @@ async def test_a_damaged_match_is_set_aside_named_counted_and_voided(scene):
         assert (await scene.listed(ids[name])).kind == "match"
         assert ids[name] in scene.service.replicas[1].log.read_text()
     assert [match.id for match in (await ada.ListMatches()).matches] == [ids["sound"]]
-    await until(lambda: scrape(scene.service.replicas[0].metrics)["salvo_set_aside"] == len(damages))
-    shown = await asyncio.to_thread(salvo, "admin", "status", "--server", scene.there, "--token", ada.token)
+    await until(lambda: metrics_of(scene.service.replicas[0])["salvo_set_aside"] == len(damages))
+    shown = await asyncio.to_thread(
+        salvo, "admin", "status", "--server", scene.there, "--token", scene.admin.token
+    )
     assert ids["first"] in shown.stdout and "event 5 is not one that the rules allow" in shown.stdout
 
     for name in damages:
@@ -133,7 +130,7 @@ async def test_a_repaired_match_plays_on_with_the_time_credited(scene):
     await until(lambda: scene.store.zscore(deadlines, match_id) is None)  # Its clock has come due.
     scene.store.lset(keys.log(match_id), 4, sound)
     await scene.retry(match_id)
-    await until(lambda: scrape(scene.service.replicas[0].metrics)["salvo_set_aside"] == 0)
+    await until(lambda: metrics_of(scene.service.replicas[0])["salvo_set_aside"] == 0)
     event = (await first.Fire(match_id=match_id, at="J1")).event
     assert event.charged_ms < 1500 < event.charged_ms + event.credited_ms
     assert scene.store.zscore(deadlines, match_id)
@@ -151,7 +148,8 @@ async def test_a_partitions_key_of_the_wrong_type_is_named_and_made_again(scene,
     await first.Fire(match_id=match_id, at="J1")
     assert (await watching)[-1].ended.reason == game_pb2.REASON_TIMEOUT
     await until(lambda: scene.store.ttl(keys.log(match_id)) > 0)  # Its end has been filed.
-    assert (await scene.listed(name := shared[partition].decode())).kind == "key"
+    name = shared[partition].decode()
+    assert (await scene.listed(name)).kind == "key"
     await scene.retry(name)
     assert await scene.aside() == {}
 
@@ -198,10 +196,10 @@ async def test_whatever_is_damaged_other_matches_play_on_and_every_call_is_answe
         for match_id in victims:
             damage_at_random(scene.store, match_id, rng)
         calls = [
-            call
+            move
             for match_id in victims
             for player in (*there, scene.ada)
-            for call in (player.Fire(match_id=match_id, at="J1"), player.Resign(match_id=match_id))
+            for move in (player.Fire(match_id=match_id, at="J1"), player.Resign(match_id=match_id))
         ]
         await asyncio.wait_for(asyncio.gather(*calls, return_exceptions=True), 30)
         await play_out(sound, first, second)

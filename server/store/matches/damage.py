@@ -1,4 +1,4 @@
-"""The list of what has been set aside, and the steps that mend it. Damaged content is moved, never deleted."""
+"""The list of what is set aside, and the steps that mend it. Damaged content is moved, never deleted."""
 
 import asyncio
 import json
@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
 from salvo.server.store.redis.connection import Store
+from salvo.server.store.redis.link import Argument
 from salvo.server.store.redis.scripts import script
 
 _SET_ASIDE = script(__name__, "set_aside")
@@ -72,10 +73,9 @@ class Damage:
         calls = []
         for group in self._store.groups(range(keys.PARTITIONS)):
             types = {key: kind for partition in group for key, kind in _TYPES[partition].items()}
+            arguments: list[Argument] = [_KEEP_DAMAGED_MS, *types.values()]
             script_keys = [each for key in types for each in (key, keys.damaged(key))]
-            calls.append(
-                self._store.run(group[0], _MOVE_DAMAGED, script_keys, (_KEEP_DAMAGED_MS, *types.values()))
-            )
+            calls.append(self._store.run(group[0], _MOVE_DAMAGED, script_keys, arguments))
         return [key.decode() for moved in await asyncio.gather(*calls) for key in moved]
 
     async def whole_log(self, match_id: str) -> list[bytes] | None:
