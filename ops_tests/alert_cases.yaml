@@ -82,6 +82,7 @@ SalvoClocksStopped:
 SalvoSetAside:
   fires:
     - salvo_set_aside: 0x20 1x10
+    - salvo_passed_over_total: 0x20 1x10
   quiet:
     - salvo_set_aside: 0x10 1x10 0x10 # Retried.
 SalvoDeadlinesLate:

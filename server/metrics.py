@@ -50,6 +50,7 @@ DEADLINE_LATENESS_SECONDS = Histogram(
 CREDITED_SECONDS = Counter("salvo_credited_seconds_total", "Outage time given back to seats' clocks.")
 
 # Ladders
+PASSED_OVER = Counter("salvo_passed_over_total", "Damaged records that a competition went on without.")
 LADDER_WAIT_SECONDS = Histogram(
     "salvo_ladder_wait_seconds",
     "How long a ticket was queued before it got its game.",

@@ -89,10 +89,10 @@ groups:
           runbook: docs/monitoring.md#salvointernalerrors
 
       - alert: SalvoSetAside
-        expr: max by (job) (salvo_set_aside) > 0
+        expr: max by (job) (salvo_set_aside) > 0 or sum by (job) (increase(salvo_passed_over_total[1h])) > 0
         labels: {severity: warning}
         annotations:
-          summary: "{{ $value }} damaged matches, filings or keys wait for an operator."
+          summary: "Something in the store is damaged, and waits for an operator."
           runbook: docs/monitoring.md#salvosetaside
 
       - alert: SalvoClocksStopped

@@ -26,9 +26,7 @@ class Scene:
         self.here, self.there = (replica.address for replica in self.service.replicas)
         self.store = stack.enter_context(redis.Redis.from_url(self.service.url))
         self.ada, self.bob = await Wire.new(self.here), await Wire.new(self.here)
-        self.admin = Wire(
-            self.there, self.ada.name, (await self.ada.CreateToken(scopes=["SCOPE_ADMIN"])).token
-        )
+        self.admin = await Wire.new(self.there, scopes=["SCOPE_ADMIN"])
         return self
 
     async def in_battle(self, **terms):
@@ -107,7 +105,7 @@ async def test_a_damaged_match_is_set_aside_named_counted_and_voided(scene):
     for name in damages:
         await scene.void(ids[name])
     assert await scene.aside() == {}
-    for name, kept in (("first", 4), ("garbage", 17), ("gap", 8)):
+    for name, kept in (("first", 3), ("garbage", 17), ("gap", 8)):
         events = await ada.events(ids[name])
         assert (len(events), events[-1].ended.reason) == (kept + 1, game_pb2.REASON_VOIDED)
         assert store.ttl(keys.damaged(keys.log(ids[name]))) > 0

@@ -1,6 +1,6 @@
 """Keeping one damaged record, or one damaged match, from stopping the rest of a competition.
 
-Nothing is deleted for being damaged. It is named in the replica's log once, and passed over.
+Nothing is deleted for being damaged. It is named in the replica's log once, counted, and passed over.
 """
 
 from collections.abc import Callable, Iterator
@@ -10,6 +10,7 @@ from typing import TypeVar, TypeVarTuple
 
 import structlog
 
+from salvo.server import metrics
 from salvo.server.engine.refusal import Code, Refusal
 
 _log = structlog.get_logger()
@@ -50,4 +51,5 @@ def contained(what: str) -> Iterator[None]:
 
 @lru_cache(maxsize=1024)
 def _report(what: str, cause: str) -> None:
+    metrics.PASSED_OVER.inc()
     _log.error("passed over in a competition", what=what, cause=cause[:200])

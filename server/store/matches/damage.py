@@ -92,7 +92,7 @@ class Damage:
     async def replace_log(self, match_id: str, events: Sequence[bytes]) -> None:
         partition, log = keys.partition_of_match(match_id), keys.log(match_id)
         shared = (each[partition] for each in (keys.DEADLINES, keys.FOLLOWERS, keys.OUTBOX))
-        arguments = (_KEEP_DAMAGED_MS, match_id, *events)
+        arguments: list[Argument] = [_KEEP_DAMAGED_MS, match_id, *events]
         await self._store.run(partition, _REPLACE_LOG, (log, keys.damaged(log), *shared), arguments)
 
     async def take_up(self, match_id: str, when: int, *, unless_filed: bool = False) -> None:
