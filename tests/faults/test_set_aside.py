@@ -8,6 +8,7 @@ from faults.tap import Tap
 
 from salvo._wire.errors import encode_refusal
 from salvo.sdk import Code, Refusal
+from salvo.v1 import events_pb2
 from salvo.v1 import matches_pb2 as pb
 from support.waiting import until
 
@@ -88,3 +89,27 @@ async def test_a_ladder_goes_on_to_its_next_game(tap, stack, ada, bob, monkeypat
         await until(lambda: len(paired) == 2)
         async with bob.runner():
             assert [damage.match_id, (await rated)["id"]] == paired
+
+
+async def test_a_voided_match_that_is_sent_again_from_its_start_ends_at_once(tap, stack, ada, bob):
+    damage, tapped, seen = Damage(tap, "fire"), await ada.twin(stack, tap.address), []
+
+    def void(frame):
+        created, accepted = seen[:2]
+        created.rewound = True
+        ended = events_pb2.Ended(reason="REASON_VOIDED", ships_sunk=[0, 0], fleets=[{}, {}], salts=["", ""])
+        frame.events.extend([created, accepted, events_pb2.Event(match_id=match_id, number=3, ended=ended)])
+        tap.on_answer = lambda _: None
+
+    tap.on_answer = lambda frame: seen.extend(
+        [*frame.events, *(event for reply in frame.replies for event in reply.follow.events)]
+    )
+    match_id, *_ = await battle(ada, bob)
+    async with asyncio.timeout(20), tapped.runner(concurrency=1) as runner, bob.runner() as other:
+        records = runner.records()
+        await until(lambda: damage.refused)
+        tap.on_answer = void
+        record = await anext(records)
+        assert (record["id"], record["reason"], record["shots"]) == (match_id, "voided", [])
+        await ada.check_played_out([each async for each in other.challenge(ada.name, time_control=PATIENT)])
+    assert tapped.errors == []
