@@ -19,6 +19,7 @@ from salvo.server.store.replicas.beats import Beat
 
 _log = structlog.get_logger()
 RETRY_SECONDS = 5
+_PUT_OFF_MS = 30_000
 
 
 class Aside:
@@ -49,6 +50,11 @@ class Aside:
         message = f"Match {match_id} is damaged, and is set aside until an operator retries or voids it."
         return Refusal(Code.INTERNAL, message, RETRY_SECONDS)
 
+    async def put_off(self, match_id: str, count: int | None = None) -> None:
+        """Put off its deadline, or with `count` its filing, unless a newer replica may be able to take it."""
+        if (casualty := self.matches.get(match_id)) and casualty.cause != NEWER:
+            await self._damage.put_off(match_id, count, self._clock.now() + _PUT_OFF_MS)
+
     async def remove(self, name: str, credit: tuple[int, int] | None = None) -> None:
         """A match that plays on is let through only by the heartbeat that also brings its credit."""
         await self._damage.remove(name, credit)
@@ -69,7 +75,12 @@ class Aside:
         if self._fresh is None:
             return
         changed, self._listed, self._fresh = self._fresh ^ self._listed, self._fresh, None
-        self.matches = {it.name: it for it in self._listed if it.kind == "match"}
+        # Each replica finds out for itself whether a log is too new for it.
+        self.matches = {
+            it.name: it
+            for it in self._listed
+            if it.kind == "match" and (it.cause != NEWER or it.name in self.matches)
+        }
         metrics.SET_ASIDE.set(len(self._listed))
         for casualty in changed:
             for callback in self.on_change:

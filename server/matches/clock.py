@@ -10,11 +10,11 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from salvo.server.engine.refusal import Refusal
+from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.credit import Troubles
 from salvo.server.metrics import REPLICAS
 from salvo.server.store.redis.connection import Store
-from salvo.server.store.replicas.beats import SILENCE_MS, Beat, Duty, beat
+from salvo.server.store.replicas.beats import LEVEL, SILENCE_MS, Beat, Duty, beat
 
 _BEAT_SECONDS = 0.2
 _LEAST_PAUSE_SECONDS = 0.02
@@ -27,6 +27,7 @@ class ServiceClock:
         self.troubled_until = 0  # When the last outage of a single replica ends.
         self.duty: Duty = "idle"
         self.settled = 0
+        self.all_upgraded = False  # No live replica is of an earlier release.
         self.on_beat: list[Callable[[Beat], None]] = []
         self.beating = asyncio.Event()
         self._store = store
@@ -45,6 +46,12 @@ class ServiceClock:
     def hurry(self) -> None:
         """Bring the next beat forward, because a command waits for it."""
         self._hurry.set()
+
+    def require_upgrade(self, feature: str) -> None:
+        """Refuse a feature that a live replica of an earlier release would break or ignore."""
+        if not self.all_upgraded:
+            message = f"{feature} must wait until every replica is upgraded: an older one is still running."
+            raise Refusal(Code.WRONG_PHASE, message)
 
     def note_serving(self) -> None:
         if self.duty == "idle":
@@ -87,6 +94,7 @@ class ServiceClock:
             answer.outages_of_all, answer.outages_of_each, answer.others | {self._store.replica}
         )
         self.troubled_until = max((outage.end for outage in answer.outages_of_each), default=0)
+        self.all_upgraded = answer.least_level >= LEVEL
         if duty == "stopping":
             self._said_goodbye.set()
         REPLICAS.set(len(answer.others) + 1)

@@ -68,11 +68,14 @@ def _there_until(outage: Outage, visits: list[Visit]) -> float:
     """Until when the seat is known to have depended on the outage's replica."""
     for visit in visits:
         if visit.replica == outage.subject:
-            latest = max(other.time for other in visits)
-            if visit.how == "stream" or (visit.how == "call" and visit.time == latest):
+            if _is_current(visit, visits):
                 return math.inf
-            return (visit.time if visit.how == "left" else latest) + GRACE_MS
+            return visit.time + GRACE_MS
     return 0
+
+
+def _is_current(visit: Visit, visits: list[Visit]) -> bool:
+    return visit.how == "stream" or (visit.how == "call" and all(it.time <= visit.time for it in visits))
 
 
 def _maybe_until(outage: Outage, visits: list[Visit], alive: Collection[str]) -> float:
@@ -82,13 +85,7 @@ def _maybe_until(outage: Outage, visits: list[Visit], alive: Collection[str]) ->
         it.how == "call" and (it.replica == outage.subject or outage.kind == "first_release") for it in visits
     ):
         return math.inf
-    latest = max((visit.time for visit in visits), default=0)
-    arrivals = (
-        visit.time
-        for visit in visits
-        if visit.replica in alive
-        and (visit.how == "stream" or (visit.how == "call" and visit.time == latest))
-    )
+    arrivals = (visit.time for visit in visits if visit.replica in alive and _is_current(visit, visits))
     return min(arrivals, default=math.inf)
 
 

@@ -64,6 +64,6 @@ class Deadlines:
         if refusal is None:
             return
         if cached.id in self._aside.matches:
-            in_background(self._logs.drop_deadline(cached.id))
+            in_background(self._aside.put_off(cached.id))
         elif isinstance(refusal, CommandFailed):
             self._aside.add(cached.id, "match", "the server failed when its clock ran out")

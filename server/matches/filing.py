@@ -54,8 +54,8 @@ class Filing:
             await asyncio.wait([task])
 
     async def refile(self, match_id: str, count: int) -> None:
-        if match_id in self._aside.matches:  # Retrying or voiding it files it again.
-            await self._logs.filed(match_id, count, 0)
+        if match_id in self._aside.matches:
+            await self._aside.put_off(match_id, count)
         elif match_id not in self._latest:
             self._start(await self._commits.do(match_id, no_events), count)
 

@@ -46,8 +46,9 @@ class Mending:
                 raise Refusal(Code.WRONG_PHASE, message)
             now = self._clock.now()
             if casualty.kind == "match":
+                self._clock.require_upgrade("Crediting a match for its time set aside")
                 credit = casualty.time_ms - SILENCE_MS, now + RETRY_SECONDS * 1000 + GRACE_MS
-            await self._damage.take_up(name, now + LEASE_MS)  # Every replica has let it through by then.
+            await self._damage.take_up(name, now + LEASE_MS)  # By then its credit is known everywhere.
         await self._aside.remove(name, credit)
 
     async def end_if_aside(self, match_id: str) -> bool:

@@ -13,7 +13,7 @@ from salvo.server.matches import entries
 from salvo.server.matches.aside import Aside
 from salvo.server.matches.cached import CachedMatch
 from salvo.server.matches.clock import ServiceClock
-from salvo.server.matches.commits import Commits, no_answer, no_events
+from salvo.server.matches.commits import CommandFailed, Commits, no_answer, no_events
 from salvo.server.matches.feed import Feed
 from salvo.server.matches.seats import seat_among, visible
 from salvo.server.store.accounts.directory import Directory
@@ -52,15 +52,19 @@ class Reading:
                 if failure is not None:
                     raise failure
                 match, seat = visible(cached.state, match_id, caller)
+                standing = matches_pb2.FollowResponse(clock=self._clock_now(match, cached.outages), seat=seat)
+                past = cached.resume(after, after_time, seat)
             except Refusal as refusal:
                 tell(b"", refusal)
                 return
+            except Exception:
+                tell(b"", CommandFailed())
+                raise
             if match.outcome is None and not feed.closed.done():
                 cached.viewers[feed] = seat
                 feed.following.add(match_id)
                 self._commits.whereabouts.note(cached, seat, "stream")
-            standing = matches_pb2.FollowResponse(clock=self._clock_now(match, cached.outages), seat=seat)
-            tell(cached.resume(after, after_time, seat), standing)
+            tell(past, standing)
 
         self._commits.submit(match_id, no_events, answer)
 

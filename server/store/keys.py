@@ -78,7 +78,7 @@ def directory(name: str) -> bytes:
 
 META = directory("meta")  # hash: format, secret, counts of changes, outages
 BEATS = directory("beats")  # hash: replica -> its last heartbeat
-DUTIES = directory("duties")  # hash: replica -> its duty, and its last heartbeat
+DUTIES = directory("duties")  # hash: replica -> its duty, last heartbeat and level
 ASIDE = directory("aside")  # hash: a match's id or a key -> JSON
 PLAYERS = directory("players")  # hash: lower-case name -> JSON
 TOKENS = directory("tokens")  # hash: a token's SHA-256 -> JSON

@@ -125,13 +125,15 @@ async def test_a_repaired_match_plays_on_with_the_time_credited(scene):
     with refused("WRONG_PHASE"):
         await scene.retry(match_id)
     deadlines = keys.DEADLINES[keys.partition_of_match(match_id)]
-    await until(lambda: scene.store.zscore(deadlines, match_id) is None)  # Its clock has come due.
+    due = events_pb2.Event.FromString(scene.store.lindex(keys.log(match_id), -1)).time_ms + 1500
+    await until(
+        lambda: scene.store.zscore(deadlines, match_id) > due + 10_000
+    )  # It has come due, and been put off.
     scene.store.lset(keys.log(match_id), 4, sound)
     await scene.retry(match_id)
     await until(lambda: metrics_of(scene.service.replicas[0])["salvo_set_aside"] == 0)
     event = (await first.Fire(match_id=match_id, at="J1")).event
     assert event.charged_ms < 1500 < event.charged_ms + event.credited_ms
-    assert scene.store.zscore(deadlines, match_id)
 
 
 @pytest.mark.parametrize(
@@ -186,6 +188,8 @@ def damage_at_random(store, match_id, rng):
 
 async def test_whatever_is_damaged_other_matches_play_on_and_every_call_is_answered(scene):
     rng, there = Random(12), [player.at(scene.there) for player in (scene.ada, scene.bob)]
+    scene.store.hset(keys.BEATS, mapping={b"\xff": 1, "abc": "x"})
+    scene.store.hset(keys.ASIDE, "x", '{"name": "x", "kind": "key", "cause": "", "time_ms": "x"}')
     for _ in range(3):
         sound, first, second = await battle(*there)
         stream = first.play()

@@ -3,10 +3,13 @@
 import json
 
 import pytest
+import redis
 from typer.testing import CliRunner
 
 from salvo.cli.main import app
 from salvo.server.local import LocalReplica
+from salvo.server.store.keys import OUTBOX
+from salvo.server.store.local.private import private_store
 from support.command import commands
 from support.waiting import wait_until
 
@@ -101,15 +104,23 @@ def tournaments(run):
     run("tournament cancel cup --reason test")
 
 
+def damage(run, store_url):
+    with redis.Redis.from_url(store_url) as store:
+        store.set(OUTBOX[1], "text")
+    [aside] = wait_until(lambda: run("admin status")[0]["set_aside"])
+    run(f"admin retry {aside['name']} --reason test")
+
+
 @pytest.mark.timeout(300)
 def test_json_keeps_its_keys(snapshot, tmp_path, monkeypatch):
     run = Script()
     offline(run, tmp_path)
-    with LocalReplica() as replica:
+    with private_store(tmp_path / "data") as store_url, LocalReplica(redis=store_url) as replica:
         monkeypatch.setenv("SALVO_SERVER", replica.address)
         accounts(run)
         ladders(run)
         tournaments(run)
+        damage(run, store_url)
         run("load --matches 1 --seconds 0")
         run("load --matches 1 --seconds 0.2 --capacity --max-p99 0.001ms", status=1)
     # The demo prints what export does, and needs a server of its own.

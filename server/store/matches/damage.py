@@ -3,7 +3,10 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
 from typing import Literal, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
 
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
@@ -41,6 +44,9 @@ class Casualty(NamedTuple):
     time_ms: int
 
 
+_CASUALTY = TypeAdapter(Casualty)
+
+
 class Damage:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -54,11 +60,10 @@ class Damage:
         """Oldest first."""
         found = []
         for text in await self._store.call(keys.DIRECTORY, "HVALS", keys.ASIDE):
-            try:
-                fields = json.loads(text)
-                found.append(Casualty(*(fields[name] for name in Casualty._fields)))
-            except (ValueError, KeyError, TypeError):
-                continue  # If what it named is still damaged, the next use finds that again.
+            with suppress(
+                ValidationError
+            ):  # If what it named is still damaged, the next use finds that again.
+                found.append(_CASUALTY.validate_json(text))
         return sorted(found, key=lambda it: (it.time_ms, it.name))
 
     async def add(self, casualty: Casualty) -> None:
@@ -99,6 +104,11 @@ class Damage:
         partition = keys.partition_of_match(match_id)
         script_keys = keys.log(match_id), keys.DEADLINES[partition], keys.OUTBOX[partition]
         await self._store.run(partition, _TAKE_UP, script_keys, (match_id, when, int(unless_filed)))
+
+    async def put_off(self, match_id: str, count: int | None, until: int) -> None:
+        partition = keys.partition_of_match(match_id)
+        sets, member = (keys.DEADLINES, match_id) if count is None else (keys.OUTBOX, f"{match_id}:{count}")
+        await self._store.call(partition, "ZADD", sets[partition], "XX", until, member)
 
     async def matches_in(self, partition: int) -> AsyncIterator[list[str]]:
         """The ids of a partition's logs, a few at a time. This walks its whole shard."""

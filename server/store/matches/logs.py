@@ -91,10 +91,6 @@ class Logs:
         """Matches whose clock may have run out."""
         return await self._claim(keys.DEADLINES, _DEADLINE, due_by, now)
 
-    async def drop_deadline(self, match_id: str) -> None:
-        partition = keys.partition_of_match(match_id)
-        await self._store.call(partition, "ZREM", keys.DEADLINES[partition], match_id)
-
     async def claim_unfiled(self, now: int) -> list[tuple[str, int]]:
         """Matches, with their event counts then, that the replica that changed them failed to file."""
         members = (member.partition(":") for member in await self._claim(keys.OUTBOX, _UNFILED, now, now))

@@ -11,6 +11,8 @@ from salvo.server.store.redis.scripts import named_script
 
 _BEAT = named_script(__name__, "beat")
 
+LEVEL = 2
+"""What this version can do. A release raises it to store what the one before would break or ignore."""
 SILENCE_MS = 1000
 """A replica that has not beaten for this long may have cost its clients time."""
 FORGET_MS = 4000
@@ -43,6 +45,7 @@ class Beat(NamedTuple):
     outages_of_each: tuple[Outage, ...]
     others: frozenset[str]
     revocations: int
+    least_level: int
 
 
 async def beat(store: Store, duty: Duty, lag_ms: int, *, first: bool) -> Beat | None:
@@ -53,6 +56,7 @@ async def beat(store: Store, duty: Duty, lag_ms: int, *, first: bool) -> Beat | 
         {"beats": keys.BEATS, "duties": keys.DUTIES, "meta": keys.META},
         {
             "replica": store.replica,
+            "level": LEVEL,
             "duty": duty,
             "first": int(first),
             "silent": SILENCE_MS,
@@ -64,9 +68,9 @@ async def beat(store: Store, duty: Duty, lag_ms: int, *, first: bool) -> Beat | 
     )
     if answer is None:
         return None
-    now, settled, of_all, of_each, others, revocations = answer
+    now, settled, of_all, of_each, others, revocations, least_level = answer
     names = frozenset(name.decode() for name in others)
-    return Beat(now, settled, _spans(of_all), _outages(of_each), names, int(revocations))
+    return Beat(now, settled, _spans(of_all), _outages(of_each), names, int(revocations), least_level)
 
 
 @lru_cache(maxsize=1)  # The lists seldom change between beats.

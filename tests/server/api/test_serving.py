@@ -13,7 +13,6 @@ from salvo._wire.statuses import status_of
 from salvo.server.engine.refusal import Code
 from salvo.server.local import LocalReplica
 from salvo.server.store.local.private import private_store
-from support.stores import client_of
 from support.waiting import wait_until
 from support.wire import Wire, battle, placing, play_out, refused
 
@@ -107,15 +106,3 @@ def test_a_server_that_cannot_start_says_why(flags, status, cause):
 def test_a_port_in_use_is_never_shared(server, store_url):
     done = serve("--listen", server.address, "--redis", store_url)
     assert (done.returncode, "Cannot listen" in done.stderr) == (2, True), done.stderr
-
-
-async def test_a_damaged_log_fails_only_its_own_match(store_url, ada, bob):
-    damaged, sound = await placing(ada, bob), await placing(ada, bob)
-    store = client_of(store_url)
-    (key,) = store.scan_iter(f"*{damaged}")
-    store.set(key, "not a list", ex=60)
-    with refused("INTERNAL"):
-        await ada.GetMatch(match_id=damaged)
-    store.delete(key)
-    await ada.Resign(match_id=sound)
-    assert not (await ada.ListMatches(player=ada.name)).matches

@@ -7,11 +7,11 @@
 -- replica was beating. `outages_of_each` has {subject, kind, start, end} for the replicas that served.
 --
 -- KEYS  beats, duties, meta
--- ARGV  replica; duty: idle, serving or stopping; first: 1 on its first beat; then in ms: silent, the silence
+-- ARGV  replica; level; duty: idle, serving or stopping; first: 1 on its first beat; then in ms: silent, the silence
 --       that is an outage; forget, the one after which a replica is forgotten; grace, the time for clients to
 --       move; total_grace, the same after all were down; lag, how long its commands wait
 -- Returns {now, the oldest beat that is waited for, the outages of all, those of each, the other replicas,
--- the count of revocations}, or nothing if this replica has been forgotten.
+-- the count of revocations, the lowest level of a live replica}, or nothing if this replica has been forgotten.
 local MOST_OF_ALL, MOST_OF_EACH = 64, 256
 local replica, silent, forget = arg.replica, tonumber(arg.silent), tonumber(arg.forget)
 local time = redis.call('TIME')
@@ -21,9 +21,11 @@ local known = redis.call('HEXISTS', key.beats, replica) == 1
 local meta = redis.call('HMGET', key.meta, 'outages', 'outages_of_all', 'outages_of_each', 'beaten', 'revocations')
 local every, of_all, of_each = meta[1] or '[]', meta[2] or '[]', meta[3] or '[]'
 
-local function hash(name)
+local function by_replica(name)
   local flat, fields = redis.call('HGETALL', name), {}
-  for i = 1, #flat, 2 do fields[flat[i]] = flat[i + 1] end
+  for i = 1, #flat, 2 do
+    if flat[i]:match('^%x+$') then fields[flat[i]] = flat[i + 1] else redis.call('HDEL', name, flat[i]) end
+  end
   return fields
 end
 
@@ -55,14 +57,15 @@ local function note_outage(name, kind, start, ends)
   while #each > MOST_OF_EACH do table.remove(each, 1) end
 end
 
-local beats, duties = hash(key.beats), hash(key.duties)
+local beats, duties = by_replica(key.beats), by_replica(key.duties)
+local levels = {}
 for name, text in pairs(duties) do
   -- A duty repeats the beat, which a replica of the first release may have dropped.
-  local duty, last = text:match('^(%a+) (%d+)')
-  duties[name], beats[name] = duty, beats[name] or last or '0'
+  local duty, last, level = text:match('^(%a+) (%d+) (%d+)')
+  duties[name], levels[name], beats[name] = duty, tonumber(level), beats[name] or last or '0'
 end
 
-local oldest, trouble, others = served, nil, {}
+local oldest, trouble, others, least_level = served, nil, {}, tonumber(arg.level)
 for name, text in pairs(beats) do
   local last, duty = tonumber(text) or now - forget - 1, duties[name]
   if now - last > silent then
@@ -80,6 +83,7 @@ for name, text in pairs(beats) do
     else
       if last > now then redis.call('HSET', key.beats, name, now) end -- The clock went back at a failover.
       if duty ~= 'stopping' then others[#others + 1] = name end
+      least_level = math.min(least_level, levels[name] or 1)
     end
   end
 end
@@ -105,6 +109,6 @@ end
 
 if not known and arg.first ~= '1' then return false end
 redis.call('HSET', key.beats, replica, served)
-redis.call('HSET', key.duties, replica, string.format('%s %d', arg.duty, served))
+redis.call('HSET', key.duties, replica, string.format('%s %d %s', arg.duty, served, arg.level))
 redis.call('HSET', key.meta, 'beaten', math.max(beaten, served))
-return {now, oldest, of_all, of_each, others, meta[5] or '0'}
+return {now, oldest, of_all, of_each, others, meta[5] or '0', least_level}
