@@ -24,7 +24,9 @@ async def address(store_url):
     running.append(asyncio.create_task(replica.run()))
     await replica.clock.beating.wait()
     listener = Listener(replica, Services(replica))
-    yield (await listener.start())[0]
+    address, _ = listener.bind()
+    await listener.start()
+    yield address
     await listener.stop()
     for task in running:
         task.cancel()
