@@ -50,7 +50,8 @@ load_tests/bench/peers/node_modules/.package-lock.json: load_tests/bench/peers/p
 	@load_tests/bench/peers/install
 
 chaos: .venv/has-salvo store
-	@$(BIN)/python -m salvo.load.chaos $(ARGS)
+	@scripts/ensure-releases
+	@$(BIN)/python -m salvo.load.chaos --release .tools/releases/$$(tail -n 1 upgrade_tests/releases.txt)/bin/python $(ARGS)
 
 lint: .venv/has-lint
 	$(BIN)/ruff check

@@ -5,6 +5,7 @@ The last line of standard output is JSON. The exit status is 1 if a promise was 
 
 import argparse
 import json
+import shutil
 import sys
 import tempfile
 import time
@@ -16,7 +17,7 @@ import uvloop
 
 from salvo.load.chaos.checker import CHECKS
 from salvo.load.chaos.run import ChaosOutcome, run
-from salvo.load.chaos.schedule import rounds_of
+from salvo.load.chaos.schedule import FaultKind, rounds_of
 from salvo.load.chaos.standings import CHECK
 from salvo.load.stores import ClusterStore, SentinelStore, SingleStore, StoreGroup
 from salvo.server.engine.refusal import Refusal
@@ -41,7 +42,21 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--matches", type=int, help="how many challenges in all (25 for each fault)")
     parser.add_argument("--seed", type=int, default=1, help="chooses the schedule (1)")
     parser.add_argument("--store", choices=_STORES, default="sentinel", help="the kind of store (sentinel)")
+    names = [kind.name.lower() for kind in FaultKind]
+    parser.add_argument(
+        "--only", nargs="+", choices=names, metavar="KIND", help=f"only these faults: {', '.join(names)}"
+    )
+    parser.add_argument(
+        "--release", metavar="PYTHON", help="the Python of a released Salvo, to run a replica"
+    )
     options = parser.parse_args()
+    if options.release and not shutil.which(options.release):
+        parser.error(f"--release: {options.release} is not a program")
+    if not options.release:
+        if "release" in (options.only or ()):
+            parser.error("the fault `release` needs --release")
+        names.remove("release")
+    options.kinds = [FaultKind[name.upper()] for name in options.only or names]
     if not 1 <= options.faults <= _MOST_FAULTS:
         parser.error(f"--faults is from 1 to {_MOST_FAULTS}")
     if options.matches is None:
@@ -58,6 +73,7 @@ def _report(outcome: ChaosOutcome, options: argparse.Namespace, seconds: float) 
     print(f"{counts['rated_games']:,} rated games besides, and {counts['tournament_games']:,} in tournaments")
     print(f"{counts['shots']:,} shots, {counts['reconnects']:,} reconnects, {counts['watched']:,} watched")
     print(f"{counts['saved_by_credit']:,} matches would have been lost on time without credit")
+    print(f"{counts['unwanted_challenges']:,} challenges in floods, {counts['voided']} matches voided")
     print(f"{counts['stalled']} seats stalled on purpose, and {counts['lost_on_time']} lost on time\n")
     broken = {check: sum(each.check == check for each in violations) for check in (*CHECKS, CHECK)}
     for check, times in broken.items():
@@ -83,13 +99,15 @@ def _report(outcome: ChaosOutcome, options: argparse.Namespace, seconds: float) 
 
 def main() -> int:
     options, began = _options(), time.monotonic()
-    rounds = rounds_of(options.faults, options.seed)
+    rounds = rounds_of(options.faults, options.seed, options.kinds)
     try:
         with (
             tempfile.TemporaryDirectory(prefix="salvo-chaos-") as folder,
             _STORES[options.store](find_store_binary(), Path(folder)) as store,
         ):
-            outcome = uvloop.run(run(store, rounds, options.matches, partial(print, flush=True)))
+            outcome = uvloop.run(
+                run(store, rounds, options.matches, options.release, partial(print, flush=True))
+            )
     except (StoreMissing, Refusal, OSError) as failure:
         print(f"The run could not be carried out. {failure}", file=sys.stderr)
         return 3

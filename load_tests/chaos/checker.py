@@ -12,7 +12,7 @@ from typing import NamedTuple
 from salvo.load.chaos.history import History
 from salvo.load.chaos.referee import illegal_step
 from salvo.v1.events_pb2 import Event
-from salvo.v1.game_pb2 import REASON_TIMEOUT, WITHDRAWAL_EXPIRED, Fleet
+from salvo.v1.game_pb2 import REASON_TIMEOUT, REASON_VOIDED, WITHDRAWAL_EXPIRED, Fleet
 
 Log = Sequence[Event]
 Histories = Sequence[History]
@@ -39,6 +39,30 @@ def check_output(texts: Mapping[str, str], salts: Set[str]) -> list[Violation]:
         Violation("secrecy", name, "it holds a ship's position or a fleet's salt")
         for name, text in texts.items()
         if _SHIP.search(text) or not salts.isdisjoint(_SALT.findall(text))
+    ]
+
+
+def check_crash_loop(match_id: str, crashes: int, *, lost: bool) -> list[Violation]:
+    """A seat that stalls on a healthy replica must lose before another replica's crash loop is over."""
+    what = f"a seat on a healthy replica stalled through {crashes} crashes of another, and did not lose"
+    return [] if lost else [Violation("clocks", f"match {match_id}", what)]
+
+
+def check_set_aside(listed: Set[str], damaged: Set[str]) -> list[Violation]:
+    """Promise 6: what is damaged is set aside, and nothing else is."""
+    return [
+        Violation(
+            "damage", name, "it is sound, and was set aside" if name in listed else "it was not set aside"
+        )
+        for name in sorted(listed ^ damaged)
+    ]
+
+
+def check_exits(exits: Mapping[str, int]) -> list[Violation]:
+    """Promise 6: only the run ends a replica."""
+    return [
+        Violation("damage", name, f"it ended by itself, with status {status}")
+        for name, status in exits.items()
     ]
 
 
@@ -142,6 +166,13 @@ def _progress(_: str, log: Log, histories: Histories) -> Iterator[str]:
         yield f"it has no result after {len(log)} events"
 
 
+def _damage(_: str, log: Log, histories: Histories) -> Iterator[str]:
+    """Promise 6. The other checks hold a damaged match to all that they ask of a sound one."""
+    void = bool(log) and log[-1].ended.reason == REASON_VOIDED
+    if void != any(history.voided for history in histories):
+        yield "it is void, and no one voided it" if void else "it was voided, and did not end as void"
+
+
 def _rules(match_id: str, log: Log, histories: Histories) -> Iterator[str]:
     if step := illegal_step(match_id, log):
         yield step
@@ -154,4 +185,5 @@ CHECKS: dict[str, Callable[[str, Log, Histories], Iterator[str]]] = {
     "clocks": _clocks,
     "progress": _progress,
     "rules": _rules,
+    "damage": _damage,
 }

@@ -7,12 +7,17 @@ hidden from the checker.
 import time
 from collections.abc import Callable
 
+from salvo._wire.errors import decode_refusal, encode_refusal
 from salvo.load.chaos.history import History
 from salvo.load.generator.player import GeneratedPlayer
 from salvo.load.generator.spectator import Spectator
 from salvo.load.generator.tally import LoadTally
+from salvo.server.engine.refusal import Code, Refusal
 from salvo.v1.events_pb2 import Event
 from salvo.v1.matches_pb2 import PlayResponse
+
+STRANGER = "stranger"
+"""A player follows this one's challenges, as a bot would, but neither accepts nor records them."""
 
 _WITHHELD_SHOT = 3  # No fleet can be sunk by then, so the clock is the only way for the match to end.
 _LAST_FACTS = ("ended", "withdrawn")
@@ -31,6 +36,8 @@ class RecordedPlayer:
         self._on_match = on_match
         self._to_stall = 0
         self._stalling: set[str] = set()
+        self._damaged: set[str] = set()
+        self._unwanted: set[str] = set()
 
     @property
     def stalling(self) -> bool:
@@ -39,6 +46,11 @@ class RecordedPlayer:
     def stall(self) -> None:
         """Stop firing early in the next match."""
         self._to_stall += 1
+
+    def expect_damage(self, match_id: str, *, voided: bool) -> None:
+        """Take this match's refusals as a reason to resume on a new stream."""
+        self._damaged.add(match_id)
+        self.histories[match_id].voided = voided
 
     def start(self, matches: int) -> None:
         self.player.start(matches, time.perf_counter())
@@ -49,12 +61,22 @@ class RecordedPlayer:
 
     def receive(self, frame: PlayResponse, now: float) -> None:
         for event in frame.events:
-            (self.histories.get(event.match_id) or self._begin(event)).see(event)
+            if STRANGER in event.created.players:
+                self._unwanted.add(event.match_id)
+            if event.match_id not in self._unwanted:
+                (self.histories.get(event.match_id) or self._begin(event)).see(event)
             if event.WhichOneof("fact") in _LAST_FACTS:
                 self.over.add(event.match_id)
                 self._stalling.discard(event.match_id)
         # An id can be assigned again, and following an ended match anew would ask for its events twice.
         frame.assigned[:] = [match_id for match_id in frame.assigned if match_id not in self.over]
+        for reply in frame.replies:
+            if (
+                reply.match_id in self._damaged
+                and reply.HasField("error")
+                and decode_refusal(reply.error).code is Code.INTERNAL
+            ):
+                reply.error.CopyFrom(encode_refusal(Refusal(Code.UNAVAILABLE, "The match is set aside.")))
         queued = len(self.unsent)
         try:
             self.player.receive(frame, now)
@@ -75,6 +97,8 @@ class RecordedPlayer:
         commands = self.unsent[start:]
         del self.unsent[start:]
         for command in commands:
+            if command.accept.match_id in self._unwanted:
+                continue
             if history := self.histories.get(command.fire.match_id or command.confirm_fleet.match_id):
                 if command.fire.shot_number == history.withheld:
                     continue

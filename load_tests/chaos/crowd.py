@@ -9,10 +9,11 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from salvo.load.chaos.clients import RecordedPlayer, RecordedSpectator
+from salvo.load.chaos.clients import STRANGER, RecordedPlayer, RecordedSpectator
 from salvo.load.chaos.competitions import RULES, Competitions
 from salvo.load.chaos.entrant import CompetingPlayer
 from salvo.load.chaos.history import History
+from salvo.load.chaos.pair import Pair
 from salvo.load.generator.plan import Plan
 from salvo.load.generator.player import GeneratedPlayer
 from salvo.load.generator.stream import GeneratedClient, route_from, run_stream
@@ -67,17 +68,22 @@ class Crowd:
         )
         self._players = [*self._hosts, *self._guests, *self._climbers, *self._contenders]
         self._clients: list[Client] = []
-        self.competitions = Competitions(self._client(0), SHOT_SECONDS)
+        self.operator = self._client(0)
+        self.competitions = Competitions(self.operator, SHOT_SECONDS)
+        self.pair = Pair(SHOT_SECONDS, PATIENCE_SECONDS)
+        self.strangers_token = ""
         self._streams: list[asyncio.Task[None]] = []
         self._competing: list[asyncio.Task[None]] = []
 
     async def connect(self) -> None:
-        operator = self._clients[0]
+        operator = self.operator
         token = await operator.create_account("chaos", scopes=["load", "admin"])
         for offset, group in enumerate(self._groups):
             for place, member in enumerate(group, offset):
                 await operator.create_player(member.name)
                 self._stream(member, place, token, self.tally)
+        await self.pair.sign_up(operator, self._client(0))
+        self.strangers_token = await self._client(0).create_account(STRANGER)
         await self.competitions.open_ladder()
         for place, entrant in enumerate((*self._climbers, *self._contenders)):
             client = self._client(place)
@@ -126,7 +132,7 @@ class Crowd:
     def histories(self) -> dict[str, list[History]]:
         by_match = defaultdict(list)
         clients: list[RecordedPlayer | RecordedSpectator] = [*self._players, *self._spectators]
-        for client in clients:
+        for client in (*clients, self.pair.host, self.pair.guest):
             for match_id, history in client.histories.items():
                 by_match[match_id].append(history)
         return by_match

@@ -13,10 +13,14 @@ from salvo.v1.matches_pb2 import Command, PlayRequest, PlayResponse
 
 @dataclass(slots=True)
 class History:
-    """`seat` is None for a spectator. `withheld` is the shot that a stalling seat chose never to fire."""
+    """`seat` is None for a spectator. `withheld` is the shot that a stalling seat chose never to fire.
+
+    `voided` says that the run damaged the match, and had it voided.
+    """
 
     seat: int | None
     withheld: int | None = None
+    voided: bool = False
     _sent: bytearray = field(default_factory=bytearray)
     _seen: bytearray = field(default_factory=bytearray)
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from random import Random
 
 from salvo._wire.events import decode_event
-from salvo.server.engine.commands import Accept, Command, ConfirmFleet, Expire, Fire
+from salvo.server.engine.commands import Accept, Command, ConfirmFleet, Expire, Fire, Void
 from salvo.server.engine.commitment import commitment
 from salvo.server.engine.decide import decide
-from salvo.server.engine.events import Accepted, BattleStarted, Event, FleetConfirmed, Shot
+from salvo.server.engine.events import Accepted, BattleStarted, Ended, Event, FleetConfirmed, Reason, Shot
 from salvo.server.engine.match import Match, apply, begin
 from salvo.server.engine.refusal import Refusal
 from salvo.v1 import events_pb2
@@ -39,7 +39,7 @@ def illegal_step(match_id: str, log: Sequence[events_pb2.Event]) -> str | None:
 
 
 def _cause(match: Match, event: Event) -> Command:
-    """The clients of a run never resign or withdraw, so what they did not ask for is a clock's doing."""
+    """The clients of a run never resign or withdraw, so what no one asked for is a clock's doing."""
     match event.fact:
         case Shot(seat=seat, cell=cell, automatic=False):
             return Fire(seat, cell)
@@ -47,6 +47,8 @@ def _cause(match: Match, event: Event) -> Command:
             return ConfirmFleet(seat, fleet)
         case Accepted(players=players):
             return Accept(players[1 - match.terms.challenger])
+        case Ended(reason=Reason.VOIDED):
+            return Void()
     return Expire()
 
 

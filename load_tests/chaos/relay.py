@@ -5,6 +5,7 @@ match between bots that answer at once lasts long enough to meet several faults.
 """
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 
 _HOST = "127.0.0.1"
@@ -17,7 +18,9 @@ class Relay:
         self.address = ""
         self.target_port = 0
         self.connections = 0
-        self._delay = delay
+        self.delay = delay
+        self.flowing = asyncio.Event()
+        self.flowing.set()
         self._wires: set[asyncio.StreamWriter] = set()
         self._answered: set[asyncio.StreamWriter] = set()
 
@@ -38,8 +41,21 @@ class Relay:
         self._server.close()
         self.cut()
 
+    def translated(self, request: bytes, answer: bytes) -> bytes:
+        """What a client is given for an answer that follows this request."""
+        return answer
+
     async def _join(self, from_client: asyncio.StreamReader, to_client: asyncio.StreamWriter) -> None:
-        ends = [to_client]
+        ends, request = [to_client], b""
+
+        def ask(data: bytes) -> bytes:
+            nonlocal request
+            request = data
+            return data
+
+        def answer(data: bytes) -> bytes:
+            return self.translated(request, data)
+
         try:
             with suppress(OSError):
                 # A stopped replica's port may be someone else's by now.
@@ -50,8 +66,8 @@ class Relay:
                     self._answered.add(to_client)
                     self.connections += 1
                     await asyncio.gather(
-                        self._pass_on(from_client, to_replica, self._wires),
-                        self._pass_on(from_replica, to_client, self._answered),
+                        self._pass_on(from_client, to_replica, self._wires, ask),
+                        self._pass_on(from_replica, to_client, self._answered, answer),
                     )
         finally:
             self._wires.difference_update(ends)
@@ -60,14 +76,19 @@ class Relay:
                 end.close()
 
     async def _pass_on(
-        self, source: asyncio.StreamReader, sink: asyncio.StreamWriter, live: set[asyncio.StreamWriter]
+        self,
+        source: asyncio.StreamReader,
+        sink: asyncio.StreamWriter,
+        live: set[asyncio.StreamWriter],
+        edit: Callable[[bytes], bytes],
     ) -> None:
         with suppress(OSError):
             while data := await source.read(_CHUNK_BYTES):
-                await asyncio.sleep(self._delay)
+                await asyncio.sleep(self.delay)
+                await self.flowing.wait()
                 if sink.is_closing():
                     break
                 if sink in live:
-                    sink.write(data)
+                    sink.write(edit(data))
                     await sink.drain()
         sink.close()

@@ -6,11 +6,16 @@ Matches are started in equal shares before each fault, so every fault meets live
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from salvo.load.chaos.checker import Violation, check_match, check_output
+from google.protobuf.message import DecodeError
+
+from salvo.load.chaos.checker import Violation, check_exits, check_match, check_output
+from salvo.load.chaos.clients import STRANGER
 from salvo.load.chaos.crowd import PATIENCE_SECONDS, Crowd
+from salvo.load.chaos.ordeals import Ordeals
 from salvo.load.chaos.schedule import FaultKind, PlannedFault
 from salvo.load.chaos.service import ServiceUnderTest
 from salvo.load.chaos.standings import Published, check_published, game_of
@@ -18,7 +23,7 @@ from salvo.load.stores import StoreGroup
 from salvo.server.engine.refusal import Refusal
 from salvo.server.store.matches.audit import stored_logs, until_filed
 from salvo.v1.events_pb2 import Event
-from salvo.v1.game_pb2 import REASON_TIMEOUT
+from salvo.v1.game_pb2 import REASON_TIMEOUT, REASON_VOIDED
 
 _STALL_EVERY = 6
 
@@ -32,9 +37,13 @@ class ChaosOutcome:
 
 
 async def run(
-    store: StoreGroup, rounds: list[list[PlannedFault]], matches: int, say: Callable[[str], None]
+    store: StoreGroup,
+    rounds: list[list[PlannedFault]],
+    matches: int,
+    release: str | None,
+    say: Callable[[str], None],
 ) -> ChaosOutcome:
-    service = ServiceUnderTest(store)
+    service = ServiceUnderTest(store, release)
     outcome = ChaosOutcome(output=service.output)
     await service.start()
     crowd = Crowd([relay.address for relay in service.relays])
@@ -49,6 +58,7 @@ async def run(
     finally:
         await crowd.disconnect()
         await service.stop()
+    outcome.violations += check_exits(service.exits)
     await asyncio.to_thread(store.settle)
     say("Checking the histories against the stored logs.")
     await _judge(store.url, crowd, published, outcome)
@@ -64,6 +74,7 @@ async def _play(
     say: Callable[[str], None],
 ) -> bool:
     total, number = sum(map(len, rounds)), 0
+    ordeals = Ordeals(service, crowd, outcome.violations)
     for faults in rounds:
         for place, fault in enumerate(faults, 1):
             number += 1
@@ -79,10 +90,11 @@ async def _play(
             say(f"{time.strftime('%X')} {number:>4}/{total}  {fault.kind}{length}, {crowd.tally.live} live")
             if number == total:
                 crowd.competitions.wind_down()
-            await service.suffer(fault)
+            await ordeals.by_kind.get(fault.kind, service.suffer)(fault)
             outcome.faults[fault.kind] += 1
         if not await crowd.stallers_lose():
             return False
+    await ordeals.check_nothing_is_set_aside()
     return await crowd.matches_end()
 
 
@@ -96,11 +108,14 @@ async def _read_competitions(url: str, crowd: Crowd) -> Published:
 
 async def _judge(url: str, crowd: Crowd, published: Published | None, outcome: ChaosOutcome) -> None:
     histories, counts, salts, games = crowd.histories(), outcome.counts, set(), {}
-    tallies = crowd.tally, crowd.entrants_tally
+    tallies = crowd.tally, crowd.entrants_tally, crowd.pair.tally
     for tally in tallies:
         counts.update(shots=tally.shots, reconnects=tally.reconnects)
     async for match_id, stored in stored_logs(url):
-        log, viewers = [Event.FromString(event) for event in stored], histories.pop(match_id, [])
+        log, viewers = list(_readable(stored)), histories.pop(match_id, [])
+        if STRANGER in log[0].created.players:
+            counts.update(unwanted_challenges=1)
+            continue
         outcome.violations += check_match(match_id, log, viewers)
         salts |= {event.fleet_confirmed.salt for event in log if event.HasField("fleet_confirmed")}
         if game := game_of(log):
@@ -113,6 +128,7 @@ async def _judge(url: str, crowd: Crowd, published: Published | None, outcome: C
             watched=any(history.seat is None for history in viewers),
             stalled=any(history.withheld for history in viewers),
             lost_on_time=log[-1].ended.reason == REASON_TIMEOUT,
+            voided=log[-1].ended.reason == REASON_VOIDED,
             saved_by_credit=_saved_by_credit(log),
         )
     for match_id, viewers in histories.items():  # Clients saw these, and the store does not have them.
@@ -123,12 +139,18 @@ async def _judge(url: str, crowd: Crowd, published: Published | None, outcome: C
         outcome.violations += check_published(games, published)
         if not counts["rated_games"]:
             outcome.violations.append(Violation("progress", "the ladder", "it paired no one"))
-    if counts["matches"] != crowd.started:
-        what = f"{crowd.started} challenges made {counts['matches']} matches"
+    if counts["matches"] != (started := crowd.started + crowd.pair.started):
+        what = f"{started} challenges made {counts['matches']} matches"
         outcome.violations.append(Violation("moves", "the run", what))
-    for error, times in (tallies[0].errors + tallies[1].errors).items():
-        if error != "TIMEOUT":  # Each of those has been judged on its own.
+    for error, times in sum((tally.errors for tally in tallies), Counter()).items():
+        if error not in ("TIMEOUT", "VOIDED"):  # Each of those has been judged on its own.
             outcome.violations.append(Violation("progress", "the run", f"clients met {error} {times} times"))
+
+
+def _readable(stored: list[bytes]) -> Iterator[Event]:
+    """The events before any damage that was never mended. Such a log fails for want of a result."""
+    with suppress(DecodeError):
+        yield from map(Event.FromString, stored)
 
 
 def _saved_by_credit(log: list[Event]) -> bool:

@@ -5,10 +5,10 @@ from random import Random
 import pytest
 
 from salvo._wire.game import encode_fleet
-from salvo.load.chaos.checker import check_match, check_output
+from salvo.load.chaos.checker import check_crash_loop, check_exits, check_match, check_output, check_set_aside
 from salvo.load.chaos.history import History
 from salvo.server.engine.clock import TimeControl, TimeoutPolicy
-from salvo.server.engine.commands import Accept, ConfirmFleet, Expire, Fire
+from salvo.server.engine.commands import Accept, ConfirmFleet, Expire, Fire, Void
 from salvo.server.engine.decide import decide
 from salvo.server.engine.events import Created, Event
 from salvo.server.engine.layouts import random_fleet
@@ -26,12 +26,13 @@ SPECTATOR = None
 class Played:
     """A match played through the engine, with its log and what each viewer sent and saw, open to editing."""
 
-    def __init__(self, rules=CLASSIC, seat_0_times_out_at=None):
+    def __init__(self, rules=CLASSIC, seat_0_times_out_at=None, void=False):
         rng = Random(1)
         clock = TimeControl(30_000, 2000, 0, TimeoutPolicy.FORFEIT)
         events = [Event(1000, Created(MATCH, rules, clock, ("ann", "bob")))]
         self.sent = {0: [], 1: [], SPECTATOR: []}
         self.withheld = {}
+        self.voided = void
 
         def do(command, after=10):
             events.extend(decide(replay(events), command, events[-1].time_ms + after, rng))
@@ -44,7 +45,7 @@ class Played:
         while (match := replay(events)).outcome is None:
             side = match.sides[match.turn]
             if (match.turn, side.fired + 1) == (0, seat_0_times_out_at):
-                do(Expire(), after=2000)
+                do(Void() if void else Expire(), after=2000)
                 break
             cell = rng.choice(rules.sea.cells_of(rules.sea.everything & ~side.closed))
             self.sent[match.turn].append(Command(fire=FireRequest(at=str(cell), shot_number=side.fired + 1)))
@@ -61,7 +62,7 @@ class Played:
     def verdict(self):
         histories = []
         for viewer, events in self.seen.items():
-            histories.append(History(viewer, self.withheld.get(viewer)))
+            histories.append(History(viewer, self.withheld.get(viewer), self.voided))
             for command in self.sent[viewer]:
                 histories[-1].send(command)
             for event in events:
@@ -153,6 +154,35 @@ def test_a_staller_must_get_all_its_time_and_must_lose():
     early.everywhere(lambda events: setattr(events[-1], "time_ms", events[-1].time_ms - 1))
     assert early.verdict().keys() == {"rules"}
     assert spared.verdict() == {"clocks": "a seat stalled, and did not lose on time"}
+
+
+def test_a_staller_that_outlasts_a_crash_loop_is_caught():
+    assert check_crash_loop(MATCH, 5, lost=True) == []
+    (violation,) = check_crash_loop(MATCH, 5, lost=False)
+    assert violation.check == "clocks" and "through 5 crashes" in violation.what
+
+
+def test_a_match_is_void_only_if_it_was_voided():
+    void, sound = Played(seat_0_times_out_at=9, void=True), Played()
+    assert void.verdict() == {}
+    void.voided, sound.voided = False, True
+    assert void.verdict() == {"damage": "it is void, and no one voided it"}
+    assert sound.verdict() == {"damage": "it was voided, and did not end as void"}
+
+
+def test_voiding_may_not_drop_an_acknowledged_shot():
+    match = Played(seat_0_times_out_at=9, void=True)
+    del match.log[-2]
+    assert "was acknowledged, and is not in the log" in match.verdict()["moves"]
+
+
+def test_damage_that_spreads_or_goes_unnoticed_is_caught():
+    assert check_set_aside({"m1"}, damaged={"m1"}) == check_exits({}) == []
+    assert [(each.where, each.what) for each in check_set_aside({"m2"}, damaged={"m1"})] == [
+        ("m1", "it was not set aside"),
+        ("m2", "it is sound, and was set aside"),
+    ]
+    assert check_exits({"replica-1": 1}) == [("damage", "replica-1", "it ended by itself, with status 1")]
 
 
 def test_a_stuck_match_is_caught():
