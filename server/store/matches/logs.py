@@ -2,6 +2,7 @@
 
 import asyncio
 import struct
+import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ _FILED = script(__name__, "filed")
 
 LEASE_MS = 1000
 """How long one replica has for a due deadline or a filing before another may take it."""
+_STALE_MS = 1000
+"""An event starts the next clock at its own time, so one that reaches the store later is decided again."""
 _MOST_CLAIMED = 64
 _OPENING_EVENTS = 2
 _ID = f"[{keys.ID_ALPHABET}]" * keys.ID_LENGTH
@@ -54,16 +57,21 @@ class Conflict(NamedTuple):
 class Logs:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._ahead: dict[int, int] = {}  # The least by which a partition's clock is ahead of the service's.
 
     async def commit(self, appends: Iterable[Append], now: int) -> dict[str, Conflict]:
-        """Make each append whose log is as it expects, and return the conflicts of the others."""
+        """Make each append whose log is as it expects, and return the conflicts of the others.
+
+        An append that reaches the store too long after `now` is a conflict with nothing new in it.
+        """
         by_partition: dict[int, list[Append]] = {}
         for append in appends:
             by_partition.setdefault(append.partition, []).append(append)
-        calls = []
-        for group in self._store.groups(by_partition):
+        calls, groups, began = [], self._store.groups(by_partition), time.monotonic()
+        for group in groups:
             script_keys: list[bytes] = []
-            arguments: list[Argument] = [self._store.replica, now + LEASE_MS]
+            latest = now + _STALE_MS + self._ahead.get(group[0], 0)
+            arguments: list[Argument] = [self._store.replica, now + LEASE_MS, latest]
             for partition in group:
                 script_keys += (keys.DEADLINES[partition], keys.FOLLOWERS[partition], keys.OUTBOX[partition])
                 arguments += (keys.WAKES[partition], len(by_partition[partition]))
@@ -76,7 +84,17 @@ class Logs:
                     )
             calls.append(self._store.run(group[0], _COMMIT, script_keys, arguments))
         answers = [await calls[0]] if len(calls) == 1 else await asyncio.gather(*calls)
-        return {found.decode(): Conflict(keep, tail) for answer in answers for found, keep, tail in answer}
+        conflicts: dict[str, Conflict] = {}
+        for group, answer in zip(groups, answers, strict=True):
+            if isinstance(answer, int):
+                # A shard whose clock is merely ahead must not refuse every commit.
+                ahead = max(0, answer - now - int((time.monotonic() - began) * 1000))
+                for partition in group:
+                    self._ahead[partition] = ahead
+                    conflicts |= {it.match_id: Conflict(it.known, []) for it in by_partition[partition]}
+            else:
+                conflicts |= {found.decode(): Conflict(keep, tail) for found, keep, tail in answer}
+        return conflicts
 
     async def ends(self, match_id: str) -> list[bytes]:
         """The events that open a log and its latest one, which say how the match stands."""

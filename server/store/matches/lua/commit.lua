@@ -3,20 +3,24 @@
 -- It runs in a full store too, so that running matches can finish.
 --
 -- KEYS  for each partition: its deadlines, followers and outbox, then one log for each append
--- ARGV  this replica, and when to retry a filing; then for each partition: its wake channel and
---       number of appends; then for each append: its numbers and match id packed together, the last
---       event that the replica knows, and the new events. The numbers are: how many events it knows,
---       the deadline (0 once over, -1 to leave it), flags, and how many new events there are.
+-- ARGV  this replica, when to retry a filing, and the latest time at which to commit; then for each
+--       partition: its wake channel and number of appends; then for each append: its numbers and match id
+--       packed together, the last event that the replica knows, and the new events. The numbers are: how
+--       many events it knows, the deadline (0 once over, -1 to leave it), flags, and how many new events.
 --       Flags: 1 wakes this replica for the match from now on; 2 puts the match in the outbox.
 -- Returns {match id, events to keep, events that follow them} for each append that was not made
 -- because the log is not as the replica knows it. A stored event holds its own number, so an equal
--- last event means an equal length.
+-- last event means an equal length. If it is too late, nothing is done, and it returns the time.
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+if now > tonumber(ARGV[3]) then return now end
+
 local replica, retry_at = ARGV[1], ARGV[2]
 -- A partition's own keys are only tried: one of the wrong type must not stop the batch. A replica finds it
 -- within a heartbeat, and makes it again from the logs.
 local call, try = redis.call, redis.pcall
 local conflicts = {}
-local k, a = 1, 3
+local k, a = 1, 4
 
 while KEYS[k] do
   local deadlines, followers, outbox = KEYS[k], KEYS[k + 1], KEYS[k + 2]
