@@ -114,7 +114,6 @@ async def test_a_saved_token_is_not_sent_to_another_service_on_loopback(server, 
     accounts_pb2_grpc.add_AccountServiceServicer_to_server(other, listener)
     matches_pb2_grpc.add_MatchServiceServicer_to_server(other, listener)
     port = listener.add_insecure_port("127.0.0.1:0")
-    listener.bind()
     await listener.start()
     try:
         async with signed_in(f"127.0.0.1:{port}", None) as client:
