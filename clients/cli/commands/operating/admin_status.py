@@ -16,7 +16,7 @@ _ASIDE_KEYS = ("name", "kind", "cause", "time_ms")
 
 
 async def status(client: "Client") -> Rows:
-    """Show the replicas, the store, the backlog and what is set aside.
+    """Show the replicas, the store, the backlog and damage.
 
     Example: salvo admin status
     """
