@@ -128,6 +128,7 @@ class _OfflineMatch:
         shots = bytearray(), bytearray()
         for shot in match.shots:
             shots[shot.seat].append(shot.cell.row * width + shot.cell.column)
+        seeds = [*self._seeds, None, None][:2]
         return ArenaGame(
             self._number,
             ended.winner,
@@ -136,7 +137,7 @@ class _OfflineMatch:
             (bytes(shots[0]), bytes(shots[1])),
             faults,
             tuple(self._slowest),
-            json.dumps(match_record(match)) if self._series.records else "",
+            json.dumps(match_record(match) | {"seeds": seeds}) if self._series.records else "",
         )
 
 

@@ -8,6 +8,8 @@ from statistics import mean, stdev
 import pytest
 
 from salvo.load.bench.playouts import engine_playout, openspiel_playout
+from salvo.server.engine.layouts import random_fleet
+from salvo.server.engine.records.reader import read_record
 
 LEARNER = """
 async def fire(self, view):
@@ -112,3 +114,11 @@ def test_a_wrong_call_costs_no_file(salvo, tmp_path):
 def test_both_benchmark_playouts_are_whole_random_games():
     for playout in (engine_playout, openspiel_playout()):
         assert 175 < mean(playout(Random(seed)) for seed in range(10)) < 195
+
+
+def test_a_record_has_the_seed_from_which_each_bot_drew(salvo, tmp_path):
+    salvo("arena", "house:random", "house:hunter", "--games", 1, "--records", tmp_path / "games")
+    record = read_record(json.loads((tmp_path / "games").read_text()))
+    assert [set(random_fleet(record.rules, Random(seed))) for seed in record.seeds] == list(
+        map(set, record.fleets)
+    )
