@@ -10,8 +10,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from salvo.server.engine.ratings import fit
 from salvo.server.ladder.pairing import Seeker, pair
-from salvo.server.ladder.ratings import fit
 
 _RESULTS = 1_000_000
 

@@ -7,7 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from salvo.server.caller import HOUSE
-from salvo.server.ladder.ratings import fit
+from salvo.server.engine.ratings import fit
 from salvo.server.store.competitions.tables import RatedVersion, RatingRow
 
 ANCHOR = f"{HOUSE}:hunter"

@@ -14,10 +14,10 @@ from collections.abc import Callable, Sequence
 from salvo.server import metrics
 from salvo.server.caller import HOUSE
 from salvo.server.chores import in_background
+from salvo.server.engine.ratings import ANCHOR_RATING
 from salvo.server.ladder import seasons
 from salvo.server.ladder.games import Games
 from salvo.server.ladder.pairing import Seeker, pair
-from salvo.server.ladder.ratings import ANCHOR_RATING
 from salvo.server.ladder.standings import Standings
 from salvo.server.matches.attendance import Attendance
 from salvo.server.matches.clock import ServiceClock

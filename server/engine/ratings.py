@@ -1,4 +1,4 @@
-"""Ratings: a Bradley-Terry fit of a season's results, on the Elo scale.
+"""Ratings: a Bradley-Terry fit on the Elo scale, for a ladder's season and for the arena's round robin.
 
 The fit depends only on who beat whom how often, never on the order. However many games, players or
 versions an owner has, its weight on any one rating is limited. All work over entries and results is
@@ -60,12 +60,19 @@ class _Pairs:
 
 
 def fit(
-    owners: Sequence[str], winners: ArrayLike, losers: ArrayLike, counts: ArrayLike, anchor: int | None
+    owners: Sequence[str],
+    winners: ArrayLike,
+    losers: ArrayLike,
+    counts: ArrayLike,
+    anchor: int | None,
+    *,
+    limited: bool = True,
 ) -> Ratings:
     """Rates entries 0 to len(owners) - 1, where winners[k] beat losers[k] counts[k] times.
 
     Ratings and intervals are relative to the anchor. Without one that has played, they are relative
     to the mean of the entries that have. An entry without games has the prior, centred on 1500.
+    Where no one chooses whom to play, weights need not be `limited`, and every game counts in full.
     """
     rating = np.full(len(owners), ANCHOR_RATING)
     margin = np.full(len(owners), _Z95 * _PRIOR_DEVIATION)
@@ -79,7 +86,7 @@ def fit(
     played[won] = played[lost] = True
     if played.any():
         place = np.cumsum(played) - 1
-        pairs = _weigh(owner[played], house[played], place[won], place[lost], games)
+        pairs = _weigh(owner[played], house[played], place[won], place[lost], games, limited)
         origin = int(place[anchor]) if anchor is not None and played[anchor] else None
         strength = _strengths(pairs)
         rating[played] += _ELO * (strength - (strength.mean() if origin is None else strength[origin]))
@@ -93,11 +100,15 @@ def _sums(bins: Indices, values: Floats, size: int) -> Floats:
     return np.bincount(bins, values, size).astype(np.float64, copy=False)
 
 
-def _weigh(owner: Indices, house: NDArray[np.bool_], won: Indices, lost: Indices, games: Floats) -> _Pairs:
+def _weigh(
+    owner: Indices, house: NDArray[np.bool_], won: Indices, lost: Indices, games: Floats, limited: bool
+) -> _Pairs:
     n = len(owner)
     keys, pair = np.unique(np.minimum(won, lost) * n + np.maximum(won, lost), return_inverse=True)
     a, b = np.divmod(keys, n)
     played, wins = _sums(pair, games, len(keys)), _sums(pair, games * (won < lost), len(keys))
+    if not limited:
+        return _Pairs(n, a, b, wins / played, played, np.ones_like(played))
     # Pairs are limited before owners, so that an old version's many games do not drown a new one's few.
     weight = np.minimum(played, np.where(house[a] | house[b], _HOUSE_BOT_ON_ENTRY, _OWNER_ON_ENTRY))
     # Games past the limit still sharpen a pair's score, but only as far as both sides win some:

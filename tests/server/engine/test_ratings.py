@@ -6,9 +6,9 @@ import choix
 import numpy as np
 import pytest
 
-from salvo.server.ladder import ratings
+from salvo.server.engine import ratings
+from salvo.server.engine.ratings import fit
 from salvo.server.ladder.pairing import Seeker, pair
-from salvo.server.ladder.ratings import fit
 
 
 def league(rng, entries, games, *, reach=None, per_owner=1, spread=200):
