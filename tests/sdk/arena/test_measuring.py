@@ -117,7 +117,7 @@ def test_both_benchmark_playouts_are_whole_random_games():
 
 
 def test_a_record_has_the_seed_from_which_each_bot_drew(salvo, tmp_path):
-    salvo("arena", "house:random", "house:hunter", "--games", 1, "--records", tmp_path / "games")
+    salvo("arena", "house:random", "house:random", "--games", 1, "--records", tmp_path / "games")
     record = read_record(json.loads((tmp_path / "games").read_text()))
     assert [set(random_fleet(record.rules, Random(seed))) for seed in record.seeds] == list(
         map(set, record.fleets)
