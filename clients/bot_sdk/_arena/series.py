@@ -26,11 +26,26 @@ class ArenaSeries(NamedTuple):
     same_fleets: bool = False
     records: bool = False
     until_fault: bool = False
+    labels: tuple[str, ...] = ()  # The bots' names in the round robin that this series is part of.
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """One for each bot, and no two alike."""
+        bots = self.bots
+        return self.labels or tuple(
+            f"{bot} ({n + 1})" if bot in bots[:n] else bot for n, bot in enumerate(bots)
+        )
 
     @property
     def players(self) -> tuple[str, str]:
-        first, second = (*self.bots, "target")[:2]
-        return first, f"{second} (2)" if second == first else second
+        first, second = (*self.names, "target")[:2]
+        return first, second
+
+    def between(self, pairing: tuple[int, int]) -> "ArenaSeries":
+        """Of a round robin's bots, the two at these places."""
+        return self._replace(
+            bots=tuple(self.bots[n] for n in pairing), labels=tuple(self.names[n] for n in pairing)
+        )
 
     def repeated(self, games: int) -> Iterator["ArenaSeries"]:
         for start in range(0, games, SERIES_GAMES):

@@ -83,10 +83,12 @@ class SequentialTest:
             or self._series.total() * SERIES_GAMES >= MOST_GAMES
         )
 
-    def estimate(self) -> Estimate:
-        wins = sum(wins * count for wins, count in self._series.items())
-        rate = wins / (self._series.total() * SERIES_GAMES)
-        return Estimate(rate, _edge(self._above), _edge(lambda rate: not self._below(rate)))
+    def estimate(self, unfinished: Sequence[int] = ()) -> Estimate:
+        """The games of an `unfinished` series, 1 for each win, count in the rate but narrow no interval."""
+        wins = sum(wins * count for wins, count in self._series.items()) + sum(unfinished)
+        rate = wins / (self._series.total() * SERIES_GAMES + len(unfinished))
+        low, high = _edge(self._above), _edge(lambda rate: not self._below(rate))
+        return Estimate(rate, min(low, rate), max(high, rate))
 
     def _above(self, rate: float) -> bool:
         return self._pays(lambda share: share / rate)

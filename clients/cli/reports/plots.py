@@ -73,12 +73,15 @@ class ShadedSea(NamedTuple):
     tone: int
 
 
-def histogram(counts: Mapping[str, Mapping[int, int]]) -> Histogram | None:
-    """Bars side by side for counts of whole numbers, none of them negative. None if nothing was counted."""
+def histogram(counts: Mapping[str, Mapping[int, int]], span: Sequence[int] = ()) -> Histogram | None:
+    """Bars side by side for counts of whole numbers, none of them negative. None if nothing was counted.
+
+    The axis takes in the values of `span` too, so that several plots can share it.
+    """
     values = [value for count in counts.values() for value in count]
     if not values:
         return None
-    low, high = min(values), max(values)
+    low, high = min([*values, *span]), max([*values, *span])
     slot = (Axes.right - Axes.left) / (high - low + 1)
     stride = _step(high - low, 20)
     labelled = range(math.ceil(low / stride) * stride, high + 1, stride)

@@ -1,4 +1,4 @@
-"""`salvo arena`: which of two bots is stronger. Every figure is from the first bot's side."""
+"""`salvo arena`: which bot is stronger. With two, every figure is from the first bot's side."""
 
 import json
 from typing import TYPE_CHECKING, Annotated
@@ -7,23 +7,33 @@ import typer
 
 from salvo.cli import options
 from salvo.cli.commands.bots import offline
-from salvo.cli.failure import ExitStatus
+from salvo.cli.failure import Failure
 from salvo.cli.reports.destinations import check_writable
 from salvo.cli.text import plain
 
 if TYPE_CHECKING:
-    from salvo.sdk._arena.tally import SeatTally
+    from salvo.sdk._arena.tally import BotTally
     from salvo.sdk._arena.verdict import Estimate
+
+MOST_BOTS = 32
+ROUND_ROBIN_GAMES = 200
 
 
 def arena(
     first: offline.BotArgument,
     second: offline.BotArgument,
+    others: Annotated[
+        list[str] | None, typer.Argument(metavar="[BOT]...", help="More bots, for a round robin.")
+    ] = None,
     rules: options.RulesOption = options.DEFAULT_RULES,
     games: Annotated[
         int | None,
         typer.Option(
-            min=1, max=offline.MOST_GAMES, metavar="N", help="Otherwise stop once the answer is known."
+            min=1,
+            max=offline.MOST_GAMES,
+            metavar="N",
+            help=f"For each two bots. If none: until the answer is known; "
+            f"{ROUND_ROBIN_GAMES} in a round robin.",
         ),
     ] = None,
     same_fleets: Annotated[
@@ -36,35 +46,50 @@ def arena(
     report: offline.ReportOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Find out which of two bots is stronger, with no server.
+    """Find out which of two bots is stronger, or rate three or more, with no server.
 
     Games come in pairs, with the first shot swapped. A bot that fails loses that game, and makes the exit
     status 1.
 
     Example: salvo arena my_bot.py house:hunter --rules classic
     """
+    from salvo.cli.commands.bots.round_robin import round_robin
     from salvo.cli.reports.bot_report import bot_report
     from salvo.sdk._arena.series import SERIES_GAMES, ArenaSeries
-    from salvo.sdk._arena.tally import SeatTally
-    from salvo.sdk._arena.verdict import SequentialTest, elo, fixed_estimate
+    from salvo.sdk._arena.tally import BotTally
+    from salvo.sdk._arena.verdict import MOST_GAMES, SequentialTest, elo, fixed_estimate
 
+    bots = (first, second, *(others or ()))
+    if len(bots) > MOST_BOTS:
+        raise Failure(f"A round robin takes at most {MOST_BOTS} bots, and these are {len(bots)}.")
     rule_set, clock = options.preset(rules), offline.clock(shot_time)
     check_writable(records, report)
-    series = ArenaSeries((first, second), rule_set, offline.chosen_seed(seed), clock, same_fleets=same_fleets)
-    tallies = [SeatTally(name, seat, rule_set) for seat, name in enumerate(series.players)]
+    series = ArenaSeries(bots, rule_set, offline.chosen_seed(seed), clock, same_fleets=same_fleets)
+    if others:
+        return round_robin(series, games or ROUND_ROBIN_GAMES, workers, records, report, as_json)
+    tallies = [BotTally(name, rule_set) for name in series.players]
     won, test = bytearray(), SequentialTest()
-    with offline.measured(series, games, workers, records) as results:
-        for game in results:
-            for tally in tallies:
-                tally.add(game)
+
+    def score() -> str:
+        return f"wins {tallies[0].wins:,}-{tallies[1].wins:,}"
+
+    with offline.measured(series.repeated(games or MOST_GAMES), games, workers, records, score) as run:
+        for game in run:
+            for seat, tally in enumerate(tallies):
+                tally.add(game, seat)
             won.append(game.winner == 0)
-            if games is None and len(won) % SERIES_GAMES == 0:
+            if len(won) % SERIES_GAMES == 0:
                 test.add(sum(won[-SERIES_GAMES:]))
-                if test.settled:
+                if games is None and test.settled:
                     break
 
-    estimate = fixed_estimate(won) if games else test.estimate()
-    lines = _in_words(tallies, estimate, sequential=games is None)
+    # Whoever stops a run has seen its score, and only the sequential interval allows for that.
+    estimate = (
+        fixed_estimate(won)
+        if len(won) == games
+        else test.estimate(won[len(won) // SERIES_GAMES * SERIES_GAMES :])
+    )
+    lines = _in_words(tallies, estimate, sequential=games is None and not run.stopped)
     rates = dict(zip(("", "_low", "_high"), estimate, strict=True))
     summary = {
         "games": len(won),
@@ -79,11 +104,10 @@ def arena(
     print(json.dumps(summary) if as_json else plain("\n".join(lines)))
     if report:
         report.write_bytes(bot_report(series, lines, tallies))
-    if any(tally.errors for tally in tallies):
-        raise typer.Exit(ExitStatus.NO)
+    offline.conclude(run, tallies)
 
 
-def _in_words(tallies: list["SeatTally"], estimate: "Estimate", *, sequential: bool) -> list[str]:
+def _in_words(tallies: list["BotTally"], estimate: "Estimate", *, sequential: bool) -> list[str]:
     from salvo.sdk._arena.verdict import ERROR_RATE, MARGIN, MOST_GAMES, elo
 
     def points(rate: float) -> str:

@@ -10,17 +10,20 @@ import time
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from salvo.cli.commands.bots.stoppable_games import StoppableGames
 from salvo.cli.failure import ExitStatus, Failure, end_as_on_ctrl_c
 from salvo.cli.options import duration_option
 from salvo.cli.text import plain
 
 if TYPE_CHECKING:
     from salvo.sdk._arena.series import ArenaGame, ArenaSeries
+    from salvo.sdk._arena.tally import BotTally
     from salvo.server.engine.clock import TimeControl
 
 MOST_GAMES = 10_000_000
@@ -66,7 +69,10 @@ def clock(shot_time: float | None) -> "TimeControl":
 
 
 def played(
-    all_series: Iterable["ArenaSeries"], total: int | None, workers: int | None
+    all_series: Iterable["ArenaSeries"],
+    total: int | None,
+    workers: int | None,
+    score: Callable[[], str] = str,
 ) -> Generator["ArenaGame", None, None]:
     """The games in order, with progress on standard error. Close it to stop early."""
     from salvo.sdk._arena.pool import cores, play
@@ -74,34 +80,39 @@ def played(
 
     end_as_on_ctrl_c()
     try:
-        with _progress(total) as advance, closing(play(all_series, workers or cores())) as games:
+        with _progress(total, score) as advance, closing(play(all_series, workers or cores())) as games:
             for game in games:
-                advance()
                 yield game
+                advance()
     except UnloadableBot as error:
         raise Failure(str(error)) from None
 
 
 @contextmanager
 def measured(
-    series: "ArenaSeries", total: int | None, workers: int | None, records: Path | None
-) -> Iterator[Iterator["ArenaGame"]]:
-    """The games of `series`, repeated, with their records saved and their first faults shown."""
+    all_series: Iterable["ArenaSeries"],
+    total: int | None,
+    workers: int | None,
+    records: Path | None,
+    score: Callable[[], str],
+) -> Iterator[StoppableGames]:
+    """The games until Ctrl-C, with their records saved, and their first faults and `score` shown."""
     from salvo.cli.commands.bots.faults import report
-    from salvo.sdk._arena.verdict import MOST_GAMES as CAP
 
-    faults: Counter[int] = Counter()
+    faults: Counter[str] = Counter()
+    to_play, to_watch = tee(series._replace(records=bool(records)) for series in all_series)
+    series_of_games = (series for series in to_watch for _ in series.numbers)
 
     def watched(games: Iterable["ArenaGame"]) -> Iterator["ArenaGame"]:
         file, slow = None, 0
-        for count, game in enumerate(games, 1):
+        for count, (game, series) in enumerate(zip(games, series_of_games, strict=False), 1):
             if records:
                 file = file or stack.enter_context(records.open("w", encoding="utf-8"))
                 print(game.record, file=file)
             for seat, kind, error in game.faults:
-                faults[seat] += 1
+                faults[series.players[seat]] += 1
                 slow += kind == "slow"
-                if faults[seat] <= _FAULTS_SHOWN:
+                if faults[series.players[seat]] <= _FAULTS_SHOWN:
                     report(error, series.bots[seat])
                 if kind == "slow" and slow > max(_SLOW_GAMES_BORNE, count / 10):
                     raise Failure(
@@ -112,15 +123,24 @@ def measured(
             yield game
 
     with ExitStack() as stack:
-        all_series = series._replace(records=bool(records)).repeated(total or CAP)
-        yield watched(stack.enter_context(closing(played(all_series, total, workers))))
-    for seat, count in sorted(faults.items()):
+        games = stack.enter_context(closing(played(to_play, total, workers, score)))
+        with StoppableGames(games, watched) as run:
+            yield run
+    for name, count in faults.items():
         shown = f" The first {_FAULTS_SHOWN} are shown above." if count > _FAULTS_SHOWN else ""
-        print(plain(f"Games in which {series.players[seat]} failed: {count:,}.{shown}"), file=sys.stderr)
+        print(plain(f"Games in which {name} failed: {count:,}.{shown}"), file=sys.stderr)
+
+
+def conclude(run: StoppableGames, tallies: Iterable["BotTally"]) -> None:
+    """End with the status that a measurement has earned, once its results are out."""
+    if run.stopped:
+        raise typer.Exit(ExitStatus.INTERRUPTED)
+    if any(tally.errors for tally in tallies):
+        raise typer.Exit(ExitStatus.NO)
 
 
 @contextmanager
-def _progress(total: int | None) -> Iterator[Callable[[], None]]:
+def _progress(total: int | None, score: Callable[[], str]) -> Iterator[Callable[[], None]]:
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import BarColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
@@ -129,10 +149,16 @@ def _progress(total: int | None) -> Iterator[Callable[[], None]]:
         timer = TimeRemainingColumn() if total else TimeElapsedColumn()
         console = Console(stderr=True, soft_wrap=True)
         with Progress(
-            BarColumn(), count, timer, console=console, transient=True, redirect_stdout=False
+            BarColumn(),
+            count,
+            timer,
+            "{task.description}",
+            console=console,
+            transient=True,
+            redirect_stdout=False,
         ) as bar:
             task = bar.add_task("", total=total)
-            yield lambda: bar.advance(task)
+            yield lambda: bar.update(task, advance=1, description=score())
         return
     games, logged = 0, time.monotonic()
 
@@ -141,6 +167,7 @@ def _progress(total: int | None) -> Iterator[Callable[[], None]]:
         games += 1
         if time.monotonic() - logged > _LOG_EVERY_SECONDS:
             logged = time.monotonic()
-            print(f"{games:,} of {total:,} games" if total else f"{games:,} games", file=sys.stderr)
+            count = f"{games:,} of {total:,} games" if total else f"{games:,} games"
+            print(", ".join(filter(None, [count, score()])), file=sys.stderr)
 
     yield log

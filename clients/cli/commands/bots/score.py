@@ -7,7 +7,6 @@ import typer
 
 from salvo.cli import options
 from salvo.cli.commands.bots import offline
-from salvo.cli.failure import ExitStatus
 from salvo.cli.reports.destinations import check_writable
 from salvo.cli.text import plain
 
@@ -33,21 +32,25 @@ def score(
     """
     from salvo.cli.reports.bot_report import bot_report
     from salvo.sdk._arena.series import ArenaSeries
-    from salvo.sdk._arena.tally import SeatTally
+    from salvo.sdk._arena.tally import BotTally
 
     rule_set, clock = options.preset(rules), offline.clock(shot_time)
     check_writable(records, report)
     series = ArenaSeries((bot,), rule_set, offline.chosen_seed(seed), clock)
-    tally = SeatTally(bot, 0, rule_set)
-    with offline.measured(series, games, workers, records) as results:
-        for game in results:
-            tally.add(game)
+    tally = BotTally(bot, rule_set)
+
+    def so_far() -> str:
+        return f"{tally.score()[0]:.2f} shots"
+
+    with offline.measured(series.repeated(games), games, workers, records, so_far) as run:
+        for game in run:
+            tally.add(game, 0)
 
     mean, stderr = tally.score()
     spread = "" if stderr is None else f" ± {stderr:.2f} (standard error)"
-    line = f"{bot} sinks a {rule_set.name} fleet in {mean:.2f} shots{spread}. Games: {games:,}."
+    line = f"{bot} sinks a {rule_set.name} fleet in {mean:.2f} shots{spread}. Games: {tally.games:,}."
     summary = {
-        "games": games,
+        "games": tally.games,
         "mean_shots": round(mean, 4),
         "stderr": None if stderr is None else round(stderr, 4),
         "errors": tally.errors,
@@ -57,5 +60,4 @@ def score(
     print(json.dumps(summary) if as_json else plain(line))
     if report:
         report.write_bytes(bot_report(series, [line], [tally]))
-    if tally.errors:
-        raise typer.Exit(ExitStatus.NO)
+    offline.conclude(run, [tally])
