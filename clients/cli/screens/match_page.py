@@ -17,7 +17,7 @@ from salvo.cli.screens.sea_widget import fitted
 from salvo.cli.session.followed_match import FollowedMatch
 from salvo.sdk import Client, Phase
 
-MAX_TYPED = 12
+MAX_TYPED = 40
 HURRY_SECONDS = 15
 
 ARROWS = [
@@ -45,7 +45,8 @@ class MatchPage(Page[str], inherit_bindings=False):
         terms = game.match.terms
         kind = ", rated" if terms.rated else ", in a tournament" if terms.competition else ""
         players = f"{terms.players[game.seat]} against {game.opponent}"
-        super().__init__(client, appearance, f"{players}, {game.rules.name} rules{kind}")
+        # The id comes first, so that a narrow window never cuts it.
+        super().__init__(client, appearance, f"Match {game.id}: {players}, {game.rules.name} rules{kind}")
         self.game = game
         self.typed = ""
         self.banner = PlainLabel(id="banner")

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
@@ -22,7 +23,7 @@ from salvo.cli.screens.page import PlainLabel
 from salvo.cli.screens.sea_widget import SeaWidget
 from salvo.cli.session.followed_match import FollowedMatch
 from salvo.cli.text import plain
-from salvo.sdk import Cell, Client, Fleet, Phase, Refusal, Ship
+from salvo.sdk import Cell, Client, Fleet, Phase, Refusal
 
 _RIGHT_BUTTON = 3
 
@@ -33,7 +34,8 @@ class PlacementPage(MatchPage):
     PHASES = (Phase.PLACEMENT,)
     KEYS = (
         "Tab or a click takes a ship in hand. Move it with the arrows, drag it, click on water, or type "
-        "a square (E5) or its ends (A1-A4) and Enter. Space, r or a right click turns it. "
+        "a square (E5), its ends (A1-A4) or any ship (cruiser B7 h) and Enter. "
+        "Space, r or a right click turns it. "
         "x resigns; Esc and q leave the game open."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -56,6 +58,8 @@ class PlacementPage(MatchPage):
         self._given = fleet
         self._grip = Cell(0, 0)
         self._arranging = False
+        self._unshuffled: Fleet = ()
+        self._take_backs = 0
         self._sea, self._roster = SeaWidget(game.rules, id="own"), PlainLabel(id="roster")
         self._key = PlainLabel(id="legend")
 
@@ -76,7 +80,7 @@ class PlacementPage(MatchPage):
                 return await self.client.confirm_fleet(self.game.id, self._given)
             except Refusal as refusal:
                 self.say(f"Your --fleet does not fit. {self.appearance.lettered(refusal.message)}")
-        await self._shuffle()
+        await self._shuffle(self._take_backs)
 
     @property
     def _placed(self) -> Fleet:
@@ -124,12 +128,11 @@ class PlacementPage(MatchPage):
             return "Your fleet is confirmed." if self._placed else ""
         if self.typed:
             try:
-                where = self.appearance.lettered(Ship.parse(self.typed).at)
+                index, ship = self.plan.read(self.typed)
             except ValueError:
                 return f"Move to: {self.typed}_"
-            return (
-                f"Move to: {self.typed}_   Enter puts the {self.plan.ships[self.plan.held].name} at {where}."
-            )
+            where = self.appearance.lettered(ship.at)
+            return f"Move to: {self.typed}_   Enter puts the {self.plan.ships[index].name} at {where}."
         if faults := self.plan.faults:
             why = self.appearance.lettered(" ".join(fault.message for fault in faults))
             return Text.assemble((why, "bold #ff8a80"))
@@ -163,11 +166,22 @@ class PlacementPage(MatchPage):
 
     def action_shuffle(self) -> None:
         self.type("")
-        self.attempt(self._shuffle)
+        self._unshuffled = self.plan.ships
+        self.attempt(partial(self._shuffle, self._take_backs))
 
-    async def _shuffle(self) -> None:
-        self.plan.ships = await self.client.draw_fleet(match_id=self.game.id)
-        self.changed()
+    async def _shuffle(self, take_backs: int) -> None:
+        ships = await self.client.draw_fleet(match_id=self.game.id)
+        if take_backs == self._take_backs:
+            self.plan.ships = ships
+            self.changed()
+
+    def type(self, typed: str) -> None:
+        """The s of "submarine" is also the key that shuffles, so its u takes the shuffle back."""
+        unshuffled, self._unshuffled = self._unshuffled, ()
+        if unshuffled and typed == "u":
+            self.plan.ships, typed = unshuffled, "su"
+            self._take_backs += 1
+        super().type(typed)
 
     def action_load(self) -> None:
         async def load() -> None:
