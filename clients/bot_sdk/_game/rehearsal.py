@@ -6,6 +6,7 @@ answers never change the game. Calls run on the caller's thread, where a debugge
 """
 
 import asyncio
+import random
 from collections import deque
 from collections.abc import Awaitable, Iterator
 from typing import Any, NamedTuple
@@ -48,6 +49,9 @@ class Rehearsal:
         self._bot: Bot | None = None
         self._crashed: RehearsedCall | None = None
         self._loop = asyncio.Runner()
+        self._record = record
+        self._memory: dict[str, Any] = {}
+        self._drew_globally = False
 
     def close(self) -> None:
         self._loop.close()
@@ -55,16 +59,56 @@ class Rehearsal:
     def answers(self, at: int) -> list[RehearsedCall]:
         """What the bot does at a position, or the exception that stops it from getting there."""
         while self._unasked and self._unasked[0].at <= at and not self._crashed:
+            before = random.getstate()
             self._answers.append(self._ask(*self._unasked.popleft()))
+            self._drew_globally |= random.getstate() != before
         if self._crashed and self._crashed.at < at:
             return [self._crashed]
         return [answer for answer in self._answers if answer.at == at]
+
+    def departure(self, at: int) -> str | None:
+        """Where the bot first fired otherwise than its seat did, up to this position, and why that may be."""
+        for asked, move, _ in self._answers:
+            played = self._record.shots[asked] if asked < len(self._record.shots) else None
+            if (
+                asked <= at
+                and isinstance(move, Cell)
+                and played
+                and played.seat == self._seat
+                and move != played.cell
+            ):
+                why = (
+                    "That shot was the server's, fired when time ran out."
+                    if played.automatic
+                    else self._cause()
+                )
+                return f"From shot {asked + 1} the bot does not repeat the game. {why}"
+        return None
+
+    def _cause(self) -> str:
+        assert self._bot
+        if (
+            self._record.seeds[self._seat] is None
+            and self._bot.rng.getstate() != random.Random(self._seed).getstate()
+        ):
+            return (
+                f"It draws on self.rng, and this record has no seed for seat {self._seat}. A server never "
+                "learns a bot's seed: the records that salvo bot run --json prints have it."
+            )
+        if self._drew_globally:
+            return "It draws on the random module, which a replay cannot restore. Use self.rng."
+        if self._memory:
+            return "It uses self.memory, which held what earlier games taught it and starts empty here."
+        return (
+            f"Another bot may have played seat {self._seat} (see --seat), or this one with other code or "
+            "parameters. Or it depends on the time, or on chance other than self.rng."
+        )
 
     def _ask(self, at: int, hook: str, match: Match) -> RehearsedCall:
         view = View(match, self._seat)
         try:
             if self._bot is None:
-                self._bot = new_bot(self._kind, self._seed, {})
+                self._bot = new_bot(self._kind, self._seed, self._memory)
             move = getattr(self._bot, hook)(view)
             if hasattr(move, "__await__"):
                 move, raised = self._loop.run(_outcome(move))

@@ -34,17 +34,21 @@ class Stepper:
         self._rehearsal: Rehearsal | None = None
         if only is not None and only > self._last:
             raise Failure(f"This game has {self._last} shots, so --at goes from 0 to {self._last}.")
-        self._seat = self._likely_seat() if seat is None else seat
-        if spec:
-            try:
-                self._rehearsal = Rehearsal(load_bot(spec), record, self._positions, self._seat, only)
-            except UnloadableBot as error:
-                raise Failure(str(error)) from None
+        self._departed = False
+        try:
+            kind = load_bot(spec) if spec else None
+        except UnloadableBot as error:
+            raise Failure(str(error)) from None
+        self._seat = self._likely_seat(kind.__name__ if kind else "") if seat is None else seat
+        if kind:
+            self._rehearsal = Rehearsal(kind, record, self._positions, self._seat, only)
 
-    def _likely_seat(self) -> int:
+    def _likely_seat(self, class_name: str) -> int:
         seeded = [seat for seat, seed in enumerate(self._record.seeds) if seed is not None]
         named = [seat for seat, name in enumerate(self._record.players) if name == self._spec]
-        for seats in (seeded, named):
+        # On a server a bot is named after its class, with its account after a dot if that name was taken.
+        online = [seat for seat, name in enumerate(self._record.players) if name.split(".")[0] == class_name]
+        for seats in (seeded, named, online):
             if len(seats) == 1:
                 return seats[0]
         return 0 if self._only is None else self._positions[self._only].turn
@@ -137,6 +141,9 @@ class Stepper:
             elif answer.move:
                 self._terminal.say(f"  {self._spec} would place:")
                 self._terminal.say(draw_fleet(self._record.rules, answer.move, self._appearance))
+        if self._rehearsal and not self._departed and (departure := self._rehearsal.departure(at)):
+            self._departed = True
+            self._terminal.say(f"  {departure}")
 
     def _in_the_game(self, at: int) -> str:
         played = next((shot for shot in self._record.shots[at:] if shot.seat == self._seat), None)
