@@ -24,6 +24,7 @@ from salvo.sdk._connection.client import connection_of
 from salvo.server.engine.cell import RUSSIAN_COLUMNS
 from salvo.server.engine.match import Match
 
+_WARNING_SECONDS = 15
 _THEME = Theme(
     "salvo",
     primary="#7cc4ff",
@@ -74,6 +75,10 @@ class GameApp(App[None]):
     def on_mount(self) -> None:
         self.visiting = asyncio.create_task(self.visit.run())
         self.visiting.add_done_callback(lambda _: self.exit())
+
+    def warn(self, words: str) -> None:
+        """Show something that outlasts the page, over whichever comes next."""
+        self.notify(plain(words), severity="error", timeout=_WARNING_SECONDS, markup=False)
 
     async def action_quit(self) -> None:
         self._leave()

@@ -3,14 +3,14 @@
 import json
 import os
 import re
-from contextlib import nullcontext
+from contextlib import AsyncExitStack, nullcontext
 from pathlib import Path
 from typing import Annotated, TextIO
 
 import typer
 
 from salvo.cli import options
-from salvo.cli.failure import Failure, end_as_on_ctrl_c
+from salvo.cli.failure import ExitStatus, Failure, end_as_on_ctrl_c
 
 
 def play(
@@ -20,6 +20,10 @@ def play(
             metavar="WHO",
             help=f"The player to challenge. If none: the lobby, or {options.DEFAULT_OPPONENT} in line mode.",
         ),
+    ] = None,
+    against_bot: Annotated[
+        str | None,
+        typer.Option(metavar="BOT", help="Run this bot, a file.py[:Class] or exec:COMMAND, and play it."),
     ] = None,
     invite: Annotated[bool, typer.Option("--invite", help="Make a code for a friend to join with.")] = False,
     join: Annotated[str | None, typer.Option(metavar="CODE", help="Take up a friend's invitation.")] = None,
@@ -60,6 +64,7 @@ def play(
     """
     import asyncio
 
+    from salvo.cli.commands.playing.own_bot import OwnBot
     from salvo.cli.drawing.appearance import Appearance
     from salvo.cli.inputs.files import read_fleet_file
     from salvo.cli.session.match_search import Wishes
@@ -82,6 +87,12 @@ def play(
         clock=options.time_control(FOR_PEOPLE, placement_time, shot_time, reserve, on_timeout),
     )
     wishes.check()
+    if against_bot and wishes.names_opponent:
+        raise Failure(
+            "--against-bot names the opponent, so leave out --against, --invite, "
+            "--join, --ladder and --tournament."
+        )
+    bot = OwnBot(against_bot) if against_bot else None
     if (join or tournament) and fleet_file and not rules:
         way = "--join" if join else "--tournament"
         raise Failure(f"With {way}, --fleet needs --rules too: the file is checked before the match starts.")
@@ -96,24 +107,37 @@ def play(
         async with (
             server_for_play(server, tls=bool(secure), token=bool(token)) as address,
             signed_in(address, token, tls=tls, ca_file=tls_ca) as client,
+            AsyncExitStack() as stack,
         ):
             await act_as(client, name, "person")
             appearance = Appearance.chosen(ascii, cyrillic)
             # A terminal that names the local server would not take it over when this one closes.
             way_in = f" --server {address}{secure}" if server or secure else ""
             wanted = wishes._replace(fleet=fleet, way_in=way_in)
-            if plain or not _has_screen():
+            in_lines = plain or not _has_screen()
+            if bot:
+                await stack.enter_async_context(
+                    bot.running(client, address, tls=tls, ca_file=tls_ca, hold_output=not in_lines)
+                )
+                wanted = wanted._replace(against=bot.player)
+            if in_lines:
                 from salvo.cli.lines.visit import play_in_lines
 
-                await play_in_lines(client, appearance, wanted, keep)
+                game = play_in_lines(client, appearance, wanted, keep)
             else:
                 from salvo.cli.screens.app import GameApp
 
-                await GameApp(client, appearance, wanted, keep).play()
+                app = GameApp(client, appearance, wanted, keep)
+                game = app.play()
+                if bot:
+                    bot.on_fault = app.warn
+            await (bot.oppose(game) if bot else game)
 
     end_as_on_ctrl_c()
     with _open_records(add_records) if add_records else nullcontext() as records:
         asyncio.run(run(records))
+    if bot and bot.faults:
+        raise typer.Exit(ExitStatus.NO)
 
 
 def _has_screen() -> bool:
