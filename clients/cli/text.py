@@ -9,5 +9,10 @@ def tell(message: str) -> None:
 
 
 def plain(text: str) -> str:
-    """`text` with every control character but the line break written as its escape."""
-    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
+    """Salvo's own lines, with every control character but the line break written as its escape."""
+    return "\n".join(map(one_line, text.split("\n")))
+
+
+def one_line(text: str) -> str:
+    """A name, or other text from outside, whose line breaks could otherwise forge a line of Salvo's."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -6,8 +6,10 @@ Whatever a bot does wrong comes out of here as a BotError.
 import reprlib
 import traceback
 from collections.abc import Iterable
+from difflib import get_close_matches
 from operator import index
 from random import Random
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 from salvo.sdk._game.bot import Bot
@@ -49,9 +51,13 @@ def new_bot(kind: type[Bot], seed: int, memory: dict[str, Any]) -> Bot:
     return bot
 
 
+def is_ours(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).startswith(_OUR_MODULES)
+
+
 def crash(hook: str, error: BaseException, view: View) -> BotError:
     frames = error.__traceback__
-    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(_OUR_MODULES):
+    while frames and is_ours(frames.tb_frame):
         frames = frames.tb_next
     trace = "".join(traceback.format_exception(type(error), error, frames)).rstrip()
     failure = BotError(f"{hook}() raised {type(error).__name__}.\n{trace}", view)
@@ -82,14 +88,36 @@ def is_open(cell: Cell, view: View) -> bool:
 
 
 def checked_fleet(answer: object, view: View) -> Fleet:
-    """The legal fleet that `place` meant."""
+    """The legal fleet that `place` meant. Each ship is a Ship, or text like "A1-A5"."""
     try:
-        ships = tuple(answer) if isinstance(answer, Iterable) else (answer,)
-        if all(isinstance(ship, Ship) for ship in ships):
-            return legal_fleet(view.rules, ships)
-    except Refusal as refusal:
-        raise BotError(f"place() returned an illegal fleet. {refusal.message}", view) from None
+        ships = tuple(answer) if isinstance(answer, Iterable) and not isinstance(answer, str) else None
     except Exception as error:  # A generator's body runs only here.
         raise crash("place", error, view) from error
-    advice = 'Return ships, such as Ship.parse("A1-A5").'
-    raise BotError(f"place() returned {reprlib.repr(answer)}, which is not a fleet. {advice}", view)
+    if ships is None or not all(isinstance(ship, Ship | str) for ship in ships):
+        advice = 'Return a list of ships, each a Ship or text like "A1-A5".'
+        raise BotError(f"place() returned {reprlib.repr(answer)}, which is not a fleet. {advice}", view)
+    try:
+        return legal_fleet(view.rules, [Ship.parse(it) if isinstance(it, str) else it for it in ships])
+    except Refusal as refusal:
+        raise BotError(f"place() returned an illegal fleet. {refusal.message}", view) from None
+    except Exception as error:  # Text that is no ship, or a Ship made of something other than squares.
+        raise BotError(f"place() returned an illegal fleet. {error}", view) from None
+
+
+def misspelt_methods(kind: type[Bot]) -> list[str]:
+    """A sentence for each method that nothing uses, and whose name is near one that the bot leaves out."""
+    left_out = [hook for hook in ("place", "on_result") if getattr(kind, hook) is getattr(Bot, hook)]
+    members = {name: it for base in kind.__mro__ for name, it in vars(base).items()}
+    methods = {name: it.__code__ for name, it in members.items() if isinstance(it, FunctionType)}
+    used = {name for code in methods.values() for name in _names_in(code)}
+    return [
+        f"{kind.__name__}.{name}() is never called. Did you mean {hook}()?"
+        for name in methods
+        if name not in used and not name.startswith("_") and not hasattr(Bot, name)
+        for hook in left_out
+        if name.lower().startswith(f"{hook}_") or get_close_matches(name.lower(), [hook], cutoff=0.75)
+    ]
+
+
+def _names_in(code: CodeType) -> set[str]:
+    return set(code.co_names).union(*(_names_in(it) for it in code.co_consts if isinstance(it, CodeType)))

@@ -7,6 +7,7 @@ long it queued. Whatever the bot raises comes out as a BotError.
 import asyncio
 import inspect
 import secrets
+import threading
 import time
 from collections.abc import Callable
 from functools import partial
@@ -15,6 +16,7 @@ from typing import Any, NamedTuple
 from salvo.sdk._game.bot import Bot
 from salvo.sdk._game.conduct import crash, new_bot
 from salvo.sdk._game.view import View
+from salvo.sdk._running.bot_call import BotCall, Interrupted, NoAnswer, current_call
 from salvo.sdk._running.bot_thread import BotThread
 from salvo.sdk._running.pace import PaceMonitor, Timing
 
@@ -34,6 +36,8 @@ class BotInstance:
     def __init__(self, setup: BotSetup, timing: Timing) -> None:
         self.bot: Bot | None = None
         self.seed = secrets.randbits(64)
+        self.stuck: NoAnswer | None = None
+        """Where a call was when it was cut short, if it had itself used most of its time."""
         self._setup = setup
         self._timing = timing
 
@@ -43,7 +47,7 @@ class BotInstance:
         due = asked + view.time_left  # A result is due at once: its match keeps a place until it is heard.
         if self.bot is None:
             make = partial(new_bot, setup.kind, self.seed, setup.memory_of(view.opponent))
-            self.bot, error = await self._timed(make, due, view)
+            self.bot, error = await self._timed(make, BotCall("__init__", view, due))
             if error:
                 raise crash("__init__", error, view)
         hook = getattr(self.bot, name)
@@ -53,44 +57,54 @@ class BotInstance:
             fresh = now - asked < _STALE_SECONDS
             return hook(view if fresh else View(view._match, view.seat, max(0.0, due - now)))
 
-        answer, error = await self._timed(call, due, view, name, plain=not inspect.iscoroutinefunction(hook))
+        answer, error = await self._timed(
+            call, BotCall(name, view, due), not inspect.iscoroutinefunction(hook)
+        )
         if error:
             raise crash(name, error, view)
         return answer
 
     async def _timed(
-        self, call: Callable[[], Any], due: float, view: View, name: str = "", plain: bool = True
+        self, method: Callable[[], Any], call: BotCall, plain: bool = True
     ) -> tuple[Any, BaseException | None]:
-        """What the call returned, or else what it raised. A call that is cut short is counted too."""
+        """What the method returned, or else what it raised. A call that is cut short is counted too."""
         asked = time.monotonic()
-        began = ended = 0.0
 
         def stamped() -> Any:
-            nonlocal began, ended
-            began = time.monotonic()
+            call.began, call.thread = time.monotonic(), threading.get_ident()
+            before = current_call.set(call)
             try:
-                return call()
+                return method()
             finally:
-                ended = time.monotonic()
+                current_call.reset(before)
+                call.ended, call.thread = time.monotonic(), 0
 
         try:
-            answer, error = await self._setup.thread.run(stamped, due) if plain else (stamped(), None)
+            answer, error = await self._setup.thread.run(stamped, call.due) if plain else (stamped(), None)
             if hasattr(answer, "__await__"):
-                ended = 0.0
-                answer = await answer
+                call.ended, before = 0.0, current_call.set(call)
+                try:
+                    answer = await answer
+                finally:
+                    current_call.reset(before)
             return answer, error
         except (Exception, SystemExit) as raised:
             return None, raised
+        except Interrupted as raised:
+            raise call.no_answer(raised) from None
         except asyncio.CancelledError as raised:
             if (task := asyncio.current_task()) and task.cancelling():
+                if call.began and not call.ended and time.monotonic() - call.began > (call.due - asked) / 2:
+                    self.stuck = call.no_answer(raised)
                 raise
             return None, raised  # The bot awaited something of its own that was cancelled.
         finally:
-            if name != "on_result":
-                now = time.monotonic()
-                thought = (ended or now) - began if began else 0.0
+            now = time.monotonic()
+            call.ended = call.ended or now
+            if call.hook != "on_result":
+                thought = call.ended - call.began if call.began else 0.0
                 waited = now - asked - thought
                 self._timing.thinking += thought
                 self._timing.waiting += waited
-                if plain and name == "fire":
-                    self._setup.pace.note(view, waited, thought)
+                if plain and call.hook == "fire":
+                    self._setup.pace.note(call.view, waited, thought)

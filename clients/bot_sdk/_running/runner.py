@@ -78,6 +78,7 @@ class Runner:
         self._admission = RunnerAdmission(concurrency, games)
         self._stream = PlayerStream(self._connection, self._assigned)
         self._bot, self._accept, self._on_error = bot, accept, on_error
+        self._on_stuck: Callable[[BotError], None] = _log_error
         self._memory: Callable[[str], dict[str, Any]] = lru_cache(REMEMBERED_OPPONENTS)(lambda opponent: {})
         self._seats: dict[str, tuple[BotSeat, asyncio.Task[Match | None]]] = {}
         self._ended = EndedMatches()
@@ -88,7 +89,13 @@ class Runner:
     async def __aenter__(self) -> Self:
         setup = BotSetup(self._bot, self._memory, BotThread(), PaceMonitor(self._admission))
         self._context = SeatContext(
-            self._stream, setup, self._admission, self._accept, self._on_error, self._check_aside
+            self._stream,
+            setup,
+            self._admission,
+            self._accept,
+            self._on_error,
+            self._on_stuck,
+            self._check_aside,
         )
         self._running = True
         if self._connection.replicas.patience == math.inf:
@@ -308,6 +315,11 @@ class Runner:
         for task in self._tasks:
             task.cancel()
         self._ended.tell(None)
+
+
+def report_stuck_calls(runner: Runner) -> None:
+    """Before it starts, have a runner tell `on_error` of stuck calls too. It is not exported."""
+    runner._on_stuck = runner._on_error
 
 
 def ended_match(runner: Runner, match_id: str) -> EndedMatch:

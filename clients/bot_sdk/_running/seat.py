@@ -16,15 +16,15 @@ from salvo.sdk._connection.stream import MatchOnStream, PlayerStream
 from salvo.sdk._game.conduct import BotError, checked_fleet, checked_shot, is_open
 from salvo.sdk._game.view import View
 from salvo.sdk._running.admission import RunnerAdmission
+from salvo.sdk._running.bot_call import RESULT_SECONDS
 from salvo.sdk._running.bot_instance import BotInstance, BotSetup
 from salvo.sdk._running.pace import Timing, log
 from salvo.server.engine.cell import Cell
+from salvo.server.engine.events import Reason
 from salvo.server.engine.match import Match, Phase
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.ship import Fleet
 from salvo.v1 import matches_pb2 as pb
-
-RESULT_SECONDS = 30
 
 # The match moved on while a command travelled, and the feed is about to say how.
 _RACES = frozenset(
@@ -47,6 +47,7 @@ class SeatContext(NamedTuple):
     admission: RunnerAdmission
     accept: Callable[[View], bool]
     on_error: Callable[[BotError], None]
+    on_stuck: Callable[[BotError], None]
     on_aside: Callable[[], None]
 
 
@@ -222,13 +223,19 @@ class BotSeat:
 
     async def _conclude(self, view: View) -> None:
         self.timing.charged = self._following.charged_ms[view.seat] / 1000
+        # An opponent's resignation, or a voided match, also cuts a thought short.
+        if self.instance.stuck and view.reason not in (Reason.RESIGNED, Reason.VOIDED):
+            self.instance.stuck.seed = self.instance.seed
+            self._context.on_stuck(self.instance.stuck)
         if self._failed or self.instance.bot is None:
             return
+        self.instance.stuck = None
         try:
             async with asyncio.timeout(RESULT_SECONDS):
                 await self.instance.ask("on_result", view)
         except TimeoutError:
-            self._report(BotError(f"on_result() did not return within {RESULT_SECONDS} s.", view))
+            late = BotError(f"on_result() did not return within {RESULT_SECONDS} s.", view)
+            self._report(self.instance.stuck or late)
         except BotError as error:
             self._report(error)
 

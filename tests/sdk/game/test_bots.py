@@ -9,7 +9,7 @@ import numpy
 import pytest
 
 from salvo.sdk import Bot, BotError, Cell, Ship, View
-from salvo.sdk._game.conduct import checked_fleet, checked_shot, new_bot
+from salvo.sdk._game.conduct import checked_fleet, checked_shot, misspelt_methods, new_bot
 from salvo.sdk.house import BOTS, Hunter
 from salvo.server.engine.clock import FOR_BOTS
 from salvo.server.engine.commands import Accept, ConfirmFleet, Fire
@@ -101,10 +101,45 @@ def test_an_illegal_shot_names_its_cause(answer, cause):
         checked_shot(answer, View(fire(battle(CLASSIC, ROWS), "A1"), 0))
 
 
-@pytest.mark.parametrize(("answer", "cause"), [(None, "not a fleet"), (ROWS[1:], "carrier")])
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (None, "not a fleet"),
+        ("A1-A5", "not a fleet"),
+        (ROWS[1:], "carrier"),
+        (["A1-"], "illegal fleet"),
+        (["big"], "'big' is not a ship"),
+    ],
+)
 def test_an_illegal_fleet_names_its_cause(answer, cause):
     with pytest.raises(BotError, match=cause):
         checked_fleet(answer, View(battle(CLASSIC, ROWS), 0))
+
+
+def test_ships_may_be_written_as_text():
+    view = View(battle(CLASSIC, ROWS), 0)
+    assert checked_fleet([ROWS[0], *(ship.at for ship in ROWS[1:])], view) == checked_fleet(ROWS, view)
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        ("on_results", "on_result"),
+        ("onResult", "on_result"),
+        ("place_ships", "place"),
+        ("Place", "place"),
+        ("placements", None),
+        ("place_one", None),
+        ("on_result", None),
+    ],
+)
+def test_a_method_that_nothing_calls_is_taken_for_a_misspelling(name, meant):
+    kind = type(
+        "Mine", (BOTS["random"],), {"aim": lambda self: self.place_one(), name: lambda self, view: None}
+    )
+    assert misspelt_methods(kind) == (
+        [f"Mine.{name}() is never called. Did you mean {meant}()?"] if meant else []
+    )
 
 
 @pytest.mark.parametrize("rules", PRESETS)

@@ -37,7 +37,7 @@ def check(
 
     Example: salvo bot check my_bot.py
     """
-    from salvo.cli.commands.bots.faults import report
+    from salvo.cli.commands.bots.faults import point_out_misspellings, report
     from salvo.sdk._arena.series import ArenaSeries
     from salvo.server.engine.rules import PRESETS
 
@@ -68,6 +68,7 @@ def check(
         for fault in faults:
             report(fault.error, bot)
             print(file=sys.stderr)
+    point_out_misspellings(bot)
     if not passed:
         raise typer.Exit(ExitStatus.NO)
 

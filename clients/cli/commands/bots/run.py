@@ -1,9 +1,8 @@
 """`salvo bot run`: a bot plays on a server. Whatever the bot prints stays out of the JSON."""
 
 import math
-import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import redirect_stdout
+from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -73,7 +72,7 @@ def run(
     tls_ca: options.TlsCaOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Play a bot on a server. Exits with 1 if the bot crashed or moved illegally.
+    """Play a bot on a server. Exits with 1 if the bot crashed, got stuck or moved illegally.
 
     The first Ctrl-C or SIGTERM finishes the running games, and the second resigns them.
     Without --against or --games, the bot waits out any stop of the server.
@@ -83,6 +82,8 @@ def run(
     import asyncio
 
     from salvo.cli.commands.bots.run_printer import RunPrinter
+    from salvo.cli.commands.bots.run_prints import labelled_prints
+    from salvo.cli.commands.bots.run_rating import rating_shown
     from salvo.cli.commands.bots.stopping import stopped_by_signals
     from salvo.cli.session.entrant import enter, see_through
     from salvo.cli.session.match_search import wait_for_house_bot
@@ -91,7 +92,8 @@ def run(
     from salvo.sdk._connection.client import connection_of
     from salvo.sdk._loading.loader import UnloadableBot, load_bot
     from salvo.sdk._loading.version import version_of
-    from salvo.sdk._running.runner import ended_match
+    from salvo.sdk._running.bot_call import blocking_calls_interrupted
+    from salvo.sdk._running.runner import ended_match, report_stuck_calls
     from salvo.server.engine.clock import FOR_BOTS
 
     purposes = bool(against) + ladder + bool(tournament)
@@ -109,7 +111,8 @@ def run(
 
     async def play() -> None:
         kind = load_bot(bot, online=True)
-        async with signed_in(server, token, tls=tls, ca_file=tls_ca) as client:
+        async with signed_in(server, token, tls=tls, ca_file=tls_ca) as client, AsyncExitStack() as stack:
+            stack.enter_context(blocking_calls_interrupted())
             await act_as(client, name, "bot", default=kind.__name__)
             if ladder or tournament:
                 await _check_is_bot(client)
@@ -127,6 +130,7 @@ def run(
                 concurrency=at_once,
                 games=None if purposes else games,
             )
+            report_stuck_calls(runner)
             async with runner, stopped_by_signals(runner), asyncio.TaskGroup() as tasks:
                 records, series = runner.records(), None
                 if against:
@@ -144,6 +148,9 @@ def run(
                     tell(
                         f"{client.player}, version {label}, joins the {ladder_rules} ladder. Ctrl-C stops it."
                     )
+                    await stack.enter_async_context(
+                        rating_shown(client, ladder_rules, label, lambda: printer.rated_games)
+                    )
                     rated = runner.ladder(ladder_rules, games=games, concurrency=at_once, on_notice=tell)
                     series = tasks.create_task(_finish_after(_drain(rated), runner))
                 elif tournament:
@@ -160,7 +167,7 @@ def run(
 
     end_as_on_ctrl_c()
     try:
-        with redirect_stdout(sys.stderr if as_json else sys.stdout):
+        with labelled_prints(as_json):
             asyncio.run(play())
     except UnloadableBot as error:
         raise Failure(str(error)) from None

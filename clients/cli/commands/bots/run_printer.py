@@ -6,15 +6,16 @@ from dataclasses import asdict
 from typing import Any
 
 from salvo.cli.commands.bots.faults import report
-from salvo.cli.text import plain
+from salvo.cli.text import one_line
 from salvo.sdk import BotError
+from salvo.sdk._running.bot_call import NoAnswer
 from salvo.sdk._running.ended_matches import EndedMatch
 from salvo.sdk._running.pace import Timing
 
 
 class RunPrinter:
     def __init__(self, spec: str, as_json: bool) -> None:
-        self.errors = 0
+        self.errors = self.rated_games = 0
         self._games = self._wins = 0
         self._total = Timing()
         self._spec = spec
@@ -24,6 +25,7 @@ class RunPrinter:
     def add_game(self, record: dict[str, Any], player: str, entry: EndedMatch) -> None:
         seat, timing = record["players"].index(player), entry.timing
         self._games += 1
+        self.rated_games += record["rated"]
         self._wins += record["winner"] == seat
         self._total.charged += timing.charged
         self._total.thinking += timing.thinking
@@ -33,13 +35,15 @@ class RunPrinter:
             spent = {f"{name}_ms": round(seconds * 1000) for name, seconds in asdict(timing).items()}
             line = json.dumps(record | {"seeds": seeds, "timing": spent})
         else:
-            line = plain(f"{_summary(record, seat)} {timing}.")
+            line = one_line(f"{_summary(record, seat)} {timing}.")
         print(line, file=self._output)
 
     def add_error(self, error: BotError) -> None:
         self.errors += 1
         cost = "failed after" if error.view.reason else "resigns"
-        print(plain(f"The bot {cost} match {error.view.match_id}."), file=sys.stderr)
+        if isinstance(error, NoAnswer) and not error.view.reason:
+            cost = "ran out of time in"
+        print(one_line(f"The bot {cost} match {error.view.match_id}."), file=sys.stderr)
         report(error, self._spec)
 
     def show_totals(self) -> None:
