@@ -6,14 +6,14 @@ Only a fault in Salvo itself, or in a user's bot, shows a traceback.
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
 from types import FrameType
 
 import typer
 
-from salvo.cli.text import plain
+from salvo.cli.text import one_line, plain
 
 
 class ExitStatus(IntEnum):
@@ -59,8 +59,14 @@ def end_as_on_ctrl_c() -> None:
 
 
 @contextmanager
-def reported() -> Iterator[None]:
+def reported(arguments: Sequence[str]) -> Iterator[None]:
     """Turn whatever a user can cause into a message and an exit status."""
+
+    def shown(message: str) -> str:
+        for argument in arguments:  # A line break in a file's name is not one of the message's own.
+            message = message.replace(argument, one_line(argument))
+        return plain(message)
+
     try:
         yield
         sys.stdout.flush()
@@ -70,9 +76,11 @@ def reported() -> Iterator[None]:
             cause = cause.exceptions[0]
         failure = _failure_of(cause)
         if failure is None:
+            if hasattr(error, "format_message") and hasattr(error, "message"):  # Typer prints its own errors.
+                error.message = shown(error.message)
             raise
         if str(failure):
-            print("salvo:", plain(str(failure)), file=sys.stderr)
+            print("salvo:", shown(str(failure)), file=sys.stderr)
         raise typer.Exit(int(failure.status)) from None
 
 
@@ -86,7 +94,7 @@ def _failure_of(error: BaseException) -> Failure | None:
         case Refusal():
             return Failure(str(error), _STATUS_OF_CODE.get(error.code, ExitStatus.WRONG_CALL))
         case Discrepancy():
-            return Failure(str(error), ExitStatus.NO)
+            return Failure(one_line(str(error)), ExitStatus.NO)
         case KeyboardInterrupt():
             return Failure("", ExitStatus.INTERRUPTED)
         case BrokenPipeError():
@@ -96,5 +104,5 @@ def _failure_of(error: BaseException) -> Failure | None:
         case UnicodeEncodeError(object=text, reason="surrogates not allowed"):
             return Failure(f"{text[:40]!r} has bytes that are not text in this terminal's encoding.")
         case OSError(strerror=str(reason)):
-            return Failure(f"{error.filename}: {reason}." if error.filename else f"{reason}.")
+            return Failure(one_line(f"{error.filename}: {reason}." if error.filename else f"{reason}."))
     return None

@@ -38,8 +38,13 @@ class _Commands(TyperGroup):
         super().__init__(**settings)
         _keep_examples_whole(self)
 
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.meta["typed"] = tuple(args)
+        with reported(ctx.meta["typed"]):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: Any) -> Any:
-        with reported():
+        with reported(ctx.meta["typed"]):
             return super().invoke(ctx)
 
 

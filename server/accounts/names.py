@@ -18,7 +18,7 @@ def checked_word(text: str, what: str) -> str:
     if not _NAME.fullmatch(text):
         raise Refusal(
             Code.BAD_NAME,
-            f"{text[:40]!a} cannot be a {what}. Use 1 to 32 Latin letters, digits, '_', '.' and '-',"
+            f"{text[:40]!r} cannot be a {what}. Use 1 to 32 Latin letters, digits, '_', '.' and '-',"
             " starting with a letter or digit.",
         )
     return text
@@ -36,7 +36,7 @@ def checked_label(text: str) -> str:
     if text and not _LABEL.fullmatch(text):
         raise Refusal(
             Code.BAD_NAME,
-            f"{text[:40]!a} cannot be a label. Use up to 64 Latin letters, digits, spaces, '_', '.' and '-',"
+            f"{text[:40]!r} cannot be a label. Use up to 64 Latin letters, digits, spaces, '_', '.' and '-',"
             " starting with a letter or digit.",
         )
     return text

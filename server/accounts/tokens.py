@@ -74,5 +74,5 @@ class Tokens:
         if player is None or not (
             player.account == grant.account or (player.account == HOUSE and Scope.HOUSE in scopes)
         ):
-            raise Refusal(Code.FORBIDDEN, f"The account {grant.account} has no player {player_name[:40]!a}.")
+            raise Refusal(Code.FORBIDDEN, f"The account {grant.account} has no player {player_name[:40]!r}.")
         return Caller(grant.account, player, scopes, token_hash)

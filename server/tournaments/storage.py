@@ -90,7 +90,7 @@ class TournamentStorage:
 
 
 def _unknown(name: str) -> Refusal:
-    return Refusal(Code.NOT_FOUND, f"There is no tournament {name[:40]!a}. See: salvo tournament list")
+    return Refusal(Code.NOT_FOUND, f"There is no tournament {name[:40]!r}. See: salvo tournament list")
 
 
 def _head(tournament: Tournament) -> str:

@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-import re
 import time
 from collections.abc import Callable
 
@@ -10,13 +9,12 @@ import grpc
 
 from salvo._wire.statuses import refusal_of
 from salvo.sdk._connection.channel import FIRST_CONTACT_SECONDS, SILENCE_SECONDS, Replicas
+from salvo.sdk._connection.hints import hint_for
 from salvo.server.engine.refusal import Code, Refusal
 
 LONGEST_PAUSE_SECONDS = 0.5
 """Clocks run again 2 s after an outage. This and gRPC's own backoff must fit in that together."""
 PASSING = frozenset({Code.UNAVAILABLE, Code.TOO_SLOW, Code.OVERLOADED})
-
-_HUNG_UP = re.compile("closed|reset by peer|end of", re.IGNORECASE)
 
 
 def pause_before(retry: int) -> float:
@@ -73,11 +71,7 @@ class Attempts:
             if refusal.code is not Code.UNAVAILABLE:
                 raise refusal
             where = ", ".join(replicas.addresses)
-            # A server that expects TLS hangs up on plain text without a word.
-            hung_up = not (replicas.reached or replicas.tls) and _HUNG_UP.search(refusal.message)
-            hint = " It may expect TLS." if hung_up else ""
-            if "CERTIFICATE_VERIFY_FAILED" in refusal.message:
-                hint = " To trust a certificate of your own, give it in --tls-ca, or to a Client in ca_file."
+            hint = await hint_for(replicas, replicas.addresses[self._using], refusal.message)
             raise Refusal(
                 Code.UNAVAILABLE, f"Cannot reach a Salvo server at {where} ({refusal.message}).{hint}"
             )

@@ -18,7 +18,7 @@ from salvo.cli.drawing.square_marks import (
     lengths_afloat,
     sea_marks,
 )
-from salvo.cli.text import plain
+from salvo.cli.text import one_line
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.match import Match
 from salvo.server.engine.rules import Rules
@@ -61,7 +61,7 @@ def draw_seas(match: Match, viewer: int | None, appearance: Appearance = PLAIN_A
     near, rules = viewer or 0, match.terms.rules
     sides, lines = [], []
     for seat in (near, 1 - near):
-        title = "Your sea" if seat == viewer else f"{plain(match.terms.players[seat])}'s sea"
+        title = "Your sea" if seat == viewer else f"{one_line(match.terms.players[seat])}'s sea"
         afloat = " ".join(map(str, lengths_afloat(match, seat))) or "none"
         grid = draw_sea(rules, sea_marks(match, seat), appearance, last_shot_at(match, seat)).split()
         sides.append([Text.assemble("   ", (title, "bold")), *grid, Text(f"   afloat: {afloat}")])

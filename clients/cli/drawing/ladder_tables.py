@@ -1,6 +1,7 @@
 """A player's page and the lists of ladders and results, drawn from the rows that --json prints."""
 
 from salvo.cli.drawing.tables import Row, moment, table
+from salvo.cli.text import one_line
 
 CHART_ROWS, CHART_COLUMNS = 10, 60
 
@@ -23,7 +24,7 @@ def player_page(rows: list[Row]) -> list[str]:
         f"{player['name']}, a {player['kind']}" + (f" of {player['account']}" if player["account"] else "")
     ]
     if player["eligibility"] in ("benched", "banned"):
-        lines.append(f"{player['eligibility'].title()}: {player['reason']}")
+        lines.append(f"{player['eligibility'].title()}: {one_line(player['reason'])}")
     if not (player["versions"] or player["recent"]):
         return [*lines, "No rated games on this ladder in this season."]
     versions = [

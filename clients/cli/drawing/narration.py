@@ -3,6 +3,7 @@
 import math
 
 from salvo.cli.drawing.appearance import PLAIN_APPEARANCE, Appearance
+from salvo.cli.text import one_line
 from salvo.server.engine.events import (
     Accepted,
     BattleStarted,
@@ -60,7 +61,16 @@ def describe(
     terms: Created, fact: Fact, viewer: int | None, appearance: Appearance = PLAIN_APPEARANCE
 ) -> str:
     """One event as told to `viewer`, who is a seat, or None for a spectator."""
+    lines = [_sentence(terms, fact, viewer, appearance)]
+    if isinstance(fact, Ended) and fact.winner is not None:
+        seats = fact.winner, 1 - fact.winner
+        lines.append(
+            f"Ships sunk: {', '.join(f'{fact.ships_sunk[s]} by {terms.players[s]}' for s in seats)}."
+        )
+    return "\n".join(map(one_line, lines))
 
+
+def _sentence(terms: Created, fact: Fact, viewer: int | None, appearance: Appearance) -> str:
     def does(seat: int, verb: str) -> str:
         return f"You {verb}" if seat == viewer else f"{terms.players[seat]} {verb}s"
 
@@ -96,7 +106,6 @@ def describe(
                 Reason.RESIGNED: f"{loser} resigned",
                 Reason.TIMEOUT: f"{loser} ran out of time",
             }[fact.reason]
-            score = ", ".join(f"{fact.ships_sunk[s]} by {terms.players[s]}" for s in (winner, 1 - winner))
-            return f"{does(winner, 'win')}: {how}.\nShips sunk: {score}."
+            return f"{does(winner, 'win')}: {how}."
         case Ended():
             return "An operator voided the match. It has no result."

@@ -3,6 +3,8 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from salvo.cli.text import one_line
+
 Row = dict[str, Any]
 
 
@@ -11,7 +13,7 @@ def table(rows: list[Row], turned: bool = False) -> list[str]:
     if not rows:
         return ["None."]
     cells = [[key.removesuffix("_ms").replace("_", " ") for key in rows[0]]]
-    cells += [[_cell(key, value) for key, value in row.items()] for row in rows]
+    cells += [[one_line(_cell(key, value)) for key, value in row.items()] for row in rows]
     if turned:
         cells = [list(pair) for pair in zip(*cells, strict=True)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

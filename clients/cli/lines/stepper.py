@@ -12,7 +12,7 @@ from salvo.cli.drawing.fitting import fitted_seas
 from salvo.cli.drawing.narration import describe
 from salvo.cli.drawing.terminal import Terminal
 from salvo.cli.failure import Failure
-from salvo.cli.text import plain
+from salvo.cli.text import one_line, plain
 from salvo.sdk import Cell
 from salvo.sdk._game.rehearsal import Rehearsal
 from salvo.sdk._loading.loader import UnloadableBot, load_bot
@@ -56,7 +56,7 @@ class Stepper:
     def run(self, interactive: bool) -> None:
         record = self._record
         seats = " against ".join(f"{name} (seat {seat})" for seat, name in enumerate(record.players))
-        self._terminal.say(f"Match {record.id}, {record.rules.name} rules: {seats}.")
+        self._terminal.say(one_line(f"Match {record.id}, {record.rules.name} rules: {seats}."))
         if self._only is not None:
             self._show(self._only)
         elif interactive:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from salvo.cli.text import plain
+from salvo.cli.text import one_line
 
 _NOT_READ_AS_TEXT = re.compile(
     r"""\s*[=+\-@'"\uff1d\uff0b\uff0d\uff20].*|[\d\s.,:/%+-]+(e[+-]?\d+)?|true|false""", re.I | re.S
@@ -25,5 +25,5 @@ def csv_lines(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> list
 def _cell(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    text = plain(value).replace("\n", r"\n")
+    text = one_line(value)
     return f"'{text}" if _NOT_READ_AS_TEXT.fullmatch(text) else text

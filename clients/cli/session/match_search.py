@@ -52,7 +52,7 @@ class FoundMatch(NamedTuple):
 
 async def find_match(client: Client, wishes: Wishes, tell: Callable[[str], object]) -> FoundMatch:
     if wishes.join:
-        return FoundMatch((await client.accept(invitation_code=wishes.join)).id)
+        return FoundMatch(await _join(client, wishes.join))
     match = None if wishes.new or wishes.invite else await waiting_match(client, wishes)
     if match and not (wishes.ladder and match.phase is Phase.CHALLENGE):
         if match.phase is Phase.CHALLENGE and wishes.against and match.terms.challenger != match.seat:
@@ -69,6 +69,16 @@ async def find_match(client: Client, wishes: Wishes, tell: Callable[[str], objec
         opponent, rules=wishes.rules.name, time_control=wishes.clock, private=wishes.private
     )
     return FoundMatch(match.id, match.invitation_code)
+
+
+async def _join(client: Client, code: str) -> str:
+    try:
+        return (await client.accept(invitation_code=code)).id
+    except Refusal as refusal:
+        if refusal.code is Code.FORBIDDEN and "your own challenge" in refusal.message:
+            hint = "To take the other seat yourself, join as a second player: add --name NAME."
+            raise Refusal(refusal.code, f"{refusal.message} {hint}") from None
+        raise
 
 
 async def wait_for_house_bot(client: Client, opponent: str) -> None:

@@ -128,5 +128,5 @@ class AdminService:
         player = await self._replica.directory.player(name[:64])
         if player is None or player.name != player.account:
             owner = f" That is a player of the account {player.account}." if player else ""
-            raise Refusal(Code.NOT_FOUND, f"There is no account {name[:40]!a}.{owner}")
+            raise Refusal(Code.NOT_FOUND, f"There is no account {name[:40]!r}.{owner}")
         return player.account

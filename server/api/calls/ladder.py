@@ -183,7 +183,7 @@ class LadderService:
     async def _player(self, name: str) -> StoredPlayer:
         player = await self._replica.directory.current_player(name[:64])
         if player is None:
-            raise Refusal(Code.NOT_FOUND, f"There is no player called {name[:40]!a}.")
+            raise Refusal(Code.NOT_FOUND, f"There is no player called {name[:40]!r}.")
         return player
 
     async def _season(self, message: pb.LadderId, number: int) -> tuple[SeasonId, Season | None]:

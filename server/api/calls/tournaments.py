@@ -170,5 +170,5 @@ class TournamentService:
         check_scope(caller, Scope.ADMIN if named else Scope.PLAY)
         player = await self._directory.current_player(named[:64] or caller.player.name)
         if player is None:
-            raise Refusal(Code.NOT_FOUND, f"There is no player called {named[:40]!a}.")
+            raise Refusal(Code.NOT_FOUND, f"There is no player called {named[:40]!r}.")
         return player, caller.account if named else ""

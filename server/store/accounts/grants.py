@@ -67,7 +67,7 @@ def unknown_token() -> Refusal:
 
 def no_such_token(account: str, token_id: str) -> Refusal:
     # Cut to the length of an id, so that a token pasted by mistake is not repeated.
-    return Refusal(Code.NOT_FOUND, f"The account {account} has no token with the id {token_id[:13]!a}.")
+    return Refusal(Code.NOT_FOUND, f"The account {account} has no token with the id {token_id[:13]!r}.")
 
 
 def _keys(account: str) -> tuple[bytes, ...]:

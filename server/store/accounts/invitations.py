@@ -44,4 +44,4 @@ class Invitations:
 
     async def revoke(self, id: str) -> None:
         if not await self._store.call(keys.DIRECTORY, "HDEL", keys.INVITATIONS, id[:64]):
-            raise Refusal(Code.NOT_FOUND, f"There is no invitation with the id {id[:13]!a}.")
+            raise Refusal(Code.NOT_FOUND, f"There is no invitation with the id {id[:13]!r}.")

@@ -85,7 +85,9 @@ async def test_a_dead_address_and_a_proxy_in_the_environment_are_passed_by(serve
 
 async def test_a_server_that_never_answered_is_given_up_whatever_the_patience(dead_address):
     async with Client(dead_address, patience=float("inf")) as client:
-        with pytest.raises(Refusal, match=f"UNAVAILABLE: Cannot reach a Salvo server at {dead_address}"):
+        with pytest.raises(
+            Refusal, match=f"UNAVAILABLE: Cannot reach a Salvo server at {dead_address}.*salvo serve"
+        ):
             await client.list_rules()
 
 

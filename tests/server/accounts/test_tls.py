@@ -46,6 +46,9 @@ async def test_a_client_that_cannot_trust_the_server_is_told_why(secure, pairs):
         async with Client(secure.replace("localhost", "127.0.0.1"), patience=0, **options) as client:
             with pytest.raises(Refusal, match=cause):
                 await client.list_rules()
+    async with Client(secure, patience=0) as client:
+        with pytest.raises(Refusal, match="add --tls"):
+            await client.list_rules()
     with pytest.raises(Refusal, match="no certificate in PEM"):
         Client(secure, ca_file=pairs[0][1])
 

@@ -7,7 +7,7 @@ import typer
 
 from salvo.cli.failure import ExitStatus
 from salvo.cli.options import JsonOption
-from salvo.cli.text import plain
+from salvo.cli.text import one_line, plain
 
 
 def verify(
@@ -45,8 +45,7 @@ def _verdict(data: Any, file: str, game: int) -> dict[str, Any]:
 
 
 def _in_words(verdict: dict[str, Any]) -> str:
-    title = f"Game {verdict['game']} (match {verdict['id'][:64]})"
+    title = f"Game {verdict['game']} (match {one_line(verdict['id'][:64])})"
     if verdict["verified"]:
-        return "\n  Not checked: ".join([f"{title}: verified.", *verdict["unchecked"]])
-    # A record's own line breaks could otherwise forge a verdict on the next line.
-    return f"{title} FAILS at {verdict['place']}: {verdict['problem']}".replace("\n", "\\n")
+        return "\n  Not checked: ".join([f"{title}: verified.", *map(one_line, verdict["unchecked"])])
+    return one_line(f"{title} FAILS at {verdict['place']}: {verdict['problem']}")
