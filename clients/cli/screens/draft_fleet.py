@@ -67,7 +67,8 @@ class DraftFleet:
         if starts_with_square:
             with suppress(ValueError):
                 (ship,) = ships_on(f"{held.name} {written}", self._rules)
-                return self.held, ship._replace(name="")
+                if len(ship.cells) == len(held.cells):
+                    return self.held, ship._replace(name="")
             raise unclear
         ship, *others = ships_on(written, self._rules)
         if others:

@@ -276,3 +276,19 @@ def test_a_real_terminal_without_colour_is_closed_and_the_game_resumed(
         assert game.status() == 0
     shots = json.loads((tmp_path / "games").read_text())["shots"]
     assert [shot["at"] for shot in shots if shot["seat"] == 0] == ["E5"]
+
+
+async def test_the_match_id_is_shown_and_ships_are_placed_by_name(sign_up):
+    me = await sign_up()
+    async with playing(me, Wishes(CLASSIC, against="house:random")) as person:
+        before = (await person.sees(r"> carrier +(\S+)"))[1]
+        (match,) = await open_matches(me)
+        await person.sees(f"Match {match.id}")
+        person.enter("cruiser b7 h")
+        await person.sees("> cruiser +B7-D7")
+        person.enter("submarine a1 v")
+        await person.sees(f"carrier +{before}(?s:.*)cruiser +B7-D7(?s:.*)> submarine +A1-A3")
+        person.enter("c2 h")
+        await person.sees("> submarine +C2-E2")
+        person.enter("cruiser j1 h")
+        await person.sees("off the sea")

@@ -20,8 +20,9 @@ from typing import IO, Any
 from salvo._child import child_process, module_command
 from salvo.cli.failure import ExitStatus, Failure
 from salvo.cli.session.interrupting import run_until
+from salvo.cli.session.match_search import open_matches
 from salvo.cli.text import tell
-from salvo.sdk import Client
+from salvo.sdk import Client, Refusal
 
 LINES_HELD = 500
 _LINE_BYTES = 4096
@@ -35,7 +36,6 @@ class OwnBot:
         self.faults = 0
         self.on_fault: Callable[[str], object] = lambda words: None
         self._spec = spec
-        self._news = asyncio.StreamReader(1 << 20)
 
     @asynccontextmanager
     async def running(
@@ -50,6 +50,7 @@ class OwnBot:
             "tls": tls,
             "ca_file": ca_file and str(ca_file),
         }
+        self._news = asyncio.StreamReader(1 << 20)
         held: deque[bytes] = deque(maxlen=LINES_HELD)
         with child_process(
             module_command("salvo.cli.commands.bots.opponent"),
@@ -65,6 +66,10 @@ class OwnBot:
             try:
                 await self._wait_until_ready()
                 yield
+                with suppress(Refusal, TimeoutError):  # A person who is leaving is not held up.
+                    matches = await asyncio.wait_for(open_matches(person), _STOP_SECONDS)
+                    if any(self.player in match.players for match in matches):
+                        tell("Your bot stops now, so resuming takes the same --against-bot.")
             finally:
                 _stop(child)
                 holding.join(_STOP_SECONDS)

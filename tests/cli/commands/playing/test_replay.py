@@ -182,3 +182,28 @@ def test_a_file_that_cannot_take_records_is_refused_before_the_game(salvo):
     assert "Name another file" in salvo("play", "--add-records", "fleet.txt", status=2).stderr
     assert "No such file" in salvo("play", "--add-records", "missing/games.jsonl", status=2).stderr
     assert Path("fleet.txt").read_text() == "A1-A5"
+
+
+@pytest.mark.parametrize(
+    ("choice", "seeded", "cause"),
+    [
+        ("self.rng.choice(view.open_cells)", True, None),
+        ("self.rng.choice(view.open_cells)", False, "no seed for seat 1"),
+        ("__import__('random').choice(view.open_cells)", True, "the random module"),
+        (
+            "view.open_cells[-(self.memory.setdefault('first', view.match_id) != view.match_id)]",
+            True,
+            "memory",
+        ),
+    ],
+)
+def test_a_bot_repeats_an_arena_game_or_the_replay_says_why_not(salvo, save, choice, seeded, cause):
+    bot = write_bot(f"def fire(self, view): return {choice}")
+    salvo("arena", "house:random", bot, "--games", 2, "--seed", 1, "--workers", 1, "--records", "two.jsonl")
+    record = json.loads(Path("two.jsonl").read_text().splitlines()[1])
+    if not seeded:  # As a server gives it.
+        record |= {"seeds": [None, None], "players": ["house:random", "Mine.ada"]}
+    text = salvo("replay", save(record), "--bot", bot).stdout
+    shots = re.findall(r"would fire at (\w+) \(seat 1 chose (\w+)", text)
+    assert shots and all(would == did for would, did in shots) == (cause is None)
+    assert text.count("does not repeat the game") == bool(cause) and (cause or "") in text
