@@ -36,7 +36,7 @@ class Bot(ABC):
     def fire(self, view: View) -> Cell | str | Awaitable[Cell | str]:
         """Choose one of `view.open_cells`, as a Cell or written like "E5"."""
 
-    def place(self, view: View) -> Iterable[Ship | str] | Awaitable[Iterable[Ship | str]]:
+    def place(self, view: View) -> Iterable[Ship] | Awaitable[Iterable[Ship]]:
         """Lay out the fleet of `view.rules`, each ship a Ship or written like "A1-A5".
 
         By default every legal layout is equally likely.
