@@ -66,12 +66,14 @@ def first_column(row: Row, sea: Sea) -> int | None:
 
 
 def check_upright(rows: Sequence[Row]) -> None:
-    """Refuse letters down the side: the places and the labels would name different squares."""
+    """Refuse letters down the side that `relabelled` has left, for want of numbers along the top."""
     labels = [(row.line, label) for row in rows if (label := next(filter(None, row.cells), ""))]
     side = "".join(folded(label[0]) for _, label in labels)
     for letters in (LATIN_COLUMNS, RUSSIAN_COLUMNS):
         if (at := side.find(folded(letters[:7]))) >= 0:
-            raise ValueError(f"Line {labels[at][0]}: rows have numbers, and letters go along the top.")
+            raise ValueError(
+                f"Line {labels[at][0]}: letters down the side need a row each, and numbers along the top."
+            )
 
 
 def check_height(lines: Sequence[int], sea: Sea) -> None:

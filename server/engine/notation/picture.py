@@ -42,6 +42,8 @@ def _is_drawn(word: str) -> bool:
     """Marks repeat, or are mostly not letters; a word of a title is neither."""
     if _SQUARES.fullmatch(word):
         return False
+    if re.search(r"^\.|\.\.\w", word) or (word.isupper() and "." in word[:-1]):
+        return True
     letters = sum(map(str.isalpha, word))
     return len(word) == 1 or letters <= len(word) / 2 or len(set(word)) <= 0.7 * len(word)
 

@@ -20,11 +20,12 @@ def ships_in(marks: dict[Cell, str], rules: Rules) -> list[Ship]:
     blots = list(_blots(marks, sea))
     lengths = [length for _, length in rules.fleet]
     cuts = list(islice(_cuts(blots, lengths, sea), 2)) if len(marks) == sum(lengths) else []
+    cuts = [cut for cut in cuts if rules.ships_may_touch or len(cut) == len(blots)]
     alike = {cell: folded(mark) for cell, mark in marks.items()}
     # `C` and `c` may be two ships, but where that makes no fleet they are one mark typed in two ways.
     if not cuts and len(set(alike.values())) < len(set(marks.values())):
         return ships_in(alike, rules)
-    if len(cuts) > 1 and rules.ships_may_touch:
+    if len(cuts) > 1:
         one, other = (
             ", ".join(Ship("", sea.cells_of(run)).at for run in cut if run not in rival)
             for cut, rival in (cuts, cuts[::-1])
@@ -32,7 +33,7 @@ def ships_in(marks: dict[Cell, str], rules: Rules) -> list[Ship]:
         raise ValueError(
             f"The picture is ambiguous: it could show {one}, or else {other}. Give each ship its own letter."
         )
-    runs = sorted(sea.cells_of(run) for run in (cuts[0] if cuts else _best_guess(blots, lengths, sea)))
+    runs = sorted(sea.cells_of(run) for run in (cuts[0] if cuts else _best_guess(blots, lengths, rules)))
     return _named(runs, marks, rules)
 
 
@@ -70,9 +71,9 @@ def _cuts(blots: list[int], lengths: list[int], sea: Sea) -> Iterator[list[int]]
                     yield [run, *cut]
 
 
-def _best_guess(blots: list[int], lengths: list[int], sea: Sea) -> list[int]:
+def _best_guess(blots: list[int], lengths: list[int], rules: Rules) -> list[int]:
     """Whole ships first. Another blot is touching ships if the fleet lacks them, or else one bad ship."""
-    lacking, ships, puzzles = lengths.copy(), [], []
+    sea, lacking, ships, puzzles = rules.sea, lengths.copy(), [], []
     for blot in blots:
         if blot.bit_count() in lacking and Ship("", sea.cells_of(blot)).straight:
             lacking.remove(blot.bit_count())
@@ -80,7 +81,9 @@ def _best_guess(blots: list[int], lengths: list[int], sea: Sea) -> list[int]:
         else:
             puzzles.append(blot)
     for blot in puzzles:
-        cut = min(islice(_cuts([blot], lacking, sea), 100), key=len, default=[blot])
+        # Where ships may not touch, nobody means a straight run as two of them.
+        lone = not rules.ships_may_touch and Ship("", sea.cells_of(blot)).straight
+        cut = [blot] if lone else min(islice(_cuts([blot], lacking, sea), 100), key=len, default=[blot])
         ships += cut
         for run in cut:
             if run.bit_count() in lacking:

@@ -96,7 +96,7 @@ def test_a_sheet_may_be_as_narrow_as_its_ships():
         ([*LABELLED[:4], *LABELLED[5:]], "Line 5: this row should have the number 4"),
         ([*LABELLED, "11,x"], "Line 12: a picture has 10 rows, and this one has 11"),
         ([",A,C,B,D,E,F,G,H,I,J", *NUMBERED], "Line 1: the column letters should be A B C"),
-        ([f"{letter},{row}" for letter, row in zip(LETTERS[::2], SEA, strict=True)], "Line 1: rows have num"),
+        ([f"{letter},{row}" for letter, row in zip(LETTERS[::2], SEA, strict=True)], "Line 1: letters down"),
         ([*LABELLED[:9], LABELLED[9] + ",x", LABELLED[10]], "Line 10: .* this one has 11"),
         ([*filled("0")[:9], "0," * 8 + "0"], "Line 10: .* this one has 9"),
         (filled("0")[:9], "Line 9: a picture has 10 rows, and this one has 9"),

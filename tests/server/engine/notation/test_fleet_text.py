@@ -164,7 +164,7 @@ def test_an_ambiguous_picture_says_so_and_letters_settle_it():
         ([NUMBERED[1], NUMBERED[0], *NUMBERED[2:]], "Line 1: this row should have the number 1"),
         (["\x1b" + ROWS[0][1:], *ROWS[1:]], r"Line 1: '\\x1b' is not a mark"),
         (['{"fleet": [', "oops"], "Line 2: this is not one JSON value"),
-        (['[{"at": 5}]'], "Ship 1: write it like"),
+        (['[{"at": 5}]'], "Ship 1: '5' is not a ship"),
         (["[" * 10_000], "JSON"),
         (["A1\n" * MAX_CHARACTERS], "at most 16,384 characters"),
     ],
