@@ -73,6 +73,8 @@ class DraftFleet:
         ship, *others = ships_on(written, self._rules)
         if others:
             raise ValueError("Type one ship at a time.")
+        if not ship.straight:
+            raise ValueError("A ship is one straight run along a row or a column.")
         if not (alike := [index for index, each in enumerate(self.ships) if each.name == ship.name]):
             names = ", ".join(dict.fromkeys(each.name for each in self.ships))
             raise ValueError(f"Name one of these ships: {names}.")

@@ -23,7 +23,7 @@ def arena(
     first: offline.BotArgument,
     second: offline.BotArgument,
     others: Annotated[
-        list[str] | None, typer.Argument(metavar="[BOT]...", help="More bots, for a round robin.")
+        list[str] | None, typer.Argument(metavar="BOT", help="More bots, for a round robin.")
     ] = None,
     rules: options.RulesOption = options.DEFAULT_RULES,
     games: Annotated[

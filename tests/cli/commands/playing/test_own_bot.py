@@ -62,3 +62,12 @@ def test_a_bot_that_dies_or_cannot_load_ends_the_command(play):
     assert "ended its process" in salvo(*play("os._exit(3)"), input="A1\nA2\n", status=1).stderr
     assert "SyntaxError" in salvo(*play("return ("), status=2).stderr
     assert "names the opponent" in salvo(*play("pass"), "--ladder", status=2).stderr
+
+
+def test_the_screen_is_given_back_when_the_bot_dies(play):
+    with running(*play("os._exit(3)"), terminal=True) as game:
+        game.expect("YOUR TURN|ended its process")
+        game.press("a1\r")
+        assert game.status() == 1
+        after_screen = game.text.rpartition("\x1b[?1049l")
+        assert after_screen[1] and "ended its process" in after_screen[2] and "Traceback" not in game.text
