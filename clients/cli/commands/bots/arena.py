@@ -46,7 +46,7 @@ def arena(
     report: offline.ReportOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Find out which of two bots is stronger, or rate three or more, with no server.
+    """Compare two bots, or rate three or more, with no server.
 
     Games come in pairs, with the first shot swapped. A bot that fails loses that game, and makes the exit
     status 1.

@@ -84,7 +84,8 @@ class OwnBot:
             playing = await run_until(listening, game)
         finally:
             listening.cancel()
-        (listening if playing.cancelled() else playing).result()
+        # The full screen takes being cancelled for the person's quitting, and returns as usual.
+        (listening if listening.done() else playing).result()
 
     async def _wait_until_ready(self) -> None:
         try:
