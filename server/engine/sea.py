@@ -22,6 +22,9 @@ class Sea:
         self._not_left = self.mask(cell for cell in self.cells if cell.column > 0)
         self._not_right = self.mask(cell for cell in self.cells if cell.column < width - 1)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return sea_of, (self.width, self.height)
+
     def mask(self, cells: Iterable[Cell]) -> int:
         """The mask of those `cells` that lie on the sea."""
         mask = 0

@@ -1,8 +1,7 @@
 """Series played on several cores.
 
 Games come out in the order of their series, whichever worker ends first, so
-no result depends on the number of workers. A worker that a bot freezes or kills
-is replaced, and that bot loses that game.
+no result depends on the number of workers.
 """
 
 import multiprocessing
@@ -14,11 +13,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from multiprocessing import resource_tracker
 from multiprocessing.connection import wait
-from time import monotonic
 
-from salvo.sdk._arena.call_timer import CALL, DUE, GAME, LOADING, SEAT, LostCall
 from salvo.sdk._arena.series import ArenaGame, ArenaSeries
-from salvo.sdk._arena.worker import LOAD_SECONDS, work
+from salvo.sdk._arena.worker import work
 from salvo.sdk._loading.loader import UnloadableBot
 
 _KILL_AFTER_SECONDS = 2
@@ -50,7 +47,7 @@ def play(all_series: Iterable[ArenaSeries], workers: int) -> Generator[ArenaGame
                 idle.take(jobs[-1])
             if not jobs:
                 return
-            wait([worker.pipe for worker in crew if worker.job], timeout=0.25)
+            wait([worker.pipe for worker in crew if worker.job])
             for worker in crew:
                 worker.collect()
             while jobs:
@@ -63,74 +60,50 @@ def play(all_series: Iterable[ArenaSeries], workers: int) -> Generator[ArenaGame
         for worker in crew:
             worker.process.terminate()
         for worker in crew:
-            worker.end(_KILL_AFTER_SECONDS)
+            worker.end()
 
 
 @dataclass
 class _PendingSeries:
     series: ArenaSeries
     games: deque[ArenaGame] = field(default_factory=deque)
-    lost: dict[tuple[int, int], LostCall] = field(default_factory=dict)
-    latest: int = -1
     done: bool = False
 
 
 class _ArenaProcess:
     def __init__(self) -> None:
         self.job: _PendingSeries | None = None
-        self._start()
+        context = multiprocessing.get_context("spawn")
+        self.pipe, theirs = context.Pipe()
+        self.process = context.Process(target=work, args=(theirs,))
+        with theirs, _inherited_by_workers():
+            self.process.start()
 
     def take(self, job: _PendingSeries) -> None:
         self.job = job
-        self.pipe.send((job.series, job.lost))
+        self.pipe.send(job.series)
 
     def collect(self) -> None:
-        if (job := self.job) is None:
-            return
         try:
-            while not job.done and self.pipe.poll():
+            while self.job and self.pipe.poll():
                 answer = self.pipe.recv()
                 if isinstance(answer, UnloadableBot):
                     raise answer
                 if answer is None:
-                    job.done, self.job = True, None
-                elif answer.number > job.latest:  # A series that is played again repeats its first games.
-                    job.latest = answer.number
-                    job.games.append(answer)
+                    self.job.done, self.job = True, None
+                else:
+                    self.job.games.append(answer)
         except (EOFError, ConnectionError):
-            self._replace(job, frozen=False)
-        else:
-            if 0 < self._note[DUE] < monotonic() - _KILL_AFTER_SECONDS:
-                self._replace(job, frozen=True)
+            self.end()
+            raise ChildProcessError(
+                f"A referee's process ended, with status {self.process.exitcode}."
+            ) from None
 
-    def end(self, patience: float) -> None:
-        self.process.join(patience)
+    def end(self) -> None:
+        self.process.join(_KILL_AFTER_SECONDS)
         self.process.kill()
         self.process.join()
         self.pipe.close()
-
-    def _start(self) -> None:
-        context = multiprocessing.get_context("spawn")
-        self.pipe, theirs = context.Pipe()
-        self._note = context.RawArray("d", [0, LOADING, 0, 0])
-        self.process = context.Process(target=work, args=(theirs, self._note))
-        with theirs, _inherited_by_workers():
-            self.process.start()
-
-    def _replace(self, job: _PendingSeries, *, frozen: bool) -> None:
-        self.end(0 if frozen else _KILL_AFTER_SECONDS)
-        status = self.process.exitcode or 0
-        cause = f"exit status {status}" if status >= 0 else signal.strsignal(-status)
-        game, seat, call = (int(self._note[place]) for place in (GAME, SEAT, CALL))
-        if game == LOADING or not self._note[DUE]:
-            what = f"took over {LOAD_SECONDS} s to load" if frozen else f"ended its process ({cause})"
-            raise UnloadableBot(f"{' or '.join(job.series.bots)} {what}.")
-        if frozen:
-            job.lost[game, seat] = LostCall(call, "slow", "ran out of time, and could not be interrupted.")
-        else:
-            job.lost[game, seat] = LostCall(call, "crash", f"ended its process ({cause}).")
-        self._start()
-        self.take(job)
 
 
 @contextmanager

@@ -5,9 +5,10 @@ any process. Its length is fixed, since a bot's memory lasts as long as it does.
 """
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from salvo.sdk._game.conduct import BotError
+from salvo.sdk._game.conduct import BotError, FaultKind
+from salvo.sdk._loading.params import Params
 from salvo.server.engine.clock import FOR_BOTS, TimeControl
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.ship import Fleet
@@ -16,7 +17,10 @@ SERIES_GAMES = 20
 
 
 class ArenaSeries(NamedTuple):
-    """`bots` are BOT arguments by seat. A lone bot fires at a uniform fleet that never beats it."""
+    """`bots` are BOT arguments, and `params` their parameters, by seat.
+
+    A lone bot fires at a target that never beats it. That has each of `fleets` in turn, or uniform ones.
+    """
 
     bots: tuple[str, ...]
     rules: Rules
@@ -26,12 +30,18 @@ class ArenaSeries(NamedTuple):
     same_fleets: bool = False
     records: bool = False
     until_fault: bool = False
+    params: tuple[Params, ...] = ()  # Empty, or one for each bot.
+    fleets: tuple[Fleet, ...] = ()
     labels: tuple[str, ...] = ()  # The bots' names in the round robin that this series is part of.
+
+    @property
+    def all_params(self) -> tuple[Params, ...]:
+        return self.params or ({},) * len(self.bots)
 
     @property
     def names(self) -> tuple[str, ...]:
         """One for each bot, and no two alike."""
-        bots = self.bots
+        bots = list(map(player_name, self.bots, self.all_params))
         return self.labels or tuple(
             f"{bot} ({n + 1})" if bot in bots[:n] else bot for n, bot in enumerate(bots)
         )
@@ -44,15 +54,21 @@ class ArenaSeries(NamedTuple):
     def between(self, pairing: tuple[int, int]) -> "ArenaSeries":
         """Of a round robin's bots, the two at these places."""
         return self._replace(
-            bots=tuple(self.bots[n] for n in pairing), labels=tuple(self.names[n] for n in pairing)
+            bots=tuple(self.bots[n] for n in pairing),
+            params=tuple(self.all_params[n] for n in pairing),
+            labels=tuple(self.names[n] for n in pairing),
         )
 
     def repeated(self, games: int) -> Iterator["ArenaSeries"]:
         for start in range(0, games, SERIES_GAMES):
-            yield self._replace(numbers=range(start, min(games, start + SERIES_GAMES)))
+            numbers = range(start, min(games, start + SERIES_GAMES))
+            fleets = tuple(self.fleets[number % len(self.fleets)] for number in numbers if self.fleets)
+            yield self._replace(numbers=numbers, fleets=fleets)
 
 
-FaultKind = Literal["crash", "illegal", "slow"]
+def player_name(spec: str, params: Params) -> str:
+    settings = ", ".join(f"{name}={value}" for name, value in params.items())
+    return f"{spec} ({settings[:200]})" if settings else spec
 
 
 class BotFault(NamedTuple):
@@ -68,7 +84,7 @@ class ArenaGame(NamedTuple):
     winner: int
     played_out: bool
     fleets: tuple[Fleet, Fleet]
-    shots: tuple[bytes, bytes]
+    shots: tuple[list[int], list[int]]
     faults: tuple[BotFault, ...]
     slowest_shots: tuple[float, ...]  # Seconds, for each of the series' bots.
     record: str

@@ -3,14 +3,16 @@
 Whatever a bot does wrong comes out of here as a BotError.
 """
 
+import random
 import reprlib
+import sys
 import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
 from operator import index
 from random import Random
 from types import CodeType, FrameType, FunctionType
-from typing import Any
+from typing import Any, Literal
 
 from salvo.sdk._game.bot import Bot
 from salvo.sdk._game.view import View
@@ -38,6 +40,23 @@ class BotError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+FaultKind = Literal["crash", "illegal", "slow"]
+
+
+class Faulted(Exception):
+    """A BotError with its kind, for a referee."""
+
+    def __init__(self, kind: FaultKind, error: BotError) -> None:
+        self.kind, self.error = kind, error
+
+
+def seed_global_sources(seed: int) -> None:
+    """Many bots draw from these instead of `self.rng`, and their games should repeat too."""
+    random.seed(f"global {seed}")
+    if numpy := sys.modules.get("numpy"):
+        numpy.random.seed(random.getrandbits(32))
 
 
 def new_bot(kind: type[Bot], seed: int, memory: dict[str, Any]) -> Bot:

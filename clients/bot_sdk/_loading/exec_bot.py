@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 
 from salvo.sdk._game.bot import Bot
 from salvo.sdk._game.view import View
+from salvo.sdk._loading.params import Params, json_values
 from salvo.sdk._loading.program import Program
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.events import Shot
@@ -27,10 +28,26 @@ _MARGIN_SECONDS = 0.2
 _square = cache(Cell.__str__)
 
 
-@cache
-def exec_bot(command: tuple[str, ...], online: bool) -> type[Bot]:
-    """The class for a command. No process starts before its first request."""
-    return type(_name(command), (_ExecBot,), {"_program": Program(command), "_online": online})
+def exec_bot(command: tuple[str, ...], online: bool, params: Params | None = None) -> type[Bot]:
+    """A class with processes of its own. None starts before its first request."""
+    attributes = {"_program": Program(command), "_online": online, "_params": json_values(params or {})}
+    return type(_name(command), (_ExecBot,), attributes)
+
+
+def close_program(kind: type[Bot]) -> None:
+    if issubclass(kind, _ExecBot):
+        kind._program.close()
+
+
+def fleet_in(ships: Any) -> list[Ship]:
+    """The ships of an answer's `fleet`."""
+    try:
+        return [Ship.parse(ship["at"], ship.get("ship", "")) for ship in ships]
+    except (TypeError, KeyError, AttributeError):
+        problem = 'Write it like [{"ship": "carrier", "at": "A1-A5"}].'
+    except ValueError as error:
+        problem = str(error)
+    raise ChildProcessError(f"The program's fleet {reprlib.repr(ships)} cannot be read. {problem}")
 
 
 def _name(command: Sequence[str]) -> str:
@@ -42,21 +59,14 @@ def _name(command: Sequence[str]) -> str:
 class _ExecBot(Bot):
     _program: ClassVar[Program]
     _online: ClassVar[bool]
+    _params: ClassVar[dict[str, Any]]
 
     def __init__(self) -> None:
         self._game_seed = self.rng.getrandbits(64)
 
     def place(self, view: View) -> Any:
         fleet = self._ask("place", view).get("fleet")
-        if fleet is None:
-            return super().place(view)
-        try:
-            return [Ship.parse(ship["at"], ship.get("ship", "")) for ship in fleet]
-        except (TypeError, KeyError, AttributeError):
-            problem = 'Write it like [{"ship": "carrier", "at": "A1-A5"}].'
-        except ValueError as error:
-            problem = str(error)
-        raise ChildProcessError(f"The program's fleet {reprlib.repr(fleet)} cannot be read. {problem}")
+        return super().place(view) if fleet is None else fleet_in(fleet)
 
     def fire(self, view: View) -> str:
         answer = self._ask("fire", view)
@@ -81,6 +91,7 @@ class _ExecBot(Bot):
             "seed": Random(f"{self._game_seed} {kind} {len(view.shots)}").getrandbits(31),
             "time_left": round(seconds, 3),
             "memory": dict(self.memory),
+            "params": self._params,
             "view": _view_json(view),
         }
         answer = self._program.ask(request, seconds)

@@ -16,6 +16,7 @@ from types import ModuleType
 
 from salvo.sdk._game.bot import Bot
 from salvo.sdk._loading.exec_bot import exec_bot
+from salvo.sdk._loading.params import Params, set_params
 from salvo.sdk.house import BOTS
 
 _FORMS = "Write house:NAME, path/to/file.py[:Class], package.module:Class or exec:COMMAND."
@@ -25,10 +26,27 @@ class UnloadableBot(ValueError):
     """Its text is a whole message for the user."""
 
 
-def load_bot(spec: str, *, online: bool = False) -> type[Bot]:
-    """`online` lets an exec bot take as long as the match's clock allows, instead of a fixed time."""
+def load_bot(spec: str, *, online: bool = False, params: Params | None = None) -> type[Bot]:
+    """`online` is for a process that plays on a server: an exec bot then has all the time on the clock."""
     if spec.startswith("exec:"):
-        return exec_bot(command_of(spec), online)
+        return exec_bot(command_of(spec), online, params)
+    if online and not spec.startswith("house:"):
+        import multiprocessing
+
+        # A forked worker would inherit gRPC's locks, and signal handlers that keep SIGTERM from ending it.
+        multiprocessing.set_start_method("spawn", force=True)
+    kind = _python_bot(spec)
+    if params:
+        if kind in BOTS.values():  # Both seats may have this house bot, in one process.
+            kind = type(kind.__name__, (kind,), {"__module__": kind.__module__})
+        try:
+            set_params(kind, params)
+        except ValueError as error:
+            raise UnloadableBot(f"{spec}: {error}") from None
+    return kind
+
+
+def _python_bot(spec: str) -> type[Bot]:
     source, _, name = (spec, "", "") if spec.endswith(".py") else spec.rpartition(":")
     if source == "house":
         if name not in BOTS:
@@ -77,30 +95,53 @@ def command_of(spec: str) -> tuple[str, ...]:
 
 
 def _import_file(path: Path) -> ModuleType:
-    # Named by its path, a file can neither hide a library nor clash with another bot.py.
-    name = f"_salvo_bot_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
+    """Import it as `python bot.py` would run it, but under a name by which a process pool can import it."""
+    name = path.stem
+    hides_another = "." in name or _origin(name) not in (None, str(path))
+    if hides_another:
+        name = f"_salvo_bot_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
     if name not in sys.modules:
-        _search(path.parent)
+        _search(path.parent, first=not hides_another)
         found = importlib.util.spec_from_file_location(name, path)
         assert found is not None and found.loader is not None
-        sys.modules[name] = importlib.util.module_from_spec(found)
+        sys.modules[name] = module = importlib.util.module_from_spec(found)
+        _stand_in_for_main(module)
         try:
-            found.loader.exec_module(sys.modules[name])
+            found.loader.exec_module(module)
         except BaseException:
             del sys.modules[name]
             raise
     return sys.modules[name]
 
 
+def _origin(name: str) -> str | None:
+    """Where the module that already has this name comes from. A bare folder is no rival to a file."""
+    if name in sys.modules:
+        return getattr(sys.modules[name], "__file__", None) or "built-in"
+    found = importlib.util.find_spec(name)
+    return found.origin if found else None
+
+
+def _stand_in_for_main(module: ModuleType) -> None:
+    """What `python bot.py` pickled names its classes as members of `__main__`."""
+
+    def member(name: str) -> object:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return getattr(module, name)
+
+    vars(sys.modules["__main__"])["__getattr__"] = member
+
+
 def _import_module(name: str) -> ModuleType:
-    _search(Path.cwd())
+    _search(Path.cwd(), first=False)
     return importlib.import_module(name)
 
 
-def _search(folder: Path) -> None:
-    """Let a bot import the modules beside it, after the installed ones."""
+def _search(folder: Path, *, first: bool) -> None:
+    """Let a bot import the modules beside it, before or after the installed ones."""
     if str(folder) not in sys.path:
-        sys.path.append(str(folder))
+        sys.path.insert(0 if first else len(sys.path), str(folder))
 
 
 def _cause(error: BaseException) -> str:

@@ -20,14 +20,15 @@ MAX_DEPTH = 32
 _USUAL_CHARACTERS = 1 << 15
 # Joining files leaves their byte-order marks between records, and pasting leaves fences and comments.
 _BLANK = re.compile(r"(?:[\s\ufeff]+|```[a-z]*|(?:#|//).*)*+")
+_SHIPS = re.compile(r'\[\s*(?:"|\{\s*"(?:ship|at)")')
 
 
-def objects_in(path: str) -> Iterator[Any]:
-    """The JSON of each game, at least one."""
+def objects_in(path: str, what: str = "match record") -> Iterator[Any]:
+    """The JSON of each game, or of each `what`; at least one. A list of ships is one value."""
     text = read_text(path, MAX_FILE_BYTES)
     at, found = _skip(text, 0), False
     while at < len(text):
-        listed = text[at] == "["
+        listed = text[at] == "[" and not _SHIPS.match(text, at)
         at = _skip(text, at + listed)
         while not (listed and text.startswith("]", at)):
             if at == len(text):
@@ -41,7 +42,7 @@ def objects_in(path: str) -> Iterator[Any]:
                 break
         at = _skip(text, at + listed)
     if not found:
-        raise Failure(f"{path} holds no match record.")
+        raise Failure(f"{path} holds no {what}.")
 
 
 def record_in(data: object, path: str, game: int) -> Record:

@@ -14,6 +14,7 @@ from salvo.cli.drawing.terminal import Terminal
 from salvo.cli.failure import Failure
 from salvo.cli.text import one_line, plain
 from salvo.sdk import Cell
+from salvo.sdk._arena.series import player_name
 from salvo.sdk._game.rehearsal import Rehearsal
 from salvo.sdk._loading.loader import UnloadableBot, load_bot
 from salvo.server.engine.records.positions import ending, positions
@@ -24,7 +25,13 @@ _PROMPT = "Enter or next, back, a shot's number, end, quit> "
 
 class Stepper:
     def __init__(
-        self, record: Record, only: int | None, spec: str | None, seat: int | None, appearance: Appearance
+        self,
+        record: Record,
+        only: int | None,
+        spec: str | None,
+        seat: int | None,
+        appearance: Appearance,
+        params: dict[str, str],
     ) -> None:
         self.bot_failed = False
         self._record, self._only, self._spec, self._appearance = record, only, spec, appearance
@@ -36,16 +43,20 @@ class Stepper:
             raise Failure(f"This game has {self._last} shots, so --at goes from 0 to {self._last}.")
         self._departed = False
         try:
-            kind = load_bot(spec) if spec else None
+            kind = load_bot(spec, params=params) if spec else None
         except UnloadableBot as error:
             raise Failure(str(error)) from None
-        self._seat = self._likely_seat(kind.__name__ if kind else "") if seat is None else seat
+        self._seat = (
+            self._likely_seat(kind.__name__ if kind else "", player_name(spec or "", params))
+            if seat is None
+            else seat
+        )
         if kind:
             self._rehearsal = Rehearsal(kind, record, self._positions, self._seat, only)
 
-    def _likely_seat(self, class_name: str) -> int:
+    def _likely_seat(self, class_name: str, offline_name: str) -> int:
         seeded = [seat for seat, seed in enumerate(self._record.seeds) if seed is not None]
-        named = [seat for seat, name in enumerate(self._record.players) if name == self._spec]
+        named = [seat for seat, name in enumerate(self._record.players) if name == offline_name]
         # On a server a bot is named after its class, with its account after a dot if that name was taken.
         online = [seat for seat, name in enumerate(self._record.players) if name.split(".")[0] == class_name]
         for seats in (seeded, named, online):

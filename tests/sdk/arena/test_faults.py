@@ -25,7 +25,7 @@ def test_a_bot_that_kills_or_freezes_its_process_loses_only_that_game(salvo, bot
             if view.match_id.endswith("-2") and view.shots:
                 os._exit(9)
             if view.match_id.endswith("-4"):
-                signal.signal(signal.SIGALRM, signal.SIG_IGN)
+                signal.signal(signal.SIGUSR1, signal.SIG_IGN)
                 time.sleep(600)
             return view.open_cells[0]
     """)

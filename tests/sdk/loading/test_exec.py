@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 from random import Random
 
@@ -38,8 +39,11 @@ def shell(script):
     return "exec:" + shlex.join(["sh", "-c", script, str(Path.cwd())])
 
 
+loaded = cache(load_bot)
+
+
 def bot(script, seed=1, memory=None):
-    return new_bot(load_bot(shell(script)), seed, {} if memory is None else memory)
+    return new_bot(loaded(shell(script)), seed, {} if memory is None else memory)
 
 
 def answering(answer):

@@ -36,3 +36,21 @@ def test_a_programs_version_follows_its_arguments_and_the_files_that_they_name(t
 
     assert version("one") == version("one")
     assert len({version("one"), version("two"), version("one", "--deep")}) == 3
+
+
+def test_a_version_follows_weights_late_imports_and_parameters_but_no_other_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    late = '        import late\n        open("table.json"), open(f"{view.rules.name}.npy"), open("data/a")\n'
+    (tmp_path / "data").mkdir()
+    (bot := tmp_path / "weighted.py").write_text(BOT.format(module="os") + late)
+    kind = load_bot(spec := str(bot))
+
+    def version(name, text):
+        (tmp_path / name).write_text(text)
+        return version_of(spec, kind)
+
+    seen = [
+        version(name, text) for name in ("late.py", "table.json", "classic.npy", "data/a") for text in "01"
+    ]
+    assert version("games.jsonl", "0") == seen[-1]
+    assert len({*seen, version_of(spec, kind, {"depth": "1"}), version_of(spec, kind, {"depth": "2"})}) == 10

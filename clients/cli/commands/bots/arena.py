@@ -8,6 +8,7 @@ import typer
 from salvo.cli import options
 from salvo.cli.commands.bots import offline
 from salvo.cli.failure import Failure
+from salvo.cli.inputs.params import NumberedParamOption, params_by_bot
 from salvo.cli.reports.destinations import check_writable
 from salvo.cli.text import plain
 
@@ -44,6 +45,7 @@ def arena(
     shot_time: offline.ShotTimeOption = None,
     records: offline.RecordsOption = None,
     report: offline.ReportOption = None,
+    param: NumberedParamOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Compare two bots, or rate three or more, with no server.
@@ -64,7 +66,10 @@ def arena(
         raise Failure(f"A round robin takes at most {MOST_BOTS} bots, and these are {len(bots)}.")
     rule_set, clock = options.preset(rules), offline.clock(shot_time)
     check_writable(records, report)
-    series = ArenaSeries(bots, rule_set, offline.chosen_seed(seed), clock, same_fleets=same_fleets)
+    params = params_by_bot(param, len(bots))
+    series = ArenaSeries(
+        bots, rule_set, offline.chosen_seed(seed), clock, same_fleets=same_fleets, params=params
+    )
     if others:
         return round_robin(series, games or ROUND_ROBIN_GAMES, workers, records, report, as_json)
     tallies = [BotTally(name, rule_set) for name in series.players]

@@ -10,6 +10,7 @@ import typer
 from salvo.cli import options
 from salvo.cli.commands.bots import offline
 from salvo.cli.failure import ExitStatus
+from salvo.cli.inputs.params import ParamOption, params_of
 
 if TYPE_CHECKING:
     from salvo.sdk._arena.series import BotFault
@@ -29,6 +30,7 @@ def check(
     seed: Annotated[int, typer.Option(min=0, max=2**63 - 1, metavar="K", help="Play other games.")] = 0,
     workers: offline.WorkersOption = None,
     shot_time: offline.ShotTimeOption = 1,
+    param: ParamOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Look for a bot's illegal moves, crashes and slow answers.
@@ -42,11 +44,14 @@ def check(
     from salvo.server.engine.rules import PRESETS
 
     rule_sets = [options.preset(rules)] if rules else list(PRESETS.values())
+    params = params_of(param)
     clock, passed = offline.clock(shot_time), True
     for rule_set in rule_sets:
         # Alone, the bot reaches every endgame. Against hunter it has the other seat, is hit, and may lose.
         trials = [
-            ArenaSeries(bots, rule_set, seed, clock, _GAMES, until_fault=True)
+            ArenaSeries(
+                bots, rule_set, seed, clock, _GAMES, until_fault=True, params=({}, params)[-len(bots) :]
+            )
             for bots in ((bot,), ("house:hunter", bot))
         ]
         with closing(offline.played(trials, len(trials) * len(_GAMES), workers)) as results:
@@ -66,7 +71,7 @@ def check(
             print(f"{rule_set.name}: passed {len(games)} games. The slowest shot took {slowest_ms:.1f} ms.")
         sys.stdout.flush()
         for fault in faults:
-            report(fault.error, bot)
+            report(fault.error, bot, params)
             print(file=sys.stderr)
     point_out_misspellings(bot)
     if not passed:

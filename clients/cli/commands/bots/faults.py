@@ -21,16 +21,18 @@ from salvo.sdk import BotError
 from salvo.sdk._game.conduct import misspelt_methods
 from salvo.sdk._game.view import match_of
 from salvo.sdk._loading.loader import UnloadableBot, load_bot
+from salvo.sdk._loading.params import Params
 from salvo.server.engine.records.record import position_record
 
 MAX_POSITIONS = 200
 
 
-def report(error: BotError, spec: str) -> None:
+def report(error: BotError, spec: str, params: Params | None = None) -> None:
     """Print the bot's traceback, the board and the command that reproduces them, on standard error."""
     match, seat = match_of(error.view), error.view.seat
     try:
         command = ["salvo", "replay", str(_save(error)), "--bot", spec, "--seat", str(seat)]
+        command += [f"--param={name}={value}" for name, value in (params or {}).items()]
         advice = f"Reproduce it with:\n  {shlex.join([*command, '--at', str(len(match.shots))])}"
     except OSError as problem:
         advice = f"The position could not be saved: {problem}"

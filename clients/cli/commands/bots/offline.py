@@ -113,7 +113,7 @@ def measured(
                 faults[series.players[seat]] += 1
                 slow += kind == "slow"
                 if faults[series.players[seat]] <= _FAULTS_SHOWN:
-                    report(error, series.bots[seat])
+                    report(error, series.bots[seat], series.all_params[seat])
                 if kind == "slow" and slow > max(_SLOW_GAMES_BORNE, count / 10):
                     raise Failure(
                         f"Time ran out in {slow} of {count} games, so the run stopped. "

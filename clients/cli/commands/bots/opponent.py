@@ -23,9 +23,9 @@ from salvo.sdk._loading.loader import UnloadableBot, load_bot
 async def _play(orders: dict[str, Any], news: TextIO) -> None:
     def failed(error: BotError) -> None:
         print(json.dumps({"fault": str(error).strip().splitlines()[-1][:200]}), file=news)
-        report(error, orders["bot"])
+        report(error, orders["bot"], orders["params"])
 
-    kind = load_bot(orders["bot"], online=True)
+    kind = load_bot(orders["bot"], online=True, params=orders["params"])
     ca_file = orders["ca_file"] and Path(orders["ca_file"])
     async with Client(orders["server"], orders["token"], tls=orders["tls"], ca_file=ca_file) as client:
         # Under the name that `bot run` gives it, it would be handed that player's rated matches too.

@@ -9,6 +9,7 @@ import typer
 
 from salvo.cli import options
 from salvo.cli.failure import ExitStatus, Failure, end_as_on_ctrl_c
+from salvo.cli.inputs.params import ParamOption, params_of
 from salvo.cli.text import tell
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ def run(
             metavar="LABEL", help="The version of the bot's code. With --ladder, a hash of it by default."
         ),
     ] = None,
+    param: ParamOption = None,
     private: options.PrivateOption = False,
     name: options.NameOption = None,
     placement_time: options.PlacementTimeOption = None,
@@ -107,16 +109,17 @@ def run(
     rules = rules and options.preset(rules).name
     accepts = _policy("nobody" if purposes and accept is None else accept, against, rules, min_shot_time or 0)
     at_once = concurrency or (1 if against or ladder else ACCEPTING_CONCURRENCY)
-    printer = RunPrinter(bot, as_json)
+    params = params_of(param)
+    printer = RunPrinter(bot, params, as_json)
 
     async def play() -> None:
-        kind = load_bot(bot, online=True)
+        kind = load_bot(bot, online=True, params=params)
         async with signed_in(server, token, tls=tls, ca_file=tls_ca) as client, AsyncExitStack() as stack:
             stack.enter_context(blocking_calls_interrupted())
             await act_as(client, name, "bot", default=kind.__name__)
             if ladder or tournament:
                 await _check_is_bot(client)
-            if label := version or (version_of(bot, kind) if ladder else ""):
+            if label := version or (version_of(bot, kind, params) if ladder else ""):
                 await client.create_player(client.player, version=label)
             if against:
                 await wait_for_house_bot(client, against)

@@ -8,17 +8,18 @@ from typing import Any
 from salvo.cli.commands.bots.faults import report
 from salvo.cli.text import one_line
 from salvo.sdk import BotError
+from salvo.sdk._loading.params import Params
 from salvo.sdk._running.bot_call import NoAnswer
 from salvo.sdk._running.ended_matches import EndedMatch
 from salvo.sdk._running.pace import Timing
 
 
 class RunPrinter:
-    def __init__(self, spec: str, as_json: bool) -> None:
+    def __init__(self, spec: str, params: Params, as_json: bool) -> None:
         self.errors = self.rated_games = 0
         self._games = self._wins = 0
         self._total = Timing()
-        self._spec = spec
+        self._spec, self._params = spec, params
         self._as_json = as_json
         self._output = sys.stdout
 
@@ -44,7 +45,7 @@ class RunPrinter:
         if isinstance(error, NoAnswer) and not error.view.reason:
             cost = "ran out of time in"
         print(one_line(f"The bot {cost} match {error.view.match_id}."), file=sys.stderr)
-        report(error, self._spec)
+        report(error, self._spec, self._params)
 
     def show_totals(self) -> None:
         if self._games > 1:

@@ -31,11 +31,11 @@ _STOP_SECONDS = 2
 
 
 class OwnBot:
-    def __init__(self, spec: str) -> None:
+    def __init__(self, spec: str, params: dict[str, str]) -> None:
         self.player = ""
         self.faults = 0
         self.on_fault: Callable[[str], object] = lambda words: None
-        self._spec = spec
+        self._spec, self._params = spec, params
 
     @asynccontextmanager
     async def running(
@@ -44,6 +44,7 @@ class OwnBot:
         """During the block the bot is `player`, of the person's own account, and accepts their challenges."""
         orders = {
             "bot": self._spec,
+            "params": self._params,
             "person": person.player,
             "server": server,
             "token": person.token,

@@ -11,6 +11,7 @@ import typer
 
 from salvo.cli import options
 from salvo.cli.failure import ExitStatus, Failure, end_as_on_ctrl_c
+from salvo.cli.inputs.params import ParamOption, params_of
 
 
 def play(
@@ -46,6 +47,7 @@ def play(
     plain: options.PlainOption = False,
     ascii: options.AsciiOption = False,
     cyrillic: options.CyrillicOption = False,
+    param: ParamOption = None,
     server: Annotated[
         str | None,
         typer.Option(
@@ -92,7 +94,9 @@ def play(
             "--against-bot names the opponent, so leave out --against, --invite, "
             "--join, --ladder and --tournament."
         )
-    bot = OwnBot(against_bot) if against_bot else None
+    if param and not against_bot:
+        raise Failure("--param sets an attribute of a bot, so it needs --against-bot.")
+    bot = OwnBot(against_bot, params_of(param)) if against_bot else None
     if (join or tournament) and fleet_file and not rules:
         way = "--join" if join else "--tournament"
         raise Failure(f"With {way}, --fleet needs --rules too: the file is checked before the match starts.")

@@ -10,6 +10,7 @@ import typer
 
 from salvo.cli import options
 from salvo.cli.failure import ExitStatus, Failure, end_as_on_ctrl_c
+from salvo.cli.inputs.params import ParamOption, params_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -32,6 +33,7 @@ def replay(
         str | None, typer.Option("--bot", metavar="BOT", help="Ask this bot what it would do.")
     ] = None,
     seat: Annotated[int | None, typer.Option(min=0, max=1, metavar="0|1", help="The bot's seat.")] = None,
+    param: ParamOption = None,
     ascii: options.AsciiOption = False,
     cyrillic: options.CyrillicOption = False,
     plain: options.PlainOption = False,
@@ -54,6 +56,8 @@ def replay(
         raise Failure("--json prints the whole record, so it does not go with --at or --bot.")
     if seat is not None and not bot:
         raise Failure("--seat says where a bot sits, so it needs --bot.")
+    if param and not bot:
+        raise Failure("--param sets an attribute of a bot, so it needs --bot.")
 
     async def download() -> dict[str, Any]:
         from salvo.cli.session.sign_in import act_as, signed_in
@@ -86,7 +90,7 @@ def replay(
     if count > 1 and not game:
         print(f"This is the first of {count} games. Choose another with --game.", file=sys.stderr)
     appearance = Appearance.chosen(ascii, cyrillic, ROOMY if sys.stdout.isatty() and not plain else COMPACT)
-    with closing(Stepper(chosen, at, bot, seat, appearance)) as stepper:
+    with closing(Stepper(chosen, at, bot, seat, appearance, params_of(param))) as stepper:
         stepper.run(interactive=sys.stdin.isatty() and sys.stdout.isatty() and source != "-")
     if stepper.bot_failed:
         raise typer.Exit(ExitStatus.NO)

@@ -5,6 +5,7 @@ import re
 import sys
 from signal import SIGINT, SIGTERM
 
+import psutil
 import pytest
 from typer.testing import CliRunner
 
@@ -188,3 +189,29 @@ def test_only_a_named_player_may_ask_for_a_clock_that_lasts_all_day():
 def test_a_wrong_call_exits_with_2(user, arguments, cause):
     done = CliRunner().invoke(app, ["bot", "run", *arguments.split()])
     assert done.exit_code == 2 and cause in done.stderr
+
+
+def test_a_bot_with_parameters_and_a_process_pool_plays_and_leaves_no_process(user, tmp_path):
+    (tmp_path / "pooled.py").write_text("""
+import os
+from concurrent.futures import ProcessPoolExecutor
+from salvo.sdk import Bot
+
+POOL = ProcessPoolExecutor(1)
+
+def think(pick):
+    return os.getpid(), pick
+
+class Pooled(Bot):
+    pick = 0
+
+    def fire(self, view):
+        pid, pick = POOL.submit(think, self.pick).result()
+        print(f"worker {pid}")
+        return view.open_cells[pick]
+""")
+    done = salvo(
+        "bot", "run", tmp_path / "pooled.py", "--against", "house:random", "--param", "pick=-1", "--json"
+    )
+    assert next(shot["at"] for shot in objects(done)[0]["shots"] if shot["seat"] == 0) == "J10"
+    assert not psutil.pid_exists(int(re.search(r"worker (\d+)", done.stderr)[1]))
