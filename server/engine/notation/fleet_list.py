@@ -7,6 +7,7 @@ another ship, it is a doubt: a legal fleet settles that, and no other is judged.
 """
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import takewhile
 from typing import NamedTuple
@@ -101,60 +102,93 @@ def ships_on(line: str, rules: Rules, dialect: Dialect, serial: int = 0) -> list
 
 
 def _ship(fields: list[list[Word]], entry: str, rules: Rules, serial: int) -> Reading:
-    # The fields that say where the ship is, as against the notes beside them.
-    first = next((field for field in fields if squares(field)), [])
-    core = [word for field in fields if field is first or not _unknown(field) for word in field]
+    """A ship is given by its ends or all its squares, by a bow and a direction, or by its only square."""
     words = [word for field in fields for word in field]
-    cells, rest = _place(words)
-    numbers = [int(word[:9]) for word in core if isinstance(word, str) and word.isdecimal()]
-    if not cells and len(numbers) > 1 and not _unknown([word for word in words if is_loose(word)]):
+    place = next((field for field in fields if squares(field)), [])
+    # Any other field with a strange word in it is a note, and its numbers and directions do not count.
+    facts = [word for field in fields if field is place or not _unknown(field) for word in field]
+    if not place and len(_numbers(facts)) > 1 and not any(map(is_loose, _unknown(words))):
         raise ValueError(NUMBERS_ALONE)
-    halves = [word for word in rest if is_loose(word)]
-    cut_short = len(cells) == 1 and re.search(r"[0-9]-[de]$", entry.lower())
-    if not 0 < len(cells) <= len(rules.sea.cells) or cut_short:
-        raise ValueError(_no_ship(entry))
-    if halves and halves[0] == rest[0] and _unknown(rest[:1]) and not _is_remark(rest[1:]):
-        raise ValueError(_no_ship(entry))
-    if squares(rest) and not _is_remark(_before_squares(rest)):
-        raise ValueError(_puzzle((_unknown(rest) or squares(rest))[0], entry))
-    name, lengths = _name(fields), dict(rules.fleet)
-    doubts: list[Word] = [*squares(rest)]
+    cells, mentioned = _squares_given(words, entry, rules)
+    ship, beside = Ship(_name(fields), tuple(cells)), place[place.index(cells[0]) :]
     if len(cells) > 1:
-        ship = _between(name, *sorted(cells)) if len(cells) == 2 else Ship(name, tuple(cells))
-        if lengths.get(name, len(ship.cells)) != len(ship.cells) or ship.cells[-1] not in rules.sea.bits:
-            doubts += _LAST_WAY.findall(entry.lower())  # It may be a direction, and no column.
-        if lengths.get(name) != len(ship.cells):
-            doubts += [w for w in first if str(w).isdecimal() and w != str(len(ship.cells))]
-    elif ways := [word for word in core if isinstance(word, str) and word in STEPS]:
-        step = min(STEPS[way] for way in ways)  # "Vertical, up" is up.
-        strange = [*_unknown(first[first.index(cells[0]) :]), *filter(_REVERSAL.fullmatch, _unknown(words))]
-        strange += [way for way in ways if bool(STEPS[way][0]) != bool(step[0])]
-        against = [w for w in words if isinstance(w, str) and STEPS.get(w) == (-step[0], -step[1])]
-        strange += [way for way in against if way not in AXES and (way in core or len(way) > 1)]
-        if strange:
-            raise ValueError(_puzzle(strange[0], entry))
-        leads = str(words[0]).isdecimal()
-        if numbers and (name in lengths or len(numbers) > 1):
-            if leads or serial in numbers or [each for each, _ in rules.fleet].count(name) >= numbers[0] > 0:
-                numbers.remove(serial if serial in numbers and not leads else numbers[0])
-        elif leads and numbers == [serial]:
-            doubts.append(words[0])
-        ship = _from_bow(name, cells[0], step, numbers, rules)
+        ship = _between(ship.name, *sorted(cells)) if len(cells) == 2 else ship
+        doubts = _against_ends(ship, place, entry, rules)
+    elif _ways(facts):
+        _refuse(_unknown(beside), entry)  # In the bow's own field, any word could be the real direction.
+        step, numbers = _step(facts, words, entry), _lengths(facts, ship.name, serial, rules)
+        ship = _from_bow(ship.name, cells[0], step, numbers, rules)
+        may_be_serial = words[0] == str(serial) and _numbers(facts) == numbers == [serial]
+        doubts = [str(serial)] if may_be_serial else []
         doubts += _unknown(words) if ship.cells[-1] not in rules.sea.bits else []
     else:
-        ship = Ship(name, tuple(cells))
-        if stray := [w for w in first[first.index(cells[0]) :] if str(w).isdecimal() and w != "1"]:
-            raise ValueError(_puzzle(stray[0], entry))
-        if lengths.get(name) != 1:
-            doubts += [w for w in words if isinstance(w, str) and w != "1"] + re.findall("[<>^]$", entry)
-    return Reading(ship, _puzzle(doubts[0], entry) if doubts else "")
+        _refuse([number for number in _numbers(beside) if number != 1], entry)
+        doubts = _against_one_square(ship, words, entry, rules)
+    doubted = [*mentioned, *doubts]
+    return Reading(ship, _puzzle(doubted[0], entry) if doubted else "")
 
 
-def _place(words: list[Word]) -> tuple[list[Cell], list[Word]]:
-    """The squares from the first up to a name or a word that is not understood, and the words after them."""
+def _squares_given(words: list[Word], entry: str, rules: Rules) -> tuple[list[Cell], list[Cell]]:
+    """A ship's squares stand together. Only a remark may mention others, or hold half of one."""
     words = words[len(_before_squares(words)) :]
     run = list(takewhile(lambda word: not isinstance(word, Name) and not _unknown([word]), words))
-    return squares(run), words[len(run) :]
+    cells, rest = squares(run), words[len(run) :]
+    halved = rest and is_loose(rest[0]) and not _is_remark(rest[1:])
+    cut_short = len(cells) == 1 and re.search(r"[0-9]-[de]$", entry.lower())  # A column, or down or east?
+    if halved or cut_short or not 0 < len(cells) <= len(rules.sea.cells):
+        raise ValueError(_no_ship(entry))
+    if squares(rest) and not _is_remark(_before_squares(rest)):
+        _refuse(_unknown(rest) or squares(rest), entry)
+    return cells, squares(rest)
+
+
+def _against_ends(ship: Ship, place: list[Word], entry: str, rules: Rules) -> list[str]:
+    """Ends that do not fit the name may be a bow and a direction (`B2 E 5`), or clash with a length."""
+    length, named = len(ship.cells), dict(rules.fleet).get(ship.name)
+    misfit = named not in (None, length) or ship.cells[-1] not in rules.sea.bits
+    ways = _LAST_WAY.findall(entry.lower()) if misfit else []
+    return ways + [str(number) for number in _numbers(place) if length not in (named, number)]
+
+
+def _against_one_square(ship: Ship, words: list[Word], entry: str, rules: Rules) -> list[str]:
+    """Unless its name says that a ship has one square, any word or arrow could have made it longer."""
+    if dict(rules.fleet).get(ship.name) == 1:
+        return []
+    return [word for word in words if isinstance(word, str) and word != "1"] + re.findall("[<>^]$", entry)
+
+
+def _step(facts: list[Word], words: list[Word], entry: str) -> tuple[int, int]:
+    """All directions must agree, though "vertical, up" is up. Not even a note may turn the ship round."""
+    step = min(STEPS[way] for way in _ways(facts))
+    back = (-step[0], -step[1])
+    _refuse([w for w in _ways(facts) if STEPS[w] != step and not (w in AXES and STEPS[w] == back)], entry)
+    _refuse([w for w in _ways(words) if STEPS[w] == back and w not in AXES and len(w) > 1], entry)
+    _refuse(list(filter(_REVERSAL.fullmatch, _unknown(words))), entry)
+    return step
+
+
+def _lengths(facts: list[Word], name: str, serial: int, rules: Rules) -> list[int]:
+    """Where the length is known without it, one number may count the line, or the ships of one name."""
+    numbers, namesakes = _numbers(facts), [each for each, _ in rules.fleet].count(name)
+    if numbers and (namesakes or len(numbers) > 1):
+        if _numbers(facts[:1]) or (serial not in numbers and 0 < numbers[0] <= namesakes):
+            return numbers[1:]
+        if serial in numbers:
+            numbers.remove(serial)
+    return numbers
+
+
+def _refuse(strange: Sequence[object], entry: str) -> None:
+    if strange:
+        raise ValueError(_puzzle(strange[0], entry))
+
+
+def _numbers(words: list[Word]) -> list[int]:
+    return [int(word[:9]) for word in words if isinstance(word, str) and word.isdecimal()]
+
+
+def _ways(words: list[Word]) -> list[str]:
+    return [word for word in words if isinstance(word, str) and word in STEPS]
 
 
 def _before_squares(words: list[Word]) -> list[Word]:
@@ -188,7 +222,7 @@ def _no_ship(entry: str) -> str:
     return f"{entry[:40]!r} is not a ship. Write {forms}."
 
 
-def _puzzle(word: Word, entry: str) -> str:
+def _puzzle(word: object, entry: str) -> str:
     return (
         f"{str(word)[:20]!r} is not understood in {entry[:40]!r}, and could change the ship. "
         "Write the ship's ends, like A1-A4, and put a note after '#'."
