@@ -60,7 +60,7 @@ def read_list(lines: list[str], rules: Rules, unit: str = "Line") -> list[Ship]:
                     (number, entry, words and isinstance(words[0], Name) and not _VERSION.search(entry))
                 )
                 continue
-            for ship, doubt in ships_on(entry, rules, dialect, len(ships) + 1):
+            for ship, doubt in readings_on(entry, rules, dialect, len(ships) + 1):
                 ships.append(ship)
                 doubts += [f"{unit} {number}: {doubt}"] * bool(doubt)
         except ValueError as error:
@@ -87,7 +87,15 @@ def _is_title(entry: str, words: list[Word], rules: Rules) -> bool:
     return len(halves) < 2 or sum(not is_loose(word) for word in _unknown(words)) > 1
 
 
-def ships_on(line: str, rules: Rules, dialect: Dialect, serial: int = 0) -> list[Reading]:
+def ships_on(line: str, rules: Rules) -> list[Ship]:
+    """The ships on a line that stands alone. No fleet can settle a doubt, so that is a ValueError too."""
+    readings = readings_on(line, rules, dialect_of(line, rules), 0)
+    if doubts := [doubt for _, doubt in readings if doubt]:
+        raise ValueError(doubts[0])
+    return [ship for ship, _ in readings]
+
+
+def readings_on(line: str, rules: Rules, dialect: Dialect, serial: int) -> list[Reading]:
     """The ship on a line, or the several that each have a field to themselves; raise ValueError for none."""
     entry = COMMENT.split(line)[0].strip()
     fields = fields_of(entry, dialect)
@@ -163,7 +171,7 @@ def _step(facts: list[Word], words: list[Word], entry: str) -> tuple[int, int]:
     back = (-step[0], -step[1])
     _refuse([w for w in _ways(facts) if STEPS[w] != step and not (w in AXES and STEPS[w] == back)], entry)
     _refuse([w for w in _ways(words) if STEPS[w] == back and w not in AXES and len(w) > 1], entry)
-    _refuse(list(filter(_REVERSAL.fullmatch, _unknown(words))), entry)
+    _refuse([word for word in _unknown(words) if _REVERSAL.fullmatch(word)], entry)
     return step
 
 

@@ -11,7 +11,7 @@ from itertools import takewhile
 
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.fleet import legal_fleet
-from salvo.server.engine.notation.fleet_list import NUMBERS_ALONE, read_list, ships_on
+from salvo.server.engine.notation.fleet_list import NUMBERS_ALONE, read_list, readings_on
 from salvo.server.engine.notation.json_lines import json_lines
 from salvo.server.engine.notation.marks import UPRIGHTS, Row, visible
 from salvo.server.engine.notation.picture import is_heading, marks_in_a_row, read_picture
@@ -98,7 +98,7 @@ def _forms(lines: list[str], rows: list[Row], rules: Rules) -> tuple[int, int, d
             # One letter beside one number is more often a mark in a numbered row than a square.
             if len(short) < len(cells) or sum(map(str.isdigit, short)) > 1:
                 with suppress(ValueError):
-                    listed[number] = [found.ship for found in ships_on(line, rules, dialect, len(listed) + 1)]
+                    listed[number] = [ship for ship, _ in readings_on(line, rules, dialect, len(listed) + 1)]
             split_square = len(short) > 1 and short[0].isalpha() and short[1].isdecimal()
             tabular += (
                 number not in listed and not split_square and len(short) == len(cells) > 1 and any(short)
