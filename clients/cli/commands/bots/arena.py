@@ -55,7 +55,6 @@ def arena(
 
     Example: salvo arena my_bot.py house:hunter --rules classic
     """
-    from salvo.cli.commands.bots.round_robin import round_robin
     from salvo.cli.reports.bot_report import bot_report
     from salvo.sdk._arena.series import SERIES_GAMES, ArenaSeries
     from salvo.sdk._arena.tally import BotTally
@@ -71,6 +70,8 @@ def arena(
         bots, rule_set, offline.chosen_seed(seed), clock, same_fleets=same_fleets, params=params
     )
     if others:
+        from salvo.cli.commands.bots.round_robin import round_robin  # It loads numpy.
+
         return round_robin(series, games or ROUND_ROBIN_GAMES, workers, records, report, as_json)
     tallies = [BotTally(name, rule_set) for name in series.players]
     won, test = bytearray(), SequentialTest()
