@@ -24,6 +24,8 @@ _KILL_AFTER_SECONDS = 2
 
 
 class Contestant(Protocol):
+    warnings: tuple[str, ...]
+
     def begin(self, view: View, seed: int, forget: bool) -> None:
         """Make the bot for a new game. `forget` empties its memory first."""
 
@@ -44,6 +46,7 @@ class _BesideReferee:
     """A house bot, or the stand-in for a program, which keeps that program's time."""
 
     def __init__(self, kind: type[Bot]) -> None:
+        self.warnings: tuple[str, ...] = ()
         self._kind = kind
         self._memory: dict[str, Any] = {}
         self._bot: Bot | None = None
@@ -84,6 +87,7 @@ class _InChild:
     """A child that dies or has to be killed takes the bot's memory with it. The next game starts another."""
 
     def __init__(self, spec: str, params: Params) -> None:
+        self.warnings: tuple[str, ...] = ()
         self._spec, self._params = spec, params
         self._process: BotProcess | None = None
         self._start()
@@ -106,7 +110,7 @@ class _InChild:
         self._process, self._conversation = BotProcess(COMMAND), Conversation()
         request = self._conversation.load(self._spec, self._params)
         try:
-            check_loaded(parse_answer(self._process.exchange(request, LOAD_SECONDS)))
+            self.warnings = check_loaded(parse_answer(self._process.exchange(request, LOAD_SECONDS)))
         except BaseException as error:
             self._kill()
             if isinstance(error, ChildProcessError):

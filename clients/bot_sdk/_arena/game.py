@@ -124,4 +124,5 @@ class _OfflineMatch:
             faults,
             tuple(self._slowest),
             json.dumps(match_record(match) | {"seeds": seeds}) if self._series.records else "",
+            tuple(warning for bot in self._bots for warning in bot.warnings),
         )

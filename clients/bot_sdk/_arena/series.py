@@ -88,3 +88,4 @@ class ArenaGame(NamedTuple):
     faults: tuple[BotFault, ...]
     slowest_shots: tuple[float, ...]  # Seconds, for each of the series' bots.
     record: str
+    warnings: tuple[str, ...] = ()  # What the bots' processes said of their code as they loaded it.

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, Any
 
+from salvo.sdk._game.conduct import misspelt_methods
 from salvo.sdk._isolation.conversation import LENGTH_BYTES, shortened
 from salvo.sdk._isolation.games import OpenGames
 from salvo.sdk._loading.loader import UnloadableBot, load_bot
@@ -31,11 +32,12 @@ def main() -> None:
         spec, params = next(requests)
         sys.argv = [spec]
         try:
-            games = OpenGames(load_bot(spec, params=params), spec)
+            kind = load_bot(spec, params=params)
         except UnloadableBot as error:
             send({"fault": "crash", "message": shortened(str(error))})
             return
-        send({})
+        games = OpenGames(kind, spec)
+        send({"warnings": misspelt_methods(kind)})
         for request in requests:
             send(games.answer(*request))
 

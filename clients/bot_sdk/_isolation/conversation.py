@@ -25,6 +25,8 @@ COMMAND = module_command("salvo.sdk._isolation.child")
 INTERRUPT = signal.SIGUSR1
 LENGTH_BYTES = 4
 MAX_MESSAGE_CHARACTERS = 20_000
+MAX_WARNINGS = 10
+MAX_WARNING_CHARACTERS = 300
 
 
 class _Game(NamedTuple):
@@ -74,9 +76,13 @@ class Conversation:
         return _frame(hook, game, news, *more)
 
 
-def check_loaded(answer: dict[str, Any]) -> None:
+def check_loaded(answer: dict[str, Any]) -> tuple[str, ...]:
+    """The warnings for the bot's author, such as a misspelt method. Raises UnloadableBot."""
     if "fault" in answer:
         raise UnloadableBot(_message(answer))
+    given = answer.get("warnings")
+    texts = [it for it in given if isinstance(it, str)] if isinstance(given, list) else []
+    return tuple(it[:MAX_WARNING_CHARACTERS].encode(errors="replace").decode() for it in texts[:MAX_WARNINGS])
 
 
 def move_in(answer: dict[str, Any], hook: str, view: View) -> Any:

@@ -11,6 +11,7 @@ from salvo.cli import options
 from salvo.cli.commands.bots import offline
 from salvo.cli.failure import ExitStatus
 from salvo.cli.inputs.params import ParamOption, params_of
+from salvo.cli.text import tell
 
 if TYPE_CHECKING:
     from salvo.sdk._arena.series import BotFault
@@ -39,13 +40,14 @@ def check(
 
     Example: salvo bot check my_bot.py
     """
-    from salvo.cli.commands.bots.faults import point_out_misspellings, report
+    from salvo.cli.commands.bots.faults import report
     from salvo.sdk._arena.series import ArenaSeries
     from salvo.server.engine.rules import PRESETS
 
     rule_sets = [options.preset(rules)] if rules else list(PRESETS.values())
     params = params_of(param)
     clock, passed = offline.clock(shot_time), True
+    warnings: set[str] = set()
     for rule_set in rule_sets:
         # Alone, the bot reaches every endgame. Against hunter it has the other seat, is hit, and may lose.
         trials = [
@@ -56,6 +58,7 @@ def check(
         ]
         with closing(offline.played(trials, len(trials) * len(_GAMES), workers)) as results:
             games = list(results)
+        warnings.update(*(game.warnings for game in games))
         faults = _distinct([fault for game in games for fault in game.faults])
         slowest_ms = 1000 * max(game.slowest_shots[-1] for game in games)
         passed = passed and not faults
@@ -73,7 +76,8 @@ def check(
         for fault in faults:
             report(fault.error, bot, params)
             print(file=sys.stderr)
-    point_out_misspellings(bot)
+    for warning in sorted(warnings):
+        tell(f"Warning: {warning}")
     if not passed:
         raise typer.Exit(ExitStatus.NO)
 

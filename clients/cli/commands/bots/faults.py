@@ -5,22 +5,19 @@ holds the bot's fleet and seed. Only the newest positions are kept.
 """
 
 import hashlib
-import io
 import json
 import os
 import shlex
 import sys
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_state_path
 
 from salvo.cli.drawing.boards import draw_seas
-from salvo.cli.text import plain, tell
+from salvo.cli.text import plain
 from salvo.sdk import BotError
-from salvo.sdk._game.conduct import misspelt_methods
 from salvo.sdk._game.view import match_of
-from salvo.sdk._loading.loader import UnloadableBot, load_bot
 from salvo.sdk._loading.params import Params
 from salvo.server.engine.records.record import position_record
 
@@ -37,14 +34,6 @@ def report(error: BotError, spec: str, params: Params | None = None) -> None:
     except OSError as problem:
         advice = f"The position could not be saved: {problem}"
     print(plain(f"{error}\n\n{draw_seas(match, seat).plain}\n\n{advice}"), file=sys.stderr)
-
-
-def point_out_misspellings(spec: str) -> None:
-    with suppress(UnloadableBot):
-        with redirect_stdout(io.StringIO()):  # What it prints as it loads has been shown already.
-            kind = load_bot(spec)
-        for sentence in misspelt_methods(kind):
-            tell(f"Warning: {sentence}")
 
 
 def _save(error: BotError) -> Path:

@@ -64,3 +64,12 @@ def test_check_passes_ships_as_text_and_points_out_a_misspelt_method(tmp_path):
 def test_a_ladder_bot_is_shown_its_rating(user, salvo):
     done = salvo("bot", "run", "house:hunter", "--name", f"{user}-a", "--ladder", "--games", 1)
     assert re.search(r"Rating -?\d+ \(-?\d+ to \d+\) after 1 game", done.stderr)
+
+
+def test_check_loads_the_bot_only_in_its_child(tmp_path):
+    loaders = tmp_path / "loaders.txt"
+    signing = f"import os\nwith open({str(loaders)!r}, 'a') as file: print(os.getpid(), file=file)\n"
+    (tmp_path / "signing.py").write_text(signing + CHATTY.format(kind="def"))
+    done = command.salvo("bot", "check", tmp_path / "signing.py", "--rules", "classic", "--workers", 1)
+    assert done.stderr.count("Did you mean on_result()?") == 1
+    assert len(set(loaders.read_text().split())) == 1
