@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from salvo.server.engine.ratings import fit
+from salvo._analysis.ratings import fit
 from salvo.server.ladder.pairing import Seeker, pair
 
 _RESULTS = 1_000_000

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from salvo._analysis.ratings import fit
 from salvo.server.caller import HOUSE
-from salvo.server.engine.ratings import fit
 from salvo.server.store.competitions.tables import RatedVersion, RatingRow
 
 ANCHOR = f"{HOUSE}:hunter"

@@ -11,10 +11,10 @@ import secrets
 import time
 from collections.abc import Callable, Sequence
 
+from salvo._analysis.ratings import ANCHOR_RATING
 from salvo.server import metrics
 from salvo.server.caller import HOUSE
 from salvo.server.chores import in_background
-from salvo.server.engine.ratings import ANCHOR_RATING
 from salvo.server.ladder import seasons
 from salvo.server.ladder.games import Games
 from salvo.server.ladder.pairing import Seeker, pair

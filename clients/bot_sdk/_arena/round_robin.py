@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from salvo._analysis.ratings import fit
 from salvo.sdk._arena.series import SERIES_GAMES, ArenaGame, ArenaSeries
 from salvo.sdk._arena.tally import BotTally
-from salvo.server.engine.ratings import fit
 
 Pairing = tuple[int, int]
 
