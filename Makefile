@@ -2,10 +2,12 @@
 BIN := .venv/bin
 BASELINE := tests/release/api.binpb
 export PYTHON
+# Where scripts/ensure-node-packages puts Node, if the system has none that is new enough.
+export PATH := $(CURDIR)/.tools/nodejs/bin:$(PATH)
 # The tests start Salvo hundreds of times, and each start would compile it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: tools test-stores demo test lint bench chaos stubs baseline lock store
+.PHONY: tools test-stores demo test lint lint-scripts bench chaos stubs baseline lock store
 .NOTPARALLEL:
 
 demo: .venv/has-salvo store
@@ -44,16 +46,12 @@ $(BENCHES): bench-%: .venv/has-salvo store
 	@$(BIN)/python -m salvo.load.bench.$* $(ARGS)
 
 bench-peers test-ops: load_tests/bench/peers/node_modules/.package-lock.json
-bench-peers test-ops: export PATH := $(CURDIR)/.tools/nodejs/bin:$(PATH)
-
-load_tests/bench/peers/node_modules/.package-lock.json: load_tests/bench/peers/package-lock.json
-	@load_tests/bench/peers/install
 
 chaos: .venv/has-salvo store
 	@scripts/ensure-releases
 	@$(BIN)/python -m salvo.load.chaos --release .tools/releases/$$(tail -n 1 upgrade_tests/releases.txt)/bin/python $(ARGS)
 
-lint: .venv/has-lint
+lint: .venv/has-lint lint-scripts
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -62,6 +60,11 @@ lint: .venv/has-lint
 	$(BIN)/buf breaking --against $(BASELINE)
 	@$(BIN)/buf breaking $(BASELINE) --against . >/dev/null || { echo "proto/ has grown. Run: make baseline" >&2; exit 1; }
 	scripts/stubs --check
+
+# The site's scripts and styles. `npx biome check --write` mends their layout.
+lint-scripts: node_modules/.package-lock.json
+	node_modules/.bin/tsc
+	node_modules/.bin/biome check --error-on-warnings
 
 stubs: .venv/has-lint
 	scripts/stubs
@@ -81,8 +84,13 @@ lock: $(BIN)/pip
 store: .venv/has-salvo
 	@scripts/ensure-store
 
-tools:
+tools: node_modules/.package-lock.json
 	@scripts/ensure-tools
+
+node_modules/.package-lock.json: package-lock.json
+load_tests/bench/peers/node_modules/.package-lock.json: load_tests/bench/peers/package-lock.json
+node_modules/.package-lock.json load_tests/bench/peers/node_modules/.package-lock.json:
+	@scripts/ensure-node-packages $(<D)
 
 $(BIN)/pip:
 	@scripts/create-venv

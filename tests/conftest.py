@@ -10,7 +10,8 @@ from salvo.server.store.local.private import private_store
 from support.home import own_home  # noqa: F401
 from support.stores import BACK_ENDS, back_end
 
-os.environ["PATH"] += f"{os.pathsep}{Path(__file__).parents[1] / '.tools/bin'}"
+_TOOLS = Path(__file__).parents[1] / ".tools"
+os.environ["PATH"] = os.pathsep.join([f"{_TOOLS}/nodejs/bin", os.environ["PATH"], f"{_TOOLS}/bin"])
 # A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
