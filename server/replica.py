@@ -13,6 +13,7 @@ from salvo.server.ladder.queue import LadderQueue
 from salvo.server.ladder.repair import Repair
 from salvo.server.ladder.standings import Standings
 from salvo.server.matches.admission import Admission
+from salvo.server.matches.archiving import Archiving
 from salvo.server.matches.arranging import Arranging
 from salvo.server.matches.aside import Aside
 from salvo.server.matches.attendance import Attendance
@@ -20,6 +21,7 @@ from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.commits import Commits
 from salvo.server.matches.deadlines import Deadlines
 from salvo.server.matches.filing import Filing
+from salvo.server.matches.heat import Heat
 from salvo.server.matches.ids import Ids
 from salvo.server.matches.lobby import Lobby
 from salvo.server.matches.mending import Mending
@@ -32,6 +34,7 @@ from salvo.server.store.accounts.invitations import Invitations
 from salvo.server.store.competitions.acts import Acts
 from salvo.server.store.competitions.rulings import Rulings
 from salvo.server.store.format import Secret, open_format, watch_format
+from salvo.server.store.matches.archive import Archive
 from salvo.server.store.matches.inboxes import Inboxes
 from salvo.server.store.matches.logs import Logs
 from salvo.server.store.matches.withdrawals import Withdrawals
@@ -53,7 +56,10 @@ class Replica:
         aside = self._aside = Aside(store, self.clock)
         self.commits = Commits(store, logs, self.clock, Whereabouts(store, self.clock), aside)
         self.mending = Mending(store, aside, self.commits, self.clock)
-        self.filing = Filing(self.commits, logs, inboxes, self.directory, aside, keep_ms)
+        archive = Archive(store)
+        self._archiving = Archiving(archive, logs, inboxes, self.directory, self.clock, settings.keep_rated)
+        self.heat = Heat(archive, logs, inboxes, self.directory)
+        self.filing = Filing(self.commits, logs, inboxes, self.directory, aside, self._archiving, keep_ms)
         self.ids = Ids(secret)
         admission = Admission(settings, self.commits, inboxes, self.directory, Withdrawals(store))
         self.filing.on_over.append(admission.note_over)
@@ -61,7 +67,7 @@ class Replica:
         self.lobby = Lobby(admission, self.commits, self.filing, self.directory, self.ids)
         self.arranging = Arranging(self.commits, self.filing, self.mending)
         self.acts, self.rulings = Acts(store), Rulings(store)
-        self.reading = Reading(self.commits, logs, self.clock, self.directory, inboxes, aside)
+        self.reading = Reading(self.commits, self._archiving, self.clock, self.directory, inboxes, aside)
         self.attendance = Attendance(store, inboxes, self.clock)
         self.tournaments = Director(
             store, self.clock, self.arranging, self.attendance, self.directory, self.ids
@@ -95,6 +101,7 @@ class Replica:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self.clock.run(self._rounds, self.commits.lag))
                 tasks.create_task(self.commits.run())
+                tasks.create_task(self._archiving.run())
                 tasks.create_task(watch_format(self.store))
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None

@@ -1,5 +1,6 @@
 """What an operator can set. Each setting is a flag of `salvo serve` and a SALVO_* variable."""
 
+import math
 from pathlib import Path
 from typing import Literal, Self
 
@@ -20,6 +21,7 @@ class Settings(BaseSettings):
     no_house: bool = False
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     keep_matches: float = Field(7 * 86400, ge=1, le=3650 * 86400)
+    keep_rated: float = Field(math.inf, ge=1)
     wait_replicas: int = Field(0, ge=0, le=16)
     connection_age: float | None = Field(None, ge=1, le=7 * 86400)
     tls_cert: FilePath | None = None

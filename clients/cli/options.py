@@ -1,5 +1,6 @@
 """Options that several commands share, so that each has one spelling, one meaning and one help text."""
 
+import math
 import re
 import time
 from contextlib import suppress
@@ -29,10 +30,12 @@ def parse_duration(text: str) -> float:
     return float(found[1]) * _SECONDS_IN[found[2]]
 
 
-def duration_option(name: str, help: str, variable: str | None = None) -> Any:
-    """An option whose value reaches the command as seconds."""
+def duration_option(name: str, help: str, variable: str | None = None, *, forever: bool = False) -> Any:
+    """An option whose value reaches the command as seconds. `forever` allows that word, as infinity."""
 
     def parse(value: str | float) -> float:
+        if forever and str(value).strip().lower() == "forever":
+            return math.inf
         try:
             return parse_duration(str(value))
         except ValueError as error:

@@ -26,9 +26,19 @@ from salvo.server.matches.cached import Answer, Ask, CachedMatch
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.feed import Feed
 from salvo.server.matches.ids import checked_id
-from salvo.server.matches.loading import load
+from salvo.server.matches.loading import load, unpacked
 from salvo.server.matches.whereabouts import Whereabouts
-from salvo.server.store.matches.logs import FILE, KEEP_DEADLINE, NO_DEADLINE, WAKE_ME, Append, Conflict, Logs
+from salvo.server.store.matches.logs import (
+    ARCHIVED,
+    FILE,
+    KEEP_DEADLINE,
+    KNOWN_OVER,
+    NO_DEADLINE,
+    WAKE_ME,
+    Append,
+    Conflict,
+    Logs,
+)
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.link import unavailable
 from salvo.server.store.replicas.beats import Beat
@@ -189,6 +199,8 @@ class Commits:
         deadline = KEEP_DEADLINE
         if state is None or state.outcome is not None:
             deadline = NO_DEADLINE if events or cached.rearm else KEEP_DEADLINE
+            if state is not None and not events:
+                flags = KNOWN_OVER
         else:
             if events or cached.rearm:
                 # New events may start the other seat's clock, whose own outages are not known yet.
@@ -260,6 +272,13 @@ class Commits:
 
     def _resolve(self, cached: CachedMatch, conflict: Conflict) -> None:
         keep, tail = conflict
+        if keep == ARCHIVED:
+            tail, fault = unpacked(cached.id, tail[0])
+            if fault:
+                self._set_aside(cached, fault)
+                return
+            keep = cached.count if cached.last in tail else 0
+            tail = tail[keep:]
         steps, fault = load(cached.id, cached.state if keep else None, keep, tail)
         if fault:
             self._set_aside(cached, fault)

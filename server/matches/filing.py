@@ -1,4 +1,4 @@
-"""Filing: bringing the lists, the players' clients and the results in line with a match's phase.
+"""Filing: bringing the lists, the players' clients, the results and the archive in line with a match's phase.
 
 The commit that changes a phase also puts the match in the outbox. The replica
 that made it files at once, and any replica files what stays in the outbox. So
@@ -17,6 +17,7 @@ from salvo.server.chores import in_background
 from salvo.server.engine.events import Ended, Withdrawn
 from salvo.server.engine.match import Match, Phase
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.matches.archiving import Archiving, is_archived
 from salvo.server.matches.aside import Aside
 from salvo.server.matches.cached import CachedMatch
 from salvo.server.matches.commits import Commits, no_events
@@ -33,7 +34,14 @@ _PASSING = (Code.UNAVAILABLE, Code.STORE_FULL)
 
 class Filing:
     def __init__(
-        self, commits: Commits, logs: Logs, inboxes: Inboxes, directory: Directory, aside: Aside, keep_ms: int
+        self,
+        commits: Commits,
+        logs: Logs,
+        inboxes: Inboxes,
+        directory: Directory,
+        aside: Aside,
+        archiving: Archiving,
+        keep_ms: int,
     ) -> None:
         self.on_over: list[Callable[[Match, int], Awaitable[None]]] = []
         """Told of a match that is over, and when it ended, at least once."""
@@ -44,6 +52,7 @@ class Filing:
         self._directory = directory
         self._keep_ms = keep_ms
         self._aside = aside
+        self._archiving = archiving
         self._failures: Counter[str] = Counter()
         self._latest: dict[str, asyncio.Task[None]] = {}
         commits.on_new_phase = self._new_phase
@@ -118,6 +127,9 @@ class Filing:
         listing = Listing(
             cached.id, first.time_ms, over, latest.time_ms if state.phase is Phase.ENDED else None
         )
+        archived = listing.ended is not None and is_archived(terms)
+        if archived:
+            listing = listing._replace(archived_ms=self._archiving.keep_ms)
         players = [await self._directory.player(name) if name else None for name in terms.players]
         writes: list[Awaitable[object]] = []
         if not terms.private and state.phase not in (Phase.CHALLENGE, Phase.WITHDRAWN):
@@ -130,6 +142,8 @@ class Filing:
                 writes.append(self._inboxes.assign(player, cached.id, standing, client))
         if over:
             writes += [tell(state, latest.time_ms) for tell in self.on_over]
+        if archived:
+            writes.append(self._archiving.keep(cached.id, latest.time_ms))
         await asyncio.gather(*writes)
 
 

@@ -7,7 +7,7 @@ from salvo._wire.events import LOG_FORMAT, decode_event
 from salvo.server.engine.events import Event, Shot
 from salvo.server.engine.match import Match, apply, begin
 from salvo.server.engine.soundness import half_done, may_follow
-from salvo.server.matches import entries
+from salvo.server.matches import entries, packing
 from salvo.v1 import events_pb2
 
 NEWER = "it was stored by a newer Salvo"
@@ -24,6 +24,19 @@ class Loaded(NamedTuple):
 
     steps: list[Step]
     fault: str = ""
+
+
+def unpacked(match_id: str, record: bytes) -> tuple[list[bytes], str]:
+    """The log in a record of the archive, or else what is wrong with the record."""
+    try:
+        log = packing.unpack(match_id, record)
+        if events_pb2.Event.FromString(log[-1]).HasField("ended"):
+            return log, ""
+    except packing.NewerFormat:
+        return [], NEWER
+    except Exception:  # Its message could quote a fleet.
+        pass
+    return [], "its record in the archive cannot be read"
 
 
 def load(match_id: str, state: Match | None, count: int, tail: Sequence[bytes]) -> Loaded:

@@ -10,6 +10,7 @@ from salvo.server.engine.clock import Outages
 from salvo.server.engine.match import Match, Phase, apply, begin
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches import entries
+from salvo.server.matches.archiving import Archiving
 from salvo.server.matches.aside import Aside
 from salvo.server.matches.cached import CachedMatch
 from salvo.server.matches.clock import ServiceClock
@@ -18,7 +19,6 @@ from salvo.server.matches.feed import Feed
 from salvo.server.matches.seats import seat_among, visible
 from salvo.server.store.accounts.directory import Directory
 from salvo.server.store.matches.inboxes import Inboxes
-from salvo.server.store.matches.logs import Logs
 from salvo.v1 import events_pb2, matches_pb2
 
 Followed = Callable[[bytes, matches_pb2.FollowResponse | Refusal], None]
@@ -29,14 +29,14 @@ class Reading:
     def __init__(
         self,
         commits: Commits,
-        logs: Logs,
+        archiving: Archiving,
         clock: ServiceClock,
         directory: Directory,
         inboxes: Inboxes,
         aside: Aside,
     ) -> None:
         self._commits = commits
-        self._logs = logs
+        self._archiving = archiving
         self._clock = clock
         self._directory = directory
         self._inboxes = inboxes
@@ -102,7 +102,7 @@ class Reading:
 
     async def _glance(self, caller: Caller, match_id: str, ended: bool) -> matches_pb2.Match | None:
         """A summary from the log's two ends: replaying a page of whole logs would stall the replica."""
-        stored = [events_pb2.Event.FromString(event) for event in await self._logs.ends(match_id)]
+        stored = await self._archiving.ends(match_id)
         state = None
         for message in stored:
             if message.created.format > LOG_FORMAT or (event := decode_event(message, match_id)) is None:

@@ -57,6 +57,14 @@ def log(match_id: str) -> bytes:
     return _PREFIXES[partition_of_match(match_id)] + b"log:" + match_id.encode()
 
 
+def archived(match_id: str) -> bytes:
+    """String: the match's packed log. `commit.lua` spells this too, from the log's key."""
+    return _PREFIXES[partition_of_match(match_id)] + b"archive:" + match_id.encode()
+
+
+ANY_LOG, ANY_ARCHIVED = b"salvo:{*}:log:*", b"salvo:{*}:archive:*"  # Patterns for SCAN.
+
+
 def logs_of(partition: int) -> bytes:
     """What the keys of a partition's logs start with."""
     return _PREFIXES[partition] + b"log:"

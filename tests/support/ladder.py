@@ -6,7 +6,7 @@ import secrets
 from salvo.v1 import accounts_pb2, ladder_pb2
 from support.access import call
 from support.waiting import until
-from support.wire import Wire
+from support.wire import CLASSIC, Wire, fleet, play_out
 
 PEOPLE = {"kind": accounts_pb2.PLAYER_KIND_PERSON}
 _CALLS = ladder_pb2.DESCRIPTOR.services_by_name["LadderService"].methods_by_name
@@ -58,4 +58,16 @@ async def meet(one, other):
 async def beat(winner, loser):
     match_id = await meet(winner, loser)
     await loser.Resign(match_id=match_id)
+    return match_id
+
+
+async def rated_game(winner, loser):
+    """A rated match that is played to its end."""
+    match_id = await meet(winner, loser)
+    for player in (winner, loser):
+        await player.ConfirmFleet(match_id=match_id, fleet=fleet(*CLASSIC))
+    events = await winner.events(match_id)
+    if events[1].accepted.players[events[4].battle_started.first] != winner.name:
+        await loser.Fire(match_id=match_id, at="J1")
+    await play_out(match_id, winner, loser)
     return match_id

@@ -1,11 +1,14 @@
 """The six kinds of store that Salvo supports, and a way to look into any of them."""
 
+import asyncio
 import shutil
+from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 
 import redis
 
 from salvo.load.stores import ClusterStore, SentinelStore, SingleStore
+from salvo.server.store.redis.connection import Store
 
 _SHAPES = {"single": SingleStore, "sentinel": SentinelStore, "cluster": ClusterStore}
 BACK_ENDS = [f"{program}-{shape}" for program in ("redis", "valkey") for shape in _SHAPES]
@@ -27,3 +30,16 @@ def client_of(url):
     if parts.scheme == "redis+cluster":
         return redis.RedisCluster(host, int(port), protocol=2)
     return redis.Redis(*redis.Sentinel([(host, int(port))]).discover_master(parts.path.strip("/")))
+
+
+@asynccontextmanager
+async def connected(url):
+    """A Store that is up, with no server around it."""
+    store = Store(url)
+    holding = asyncio.create_task(store.keep_connected())
+    try:
+        await store.up.wait()
+        yield store
+    finally:
+        holding.cancel()
+        await asyncio.wait([holding])

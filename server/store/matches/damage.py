@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
+from salvo.server.store.matches.logs import Logs
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.link import Argument
 from salvo.server.store.redis.scripts import script
@@ -86,9 +87,7 @@ class Damage:
     async def whole_log(self, match_id: str) -> list[bytes] | None:
         """None if the key is not a list."""
         try:
-            return list(
-                await self._store.call(keys.partition_of_match(match_id), "LRANGE", keys.log(match_id), 0, -1)
-            )
+            return await Logs(self._store).whole(match_id)
         except Refusal as refusal:
             if refusal.code is not Code.INTERNAL:
                 raise
@@ -98,7 +97,9 @@ class Damage:
         partition, log = keys.partition_of_match(match_id), keys.log(match_id)
         shared = (each[partition] for each in (keys.DEADLINES, keys.FOLLOWERS, keys.OUTBOX))
         arguments: list[Argument] = [_KEEP_DAMAGED_MS, match_id, *events]
-        await self._store.run(partition, _REPLACE_LOG, (log, keys.damaged(log), *shared), arguments)
+        record = keys.archived(match_id)
+        script_keys = log, keys.damaged(log), *shared, record, keys.damaged(record)
+        await self._store.run(partition, _REPLACE_LOG, script_keys, arguments)
 
     async def take_up(self, match_id: str, when: int, *, unless_filed: bool = False) -> None:
         partition = keys.partition_of_match(match_id)

@@ -39,6 +39,7 @@ class Listing(NamedTuple):
     created: int
     over: bool
     ended: int | None
+    archived_ms: int = 0  # How long the archive keeps it.
 
 
 class Inboxes:
@@ -48,10 +49,11 @@ class Inboxes:
 
     async def list_match(self, player: StoredPlayer | None, listing: Listing) -> None:
         """File a match in a player's lists, or with None in the public ones."""
-        match_id, created, over, ended = listing
+        match_id, created, over, ended, archived_ms = listing
         arguments: list[Argument] = [_entry(created, match_id)]
         if ended is not None:
-            arguments += (_entry(ended, match_id), _entry(max(0, ended - self._keep_ms), ""), self._keep_ms)
+            arguments += (_entry(ended, match_id), _entry(max(0, ended - self._keep_ms), ""))
+            arguments.append(max(self._keep_ms, archived_ms))
             # The sample is random, since the oldest entries may be those that are kept the longest.
             arguments += (_OLD_ENTRIES_CHECKED, random.random())
         elif over:
@@ -74,16 +76,15 @@ class Inboxes:
                 return [entry[_TIME_DIGITS:] for entry in entries], entries[-1] if len(found) > size else ""
 
     async def _prune(self, partition: int, key: bytes, entries: list[bytes]) -> None:
-        """Remove those of the entries that lead to no log."""
+        """Remove those of the entries that lead to no log, and to nothing in the archive."""
 
         async def has_log(entry: bytes) -> bool:
             if not _ENTRY.fullmatch(entry):
                 _log.error("damaged entry removed from a list", key=key.decode(), entry=repr(entry[:64]))
                 return False
             match_id = entry[_TIME_DIGITS:].decode()
-            return bool(
-                await self._store.call(keys.partition_of_match(match_id), "EXISTS", keys.log(match_id))
-            )
+            homes = keys.log(match_id), keys.archived(match_id)
+            return bool(await self._store.call(keys.partition_of_match(match_id), "EXISTS", *homes))
 
         kept = await asyncio.gather(*map(has_log, entries))
         if lost := [entry for entry, exists in zip(entries, kept, strict=True) if not exists]:

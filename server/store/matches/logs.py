@@ -28,6 +28,8 @@ KEEP_DEADLINE = -1
 NO_DEADLINE = 0
 WAKE_ME = 1
 FILE = 2
+KNOWN_OVER = 4
+ARCHIVED = -1
 
 
 class Append(NamedTuple):
@@ -48,7 +50,10 @@ _pack_numbers = struct.Struct(">HdBB").pack
 
 
 class Conflict(NamedTuple):
-    """The log is the first `keep` events that the replica knows, and then `tail`."""
+    """The log is the first `keep` events that the replica knows, and then `tail`.
+
+    If `keep` is ARCHIVED, the log has expired, and `tail` holds its record.
+    """
 
     keep: int
     tail: list[bytes]
@@ -104,6 +109,10 @@ class Logs:
             self._store.call(partition, "LRANGE", key, -1, -1),
         )
         return [*opening, *(event for event in latest if event not in opening)] if opening else []
+
+    async def whole(self, match_id: str) -> list[bytes]:
+        partition = keys.partition_of_match(match_id)
+        return list(await self._store.call(partition, "LRANGE", keys.log(match_id), 0, -1))
 
     async def claim_deadlines(self, due_by: int, now: int) -> list[str]:
         """Matches whose clock may have run out."""

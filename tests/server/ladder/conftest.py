@@ -10,10 +10,9 @@ from salvo.server.engine.events import Reason
 from salvo.server.local import LocalReplica
 from salvo.server.store.competitions.ladders import LadderId, SeasonId
 from salvo.server.store.competitions.results import Conduct, RatedResult, Results
-from salvo.server.store.redis.connection import Store
 from salvo.v1 import accounts_pb2
 from support.ladder import Entrant
-from support.stores import client_of
+from support.stores import client_of, connected
 
 _PATIENT = {"placement_ms": 600_000, "shot_ms": 600_000}
 
@@ -62,12 +61,8 @@ def enter(replicas, admin):
 
 @pytest.fixture
 async def store(ladder_url):
-    store = Store(ladder_url)
-    holding = asyncio.create_task(store.keep_connected())
-    await store.up.wait()
-    yield store
-    holding.cancel()
-    await asyncio.wait([holding])
+    async with connected(ladder_url) as store:
+        yield store
 
 
 @pytest.fixture

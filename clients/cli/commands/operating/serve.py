@@ -24,6 +24,12 @@ def serve(
     keep_matches: Annotated[
         float | None, duration_option("--keep-matches", "Keep ended matches (7d).", "SALVO_KEEP_MATCHES")
     ] = None,
+    keep_rated: Annotated[
+        float | None,
+        duration_option(
+            "--keep-rated", "Keep rated and tournament games (forever).", "SALVO_KEEP_RATED", forever=True
+        ),
+    ] = None,
     wait_replicas: Annotated[int | None, _option("N", "Store replicas that must have a move (0).")] = None,
     connection_age: Annotated[
         float | None,

@@ -7,10 +7,12 @@
 --       partition: its wake channel and number of appends; then for each append: its numbers and match id
 --       packed together, the last event that the replica knows, and the new events. The numbers are: how
 --       many events it knows, the deadline (0 once over, -1 to leave it), flags, and how many new events.
---       Flags: 1 wakes this replica for the match from now on; 2 puts the match in the outbox.
+--       Flags: 1 wakes this replica for the match from now on; 2 puts the match in the outbox;
+--       4 says that the replica already knows the match to its end.
 -- Returns {match id, events to keep, events that follow them} for each append that was not made
 -- because the log is not as the replica knows it. A stored event holds its own number, so an equal
 -- last event means an equal length. If it is too late, nothing is done, and it returns the time.
+-- For a match that is only in the archive, it returns {match id, -1, {its record}}.
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 if now > tonumber(ARGV[3]) then return now end
@@ -32,7 +34,11 @@ while KEYS[k] do
     local known, deadline, flags, fresh, id_at = struct.unpack('>HdBB', ARGV[a])
     local log, id = KEYS[k], ARGV[a]:sub(id_at)
     local last = try('LINDEX', log, '-1') or ''
-    if type(last) == 'table' then
+    -- The record's key is in the log's slot. Passing it in KEYS would make every shot pay for it.
+    local record = last == '' and try('GET', (log:gsub('}:log:', '}:archive:', 1)))
+    if record then
+      if flags < 4 then conflicts[#conflicts + 1] = {id, -1, {type(record) == 'string' and record or ''}} end
+    elseif type(last) == 'table' then
       conflicts[#conflicts + 1] = {id, 0, {last.err}} -- No event reads like this: only its match fails.
     elseif last ~= ARGV[a + 1] then
       if known > 0 and call('LINDEX', log, known - 1) ~= ARGV[a + 1] then

@@ -1,11 +1,14 @@
 #!lua flags=allow-oom
 -- Moves a damaged log out of the way, and puts one in its place that is over.
 --
--- KEYS  the log, where to keep its content, the deadlines, the followers, the outbox
+-- KEYS  the log, where to keep its content, the deadlines, the followers, the outbox, the match's
+--       record in the archive, where to keep that
 -- ARGV  how long to keep that in ms, the match's id; then the new log's events, if any
-if redis.call('EXISTS', KEYS[1]) == 1 then
-  redis.call('RENAME', KEYS[1], KEYS[2])
-  redis.call('PEXPIRE', KEYS[2], ARGV[1])
+-- With no log, it is the record that is damaged.
+local from = redis.call('EXISTS', KEYS[1]) == 1 and 1 or 6
+if redis.call('EXISTS', KEYS[from]) == 1 then
+  redis.call('RENAME', KEYS[from], KEYS[from + 1])
+  redis.call('PEXPIRE', KEYS[from + 1], ARGV[1])
 end
 redis.call('ZREM', KEYS[3], ARGV[2])
 redis.call('HDEL', KEYS[4], ARGV[2])
