@@ -27,5 +27,14 @@ class Caller(NamedTuple):
     token_hash: str
 
     @property
+    def anonymous(self) -> bool:
+        return not self.token_hash
+
+    @property
     def unlimited(self) -> bool:
         return Scope.LOAD in self.scopes or Scope.HOUSE in self.scopes
+
+
+def anonymous_reader(network: str) -> Caller:
+    """A reader with no token. Its limits are its network's, and no account or player has such a name."""
+    return Caller(f"anonymous {network}", StoredPlayer("", "", True), frozenset({Scope.READ}), "")

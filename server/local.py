@@ -29,6 +29,7 @@ class LocalReplica:
 
     With neither `data_dir` nor `redis`, it has a store that is thrown away with it.
     It runs the Salvo that is installed for `python`, which may be another release.
+    It opens the HTTP port only if given `--web`. Then `web_url` is its site, and `web_address` its HOST:PORT.
     """
 
     def __init__(
@@ -50,6 +51,8 @@ class LocalReplica:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="salvo-")))
             store = ["--redis", self._redis] if self._redis else ["--data-dir", str(self._data_dir or folder)]
             ports = ["--listen", "127.0.0.1:0", "--metrics", "127.0.0.1:0"]
+            if self._python == sys.executable:  # The first release has no such flag.
+                ports += ["--web", "off"]
             self.log = folder / "serve.log"
             flags, log = [*ports, *store, *self._flags], stack.enter_context(self.log.open("wb"))
             self.process = stack.enter_context(
@@ -58,6 +61,7 @@ class LocalReplica:
             self.pid = self.process.pid
             serving = self._wait_until_serving()
             self.address, self.metrics_address = serving["listen"], serving["metrics"]
+            self.web_address, self.web_url = serving.get("web") or "", serving.get("web_url") or ""
             self._stack = stack.pop_all()
         return self
 

@@ -27,6 +27,7 @@ SET_ASIDE = Gauge("salvo_set_aside", "Damaged matches, filings and keys that wai
 
 # Clients
 STREAMS = Gauge("salvo_streams", "Open Play and Follow streams.")
+HTTP_CONNECTIONS = Gauge("salvo_http_connections", "Open connections to the HTTP port, WebSockets included.")
 RESUMES = Counter("salvo_resumes_total", "Requests to follow a match from an event past its start.")
 REFUSALS = Counter("salvo_refusals_total", "Calls and commands refused.", ["code"])
 RPC_SECONDS = Histogram(

@@ -25,5 +25,10 @@ def most_connections() -> int:
     return max(files - _RESERVED_FILES, files // 2)
 
 
+def most_web_connections() -> int:
+    """The HTTP port's part of `most_connections`, if it is open."""
+    return most_connections() // 2
+
+
 def _finite(limit: int) -> int:
     return _MOST_FILES if limit == resource.RLIM_INFINITY else min(limit, _MOST_FILES)

@@ -50,6 +50,7 @@ class Replica:
         logs, inboxes = Logs(store), Inboxes(store, keep_ms)
         self.settings = settings
         self.address = settings.listen  # The listener fills in a port of 0.
+        self.web_address, self.web_url = "", settings.web_url or ""  # The HTTP port fills these in.
         self.store = store
         self.directory = Directory(store)
         self.clock = ServiceClock(store)

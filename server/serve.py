@@ -14,6 +14,8 @@ import uvloop
 
 from salvo._tuning import collect_seldom, defer_other_threads
 from salvo.server.api.grpc.listener import Listener
+from salvo.server.api.http.application import application
+from salvo.server.api.http.listener import WebListener
 from salvo.server.api.services import Services
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.house import run_house
@@ -71,10 +73,13 @@ async def _serve(
                 address, house_address = (
                     listener.bind()
                 )  # A replica that cannot serve must leave no heartbeat.
+                web = WebListener(replica) if settings.serves_web else None
                 running.append(tasks.create_task(replica.run()))
                 await replica.clock.beating.wait()
             house_token = None if settings.no_house else replica.registration.house_token()
             await listener.start()
+            if web:
+                await web.start(application(replica, services))
             if not settings.redis:
                 address_file(settings.data_dir).write_text(address)
             vitals = Vitals(replica, services.streams)
@@ -89,6 +94,8 @@ async def _serve(
             _log.info(
                 "serving",
                 listen=address,
+                web=replica.web_address or None,
+                web_url=replica.web_url or None,
                 metrics=metrics_address,
                 store=store.topology.shown,
                 most_connections=most_connections(),
@@ -102,6 +109,8 @@ async def _serve(
                 house.cancel()
                 await asyncio.wait([house])
             await listener.stop()
+            if web:
+                await web.stop()
             for task in running:
                 task.cancel()
 

@@ -1,6 +1,7 @@
 """What an operator can set. Each setting is a flag of `salvo serve` and a SALVO_* variable."""
 
 import math
+import re
 from pathlib import Path
 from typing import Literal, Self
 
@@ -10,12 +11,19 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from salvo._wire.address import is_loopback, split_address
 
+_WEB_URL = re.compile(
+    r"https?://(\[[0-9A-Fa-f:.]+\]|[A-Za-z0-9_.-]+)(:[0-9]{1,5})?(/[A-Za-z0-9_~-][A-Za-z0-9_.~-]*)*"
+)
+
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="SALVO_", env_ignore_empty=True, frozen=True)
 
     listen: str = "127.0.0.1:50051"
     metrics: str | None = None
+    web: str | None = None
+    web_url: str | None = Field(None, max_length=200)
+    web_readers: Literal["anyone", "members"] = "anyone"
     redis: SecretStr | None = None
     data_dir: Path = Field(default_factory=lambda: user_data_path("salvo"))
     no_house: bool = False
@@ -36,6 +44,7 @@ class Settings(BaseSettings):
     account_streams: int = Field(64, ge=1)
     account_commands: int = Field(2000, ge=1)
     account_players: int = Field(100, ge=1)
+    anonymous_commands: int = Field(2000, ge=1)
 
     @field_validator("listen", "metrics")
     @classmethod
@@ -43,6 +52,20 @@ class Settings(BaseSettings):
         if address is not None:
             split_address(address)
         return address
+
+    @field_validator("web")
+    @classmethod
+    def _is_an_address_or_off(cls, address: str | None) -> str | None:
+        if address not in (None, "off"):
+            split_address(address)
+        return address
+
+    @field_validator("web_url")
+    @classmethod
+    def _is_a_sites_address(cls, url: str | None) -> str | None:
+        if url is not None and not _WEB_URL.fullmatch(url := url.rstrip("/")):
+            raise ValueError(f"{url[:80]!r} is not a site's address, like https://example.org/salvo")
+        return url
 
     @model_validator(mode="after")
     def _is_safe_to_expose(self) -> Self:
@@ -56,7 +79,14 @@ class Settings(BaseSettings):
         )
         if needs and not is_loopback(self.listen):
             raise ValueError(f"Listening beyond loopback needs {', and '.join(needs)}")
+        if needs and self.web not in (None, "off") and not is_loopback(self.web):
+            raise ValueError(f"A --web address beyond loopback needs {', and '.join(needs)}")
         return self
+
+    @property
+    def serves_web(self) -> bool:
+        """Only local mode opens the HTTP port unasked, so that an upgrade publishes nothing."""
+        return self.local_mode if self.web is None else self.web != "off"
 
     @property
     def local_mode(self) -> bool:

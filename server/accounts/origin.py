@@ -12,6 +12,9 @@ class Origin(NamedTuple):
 
     host: str
     headers: Mapping[str, str]
+    web: bool = False
+    """Whether the call came by the HTTP port."""
+    may_read_anonymously: bool = False
 
     @property
     def network(self) -> str:
@@ -20,6 +23,11 @@ class Origin(NamedTuple):
         if isinstance(address, ipaddress.IPv4Address):
             return str(address)
         return str(address.ipv4_mapped or ipaddress.ip_network((address, 64), strict=False))
+
+    @property
+    def from_a_page(self) -> bool:
+        """Whether a web page made the call. No page is trusted as a local program is."""
+        return "origin" in self.headers
 
     @property
     def forwarded(self) -> bool:

@@ -37,7 +37,7 @@ class Registration:
     def conditions(self, origin: Origin, invitation: str, scopes: frozenset[Scope]) -> Conditions:
         """What the store must check before a stranger gets an account, if the settings allow one at all."""
         settings, code = self._settings, invitation.strip().lower()
-        if not scopes <= USUAL_SCOPES and (origin.forwarded or not settings.local_mode):
+        if not scopes <= USUAL_SCOPES and (origin.forwarded or origin.from_a_page or not settings.local_mode):
             raise Refusal(Code.FORBIDDEN, "On this server, only an operator grants further scopes.")
         if settings.local_mode:
             return _ANYONE

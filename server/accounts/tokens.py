@@ -63,13 +63,13 @@ class Tokens:
         remembered[token_hash] = grant
         return grant
 
-    async def caller(self, authorization: str, player_name: str) -> Caller:
+    async def caller(self, authorization: str, player_name: str, *, from_a_page: bool = False) -> Caller:
         scheme, _, token = authorization[:_LONGEST_TOKEN].partition(" ")
         if scheme.lower() != "bearer" or not token.strip():
             raise Refusal(Code.UNAUTHENTICATED, "Send a token in the metadata 'authorization: Bearer TOKEN'.")
         token_hash = hash_of(token.strip())
         grant = await self.grant(token_hash)
-        scopes = scopes_in(grant)
+        scopes = scopes_in(grant) & USUAL_SCOPES if grant.local and from_a_page else scopes_in(grant)
         player = await self._directory.player(player_name[:64] or grant.account)
         if player is None or not (
             player.account == grant.account or (player.account == HOUSE and Scope.HOUSE in scopes)

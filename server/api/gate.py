@@ -18,14 +18,14 @@ from salvo.server import metrics
 from salvo.server.accounts.origin import Origin
 from salvo.server.accounts.tokens import Tokens
 from salvo.server.api.paging import PageTokens
-from salvo.server.api.quotas import CALL_COST, Quotas, Work
-from salvo.server.caller import Caller, Scope
+from salvo.server.api.quotas import CALL_COST, HEAVY_COST, Quotas, Work
+from salvo.server.caller import Caller, Scope, anonymous_reader
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.ids import checked_id
 from salvo.server.store.format import Secret
 
 _log = structlog.get_logger()
-_LARGEST_REQUEST = 16_384
+LARGEST_REQUEST = 16_384
 _RULES: dict[Callable[..., Any], tuple[Scope | None, int, Work | None]] = {}
 _USUAL_WORK = {Scope.READ: Work.READ, Scope.PLAY: Work.PLAY}
 
@@ -53,8 +53,14 @@ def allow(scope: Scope | None, cost: int = CALL_COST, work: Work | None = None) 
     return rule
 
 
+def check_signed_in(caller: Caller) -> None:
+    if caller.anonymous:
+        raise Refusal(Code.UNAUTHENTICATED, "Sign in, or send a token as 'Authorization: Bearer TOKEN'.")
+
+
 def check_scope(caller: Caller, scope: Scope) -> None:
     if scope not in caller.scopes:
+        check_signed_in(caller)
         raise Refusal(Code.FORBIDDEN, f"This needs a token with the scope '{scope}'.")
 
 
@@ -94,11 +100,15 @@ class Gate:
     async def admit(
         self, origin: Origin, scope: Scope, cost: int, work: Work | None = None, match_id: str = ""
     ) -> Caller:
-        headers = origin.headers
+        authorization, player = (
+            origin.headers.get("authorization", ""),
+            origin.headers.get("salvo-player", ""),
+        )
         try:
-            caller = await self._tokens.caller(
-                headers.get("authorization", ""), headers.get("salvo-player", "")
-            )
+            if origin.may_read_anonymously and not authorization:
+                caller = anonymous_reader(origin.network)
+            else:
+                caller = await self._tokens.caller(authorization, player, from_a_page=origin.from_a_page)
         except Refusal:
             await self.admit_stranger(origin, cost)
             raise
@@ -144,6 +154,14 @@ class Route:
         finally:
             self._seconds.observe(time.perf_counter() - started)
 
+    async def turn_away(self, origin: Origin, refusal: Refusal) -> Refusal:
+        """Charge and count a request that its transport could not read."""
+        try:
+            await self._gate.admit_stranger(origin, HEAVY_COST)
+        except Refusal as over_the_limit:
+            refusal = over_the_limit
+        return as_refusal(refusal, self.rpc.name, origin, "")
+
     async def stream(self, origin: Origin, receive: Receive, send: Send, refuse: Refuse) -> None:
         """Serve a stream to its end. If only the server streams, the request is the first message."""
         assert self._scope is not None
@@ -188,5 +206,5 @@ def _paged(method: Callable[..., Awaitable[Any]], secret: Secret, rpc: str) -> C
 
 def _check_size(request: bytes) -> None:
     """Done before a call can be made to wait, so that waiting calls hold little memory."""
-    if len(request) > _LARGEST_REQUEST:
-        raise Refusal(Code.BAD_REQUEST, f"A plain call's request is at most {_LARGEST_REQUEST} bytes.")
+    if len(request) > LARGEST_REQUEST:
+        raise Refusal(Code.BAD_REQUEST, f"A plain call's request is at most {LARGEST_REQUEST} bytes.")

@@ -31,6 +31,8 @@ _QUICK_REFUSALS_A_SECOND = 25
 _LONGEST_DELAY_SECONDS = 10
 _MOST_REMEMBERED = 50_000
 _MOST_STREAMS = 20_000
+_MOST_ANONYMOUS_STREAMS = 5000
+_MOST_STREAMS_OF_AN_ADDRESS = 2000  # A school, or everyone behind a proxy, has one address.
 
 
 class Work(Enum):
@@ -95,6 +97,9 @@ class Quotas:
         self._matches = matches
         self._pools = Rate(settings.account_commands)
         self._shares = Rate(settings.account_commands * _PLAYERS_SHARE)
+        self._anonymous_pool = Rate(settings.anonymous_commands)
+        self._anonymous_shares = Rate(settings.anonymous_commands * _PLAYERS_SHARE)
+        self._anonymous_streams = 0
         self._refusals = Rate(_QUICK_REFUSALS_A_SECOND)
         self._streams: Counter[tuple[str, bool]] = Counter()
         self._all_streams = 0
@@ -102,6 +107,8 @@ class Quotas:
     def allowance(self, caller: Caller, work: Work, match_id: str = "") -> Allowance:
         if caller.unlimited:
             return Allowance()
+        if caller.anonymous:
+            return Allowance("anonymous", self._anonymous_pool, caller.account, self._anonymous_shares)
         if work is Work.MANAGE:
             return Allowance(f"manage {caller.account}", self._pools)
         if Scope.PLAY not in caller.scopes:
@@ -126,6 +133,8 @@ class Quotas:
             allowance.adjust(-cost)
             delay = await self._slow_a_flood(allowance.key)
             message = f"You are over {self._settings.account_commands} commands a second. Slow down."
+            if allowance.pool is self._anonymous_pool:
+                message = "Too many are reading without a token just now. Try again shortly, or sign in."
             raise Refusal(Code.LIMIT_REACHED, message, max(0.001, wait - delay))
         if wait > 0:
             await asyncio.sleep(wait)
@@ -146,17 +155,25 @@ class Quotas:
         account, most = (caller.account, Scope.PLAY in caller.scopes), self._settings.account_streams
         if self._all_streams >= _MOST_STREAMS:
             raise Refusal(Code.UNAVAILABLE, f"This replica has its {_MOST_STREAMS} streams. Use another.")
-        if self._streams[account] >= most and not caller.unlimited:
+        if caller.anonymous:
+            if (
+                self._anonymous_streams >= _MOST_ANONYMOUS_STREAMS
+                or self._streams[account] >= _MOST_STREAMS_OF_AN_ADDRESS
+            ):
+                raise Refusal(Code.LIMIT_REACHED, "Too many are watching without a token just now. Sign in.")
+        elif self._streams[account] >= most and not caller.unlimited:
             message = (
                 f"An account has at most {most} streams on a replica. One Play stream carries many matches."
             )
             raise Refusal(Code.LIMIT_REACHED, message)
         self._streams[account] += 1
         self._all_streams += 1
+        self._anonymous_streams += caller.anonymous
         try:
             yield
         finally:
             self._all_streams -= 1
+            self._anonymous_streams -= caller.anonymous
             self._streams[account] -= 1
             if not self._streams[account]:
                 del self._streams[account]

@@ -18,7 +18,7 @@ class Services:
     def __init__(self, replica: Replica) -> None:
         self.streams = Streams(replica)
         quotas = Quotas(replica.settings, replica.commits.cache)
-        gate = Gate(replica.tokens, quotas, replica.secret)
+        gate = self.gate = Gate(replica.tokens, quotas, replica.secret)
         calls_by_file = {
             accounts_pb2.DESCRIPTOR: AccountService(replica),
             admin_pb2.DESCRIPTOR: AdminService(replica),

@@ -79,7 +79,8 @@ class Streams:
         await asyncio.sleep(_PAUSE_SECONDS)  # A stream that was being admitted just now is open by then.
         for feed, caller in list(self._open.items()):
             try:
-                await self._replica.tokens.grant(caller.token_hash)
+                if not caller.anonymous:
+                    await self._replica.tokens.grant(caller.token_hash)
             except Refusal as refusal:
                 feed.close(refusal)
 

@@ -6,7 +6,7 @@ from salvo._wire.game import enum_tables
 from salvo._wire.tokens import service_proof
 from salvo.server.accounts.origin import Origin
 from salvo.server.accounts.tokens import scopes_in
-from salvo.server.api.gate import allow
+from salvo.server.api.gate import allow, check_signed_in
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.replica import Replica
@@ -57,6 +57,7 @@ class AccountService:
 
     @allow(Scope.READ)
     async def GetAccount(self, caller: Caller, request: pb.GetAccountRequest) -> pb.GetAccountResponse:
+        check_signed_in(caller)
         players = await self._replica.directory.players_of(caller.account)
         scopes = sorted(SCOPE_NUMBER[scope] for scope in caller.scopes)
         return pb.GetAccountResponse(name=caller.account, players=map(encode_player, players), scopes=scopes)
@@ -98,7 +99,12 @@ class AccountService:
         token_hash = await self._replica.grants.hash_by_id(request.account[:64], request.token_id[:64])
         if not token_hash:
             raise Refusal(Code.NOT_FOUND, "This service does not know that token.")
-        address = self._replica.address
+        address = self._replica.web_address if origin.web else self._replica.address
         return pb.ProveServiceResponse(
             address=address, proof=service_proof(token_hash, request.nonce, address)
         )
+
+    @allow(None)
+    async def GetServer(self, origin: Origin, request: pb.GetServerRequest) -> pb.GetServerResponse:
+        registration = self._replica.settings.registration or "local"
+        return pb.GetServerResponse(web_url=self._replica.web_url, registration=registration)

@@ -7,7 +7,7 @@ from grpc_reflection.v1alpha import reflection
 from salvo.server.api.grpc.handlers import handler_of
 from salvo.server.api.grpc.tls import server_credentials
 from salvo.server.api.services import LARGEST_MESSAGE, Services
-from salvo.server.open_files import most_connections
+from salvo.server.open_files import most_connections, most_web_connections
 from salvo.server.replica import Replica
 
 _MOST_CALLS = 30_000  # Streams count too, and have a lower limit of their own.
@@ -49,7 +49,8 @@ class Listener:
         self._streams = services.streams
         self._replica = replica
         options = _OPTIONS | _ageing(replica.settings.connection_age)
-        options["grpc.max_allowed_incoming_connections"] = most_connections()
+        for_web = most_web_connections() if replica.settings.serves_web else 0
+        options["grpc.max_allowed_incoming_connections"] = most_connections() - for_web
         self._server = grpc.aio.server(options=list(options.items()), maximum_concurrent_rpcs=_MOST_CALLS)
         self._health = health.aio.HealthServicer()
         self._server.add_generic_rpc_handlers(

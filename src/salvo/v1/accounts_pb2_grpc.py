@@ -75,6 +75,11 @@ class AccountServiceStub:
                 request_serializer=salvo_dot_v1_dot_accounts__pb2.ProveServiceRequest.SerializeToString,
                 response_deserializer=salvo_dot_v1_dot_accounts__pb2.ProveServiceResponse.FromString,
                 _registered_method=True)
+        self.GetServer = channel.unary_unary(
+                '/salvo.v1.AccountService/GetServer',
+                request_serializer=salvo_dot_v1_dot_accounts__pb2.GetServerRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_accounts__pb2.GetServerResponse.FromString,
+                _registered_method=True)
 
 
 class AccountServiceServicer:
@@ -144,6 +149,14 @@ class AccountServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetServer(self, request, context):
+        """Where the server's site is, and who may make an account. Needs no token. Safe
+        to retry.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AccountServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -186,6 +199,11 @@ def add_AccountServiceServicer_to_server(servicer, server):
                     servicer.ProveService,
                     request_deserializer=salvo_dot_v1_dot_accounts__pb2.ProveServiceRequest.FromString,
                     response_serializer=salvo_dot_v1_dot_accounts__pb2.ProveServiceResponse.SerializeToString,
+            ),
+            'GetServer': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetServer,
+                    request_deserializer=salvo_dot_v1_dot_accounts__pb2.GetServerRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_accounts__pb2.GetServerResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -405,6 +423,33 @@ class AccountService:
             '/salvo.v1.AccountService/ProveService',
             salvo_dot_v1_dot_accounts__pb2.ProveServiceRequest.SerializeToString,
             salvo_dot_v1_dot_accounts__pb2.ProveServiceResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetServer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.AccountService/GetServer',
+            salvo_dot_v1_dot_accounts__pb2.GetServerRequest.SerializeToString,
+            salvo_dot_v1_dot_accounts__pb2.GetServerResponse.FromString,
             options,
             channel_credentials,
             insecure,

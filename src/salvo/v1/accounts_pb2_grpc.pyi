@@ -67,6 +67,10 @@ class AccountServiceStub:
     """Shows that this is the service that issued a token, before a client without
     TLS sends it. Needs no token. Safe to retry.
     """
+    GetServer: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.GetServerRequest, _accounts_pb2.GetServerResponse]
+    """Where the server's site is, and who may make an account. Needs no token. Safe
+    to retry.
+    """
 
 @_typing.type_check_only
 class AccountServiceAsyncStub(AccountServiceStub):
@@ -101,6 +105,10 @@ class AccountServiceAsyncStub(AccountServiceStub):
     ProveService: _aio.UnaryUnaryMultiCallable[_accounts_pb2.ProveServiceRequest, _accounts_pb2.ProveServiceResponse]  # type: ignore[assignment]
     """Shows that this is the service that issued a token, before a client without
     TLS sends it. Needs no token. Safe to retry.
+    """
+    GetServer: _aio.UnaryUnaryMultiCallable[_accounts_pb2.GetServerRequest, _accounts_pb2.GetServerResponse]  # type: ignore[assignment]
+    """Where the server's site is, and who may make an account. Needs no token. Safe
+    to retry.
     """
 
 class AccountServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -181,6 +189,16 @@ class AccountServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_accounts_pb2.ProveServiceResponse, _abc.Awaitable[_accounts_pb2.ProveServiceResponse]]:
         """Shows that this is the service that issued a token, before a client without
         TLS sends it. Needs no token. Safe to retry.
+        """
+
+    @_abc_1.abstractmethod
+    def GetServer(
+        self,
+        request: _accounts_pb2.GetServerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_accounts_pb2.GetServerResponse, _abc.Awaitable[_accounts_pb2.GetServerResponse]]:
+        """Where the server's site is, and who may make an account. Needs no token. Safe
+        to retry.
         """
 
 def add_AccountServiceServicer_to_server(servicer: AccountServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -17,6 +17,12 @@ def serve(
     context: typer.Context,
     listen: Annotated[str | None, _option("HOST:PORT", "Where to take calls (127.0.0.1:50051).")] = None,
     metrics: Annotated[str | None, _option("HOST:PORT", "Where to serve Prometheus metrics.")] = None,
+    web: Annotated[
+        str | None,
+        _option("HOST:PORT", "Where to serve the site and HTTP, or off (local mode: 127.0.0.1:8051)."),
+    ] = None,
+    web_url: Annotated[str | None, _option("URL", "The site's public address, with any path.")] = None,
+    web_readers: Annotated[str | None, _option("WHO", "Who may read: anyone or members (anyone).")] = None,
     redis: Annotated[str | None, _option("URL", "The store. Without it, a private one.")] = None,
     data_dir: Annotated[Path | None, _option("DIR", "Where the private store keeps its data.")] = None,
     no_house: Annotated[bool, typer.Option("--no-house", help="Do not start the house bots.")] = False,
@@ -53,6 +59,9 @@ def serve(
         int | None, _option("N", "An account's commands a second here (2000).")
     ] = None,
     account_players: Annotated[int | None, _option("N", "An account's players (100).")] = None,
+    anonymous_commands: Annotated[
+        int | None, _option("N", "Commands a second for readers with no token (2000).")
+    ] = None,
 ) -> None:
     """Run one replica of the server. Defaults are in brackets, and each option also reads SALVO_<OPTION>.
 

@@ -1,0 +1,1 @@
+"""Carrying the calls over HTTP: Connect for plain calls, and a WebSocket for the Play stream."""
