@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from salvo.cli import options
-from salvo.cli.failure import end_as_on_ctrl_c
+from salvo.cli.failure import Failure, end_as_on_ctrl_c
 
 if TYPE_CHECKING:
     from salvo.cli.drawing.appearance import Appearance
@@ -19,6 +19,9 @@ _SECONDS_A_SHOT = 0.11
 def demo(
     rules: options.RulesOption = options.DEFAULT_RULES,
     games: Annotated[int, typer.Option(min=1, max=MAX_GAMES, metavar="N", help="How many to play.")] = 1,
+    web: Annotated[
+        bool, typer.Option("--web", help="Show a site on which bots play a ladder, until Ctrl-C.")
+    ] = False,
     ascii: options.AsciiOption = False,
     cyrillic: options.CyrillicOption = False,
     plain: options.PlainOption = False,
@@ -34,10 +37,30 @@ def demo(
     from salvo.server.local import LocalReplica
 
     rules = options.preset(rules).name
+    if web and (as_json or games > 1):
+        raise Failure("--web plays until Ctrl-C and prints no games, so it takes neither --games nor --json.")
     end_as_on_ctrl_c()
     print("Starting a server and its store...", file=sys.stderr)
+    if web:
+        return _show_site(rules)
     with LocalReplica(house=False) as replica:
         asyncio.run(_play(replica.address, rules, games, Appearance.chosen(ascii, cyrillic), plain, as_json))
+
+
+def _show_site(rules: str) -> None:
+    import asyncio
+    import webbrowser
+    from threading import Thread
+
+    from salvo.cli.commands.playing.demo_ladder import keep_playing
+    from salvo.server.local import LocalReplica
+
+    with LocalReplica("--web", "127.0.0.1:0") as replica:
+        print(replica.web_url, flush=True)
+        print("Bots are playing there. Ctrl-C stops the site and throws it away.", file=sys.stderr)
+        # Some browsers return only when they are closed.
+        Thread(target=webbrowser.open, args=[replica.web_url], daemon=True).start()
+        asyncio.run(keep_playing(replica.address, rules))
 
 
 async def _play(

@@ -1,6 +1,9 @@
+import json
 import signal
 import subprocess
 import tempfile
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -47,3 +50,34 @@ def test_stopping_it_on_a_terminal_leaves_nothing(leftovers, stop):
         assert demo.status() == 130
         assert "Traceback" not in demo.text
     wait_until(lambda: not leftovers())
+
+
+def test_web_opens_a_site_with_a_ladder_and_a_tournament_and_leaves_nothing(leftovers, monkeypatch):
+    monkeypatch.setenv("BROWSER", "echo opened %s")
+    with running("demo", "--web", "--rules", "russian") as demo:
+        address = demo.expect(r"http://(127\.0\.0\.1:\d+)")[1]
+        demo.expect(f"opened http://{address}")
+
+        def call(method, **request):
+            with closing(HTTPConnection(address)) as site:
+                site.request(
+                    "POST", f"/salvo.v1.{method}", json.dumps(request), {"Content-Type": "application/json"}
+                )
+                return json.load(site.getresponse())
+
+        def ranked():
+            standings = call("LadderService/ListStandings", ladder={"rules": "russian"}).get("standings", [])
+            return [each for each in standings if not each["name"].startswith("house:")]
+
+        wait_until(lambda: call("TournamentService/ListPairings", name="demo-cup").get("pairings"))
+        wait_until(lambda: len(ranked()) == 8)
+        wait_until(lambda: call("MatchService/ListMatches").get("matches"))
+        demo.process.send_signal(signal.SIGINT)
+        assert demo.status() == 130
+        assert "Traceback" not in demo.text
+    wait_until(lambda: not leftovers())
+
+
+@pytest.mark.parametrize("flags", [["--json"], ["--games", 2]])
+def test_web_refuses_the_options_of_printed_games(flags):
+    assert flags[0] in salvo("demo", "--web", *flags, status=2).stderr

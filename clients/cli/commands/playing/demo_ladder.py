@@ -1,0 +1,67 @@
+"""What `salvo demo --web` shows: copies of the house bots on a ladder and in a tournament.
+
+The house itself does not queue, so each copy has an account of its own, and its version names the bot that it is.
+"""
+
+import asyncio
+import itertools
+from contextlib import AsyncExitStack, aclosing
+from typing import cast
+
+from salvo.cli.session.rpcs import rpcs
+from salvo.sdk import Bot, Cell, Client, Runner, View
+from salvo.sdk.house import BOTS
+from salvo.v1.tournaments_pb2 import TOURNAMENT_FORMAT_ROUND_ROBIN, TournamentTerms
+
+_PLAYERS = "puffin", "gannet", "petrel", "albatross", "tern", "fulmar", "skua", "cormorant"
+_TOURNAMENT = "demo-cup"
+# These are played at full speed, so that the standings fill at once.
+_QUICK_GAMES = 8
+_SECONDS_A_SHOT = 0.5
+
+
+async def keep_playing(server: str, rules: str) -> None:
+    """Runs until it is cancelled."""
+    watched = asyncio.Event()
+    async with AsyncExitStack() as stack:
+        runners = []
+        for name, (version, bot) in zip(_PLAYERS, itertools.cycle(BOTS.items())):
+            client = await stack.enter_async_context(Client(server))
+            await client.create_account(name)
+            await client.create_player(name, version=version)
+            runners.append(await stack.enter_async_context(Runner(client, _paced(bot, watched))))
+        await _play_ladder(runners, rules, _QUICK_GAMES)
+        watched.set()
+        await _start_tournament(server, rules)
+        await _play_ladder(runners, rules, None)
+
+
+def _paced(bot: type[Bot], watched: asyncio.Event) -> type[Bot]:
+    """The same bot, slow enough to follow once `watched` is set."""
+
+    async def fire(self: Bot, view: View) -> Cell:
+        await asyncio.sleep(_SECONDS_A_SHOT if watched.is_set() else 0)
+        return cast(Cell, bot.fire(self, view))
+
+    return type(bot.__name__, (bot,), {"fire": fire})
+
+
+async def _play_ladder(runners: list[Runner], rules: str, games: int | None) -> None:
+    async def play(runner: Runner) -> None:
+        async with aclosing(runner.ladder(rules, games=games)) as records:
+            async for _ in records:
+                pass
+
+    async with asyncio.TaskGroup() as group:
+        for runner in runners:
+            group.create_task(play(runner))
+
+
+async def _start_tournament(server: str, rules: str) -> None:
+    async with Client(server) as organiser:
+        await organiser.create_account("organiser", scopes=["admin"])
+        terms = TournamentTerms(name=_TOURNAMENT, format=TOURNAMENT_FORMAT_ROUND_ROBIN, rules=rules, games=2)
+        await rpcs(organiser).create_tournament(terms=terms)
+        for name in _PLAYERS:
+            await rpcs(organiser).enter_tournament(name=_TOURNAMENT, player=name)
+        await rpcs(organiser).start_tournament(name=_TOURNAMENT)
