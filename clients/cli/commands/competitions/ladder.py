@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from salvo._wire.standings import STANDING_KEYS, standing_row
 from salvo.cli.commands.rows.ladder_rows import (
-    STANDING_KEYS,
     PeopleOption,
     PlayerArgument,
     SeasonOption,
@@ -16,7 +16,6 @@ from salvo.cli.commands.rows.ladder_rows import (
     ladder_season,
     result_row,
     season_row,
-    standing_row,
 )
 from salvo.cli.commands.rows.row_command import Rows, row_command
 from salvo.cli.drawing.ladder_tables import ladders_table, player_page, results_table

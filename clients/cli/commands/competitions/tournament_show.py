@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from salvo._spreadsheet import csv_lines
 from salvo.cli import options
 from salvo.cli.drawing.tables import Row
 from salvo.cli.drawing.tournament_tables import TournamentSnapshot, draw_tournament
 from salvo.cli.failure import Failure, end_as_on_ctrl_c
-from salvo.cli.reports.spreadsheet import csv_lines
 from salvo.cli.session.rpcs import rpcs
 
 if TYPE_CHECKING:

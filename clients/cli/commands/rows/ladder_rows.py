@@ -11,7 +11,7 @@ from salvo.cli.session.rpcs import rpcs
 
 if TYPE_CHECKING:
     from salvo.sdk import Client
-    from salvo.v1.ladder_pb2 import Ladder, LadderId, RatedResult, Season, Standing
+    from salvo.v1.ladder_pb2 import Ladder, LadderId, RatedResult, Season
 
 PeopleOption = Annotated[bool, typer.Option("--people", help="The people's ladder, instead of the bots'.")]
 SeasonOption = Annotated[
@@ -19,8 +19,6 @@ SeasonOption = Annotated[
     typer.Option("--season", metavar="SEASON", help="Its name or number; the latest if none."),
 ]
 PlayerArgument = Annotated[str, typer.Argument(metavar="NAME", help="The player's name.")]
-
-STANDING_KEYS = ("rank", "name", "rating", "low", "high", "games", "wins", "version")
 
 
 def ladder_id(rules: str, people: bool) -> "LadderId":
@@ -81,11 +79,6 @@ def season_row(it: "Season") -> Row:
         "opens_ms": it.opens_ms or None,
         "closes_ms": it.closes_ms or None,
     }
-
-
-def standing_row(standing: "Standing") -> Row:
-    row = {key: getattr(standing, key) for key in STANDING_KEYS}
-    return row | {key: round(row[key], 1) for key in ("rating", "low", "high")}
 
 
 def result_row(result: "RatedResult") -> Row:

@@ -10,10 +10,10 @@ from typing import Annotated, Any
 
 import typer
 
+from salvo._spreadsheet import csv_lines
 from salvo.cli import options
 from salvo.cli.drawing.tables import Row, table
 from salvo.cli.failure import Failure
-from salvo.cli.reports.spreadsheet import csv_lines
 from salvo.cli.text import plain
 
 Rows = AsyncIterator[Row]

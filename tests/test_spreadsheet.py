@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from salvo.cli.reports.spreadsheet import csv_lines
+from salvo._spreadsheet import csv_lines
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from salvo.cli.text import one_line
+from salvo._text import one_line
 
 _NOT_READ_AS_TEXT = re.compile(
     r"""\s*[=+\-@'"\uff1d\uff0b\uff0d\uff20].*|[\d\s.,:/%+-]+(e[+-]?\d+)?|true|false""", re.I | re.S
