@@ -5,14 +5,16 @@ time refits in the background, and rests in proportion to what the fit cost.
 """
 
 import asyncio
+import math
 import time
 
 from salvo.server.chores import in_background
 from salvo.server.ladder.fitting import fitted, with_history
+from salvo.server.ladder.ranking import Ranking
 from salvo.server.store.competitions.ladders import SeasonId
 from salvo.server.store.competitions.leases import Lease
 from salvo.server.store.competitions.rulings import Rulings
-from salvo.server.store.competitions.tables import RatingRow, StandingsTable, StandingsTables
+from salvo.server.store.competitions.tables import StandingsTable, StandingsTables
 from salvo.server.store.redis.connection import Store
 
 _SMALL_ENTRIES = 200
@@ -20,6 +22,7 @@ _LEASE_SECONDS = 10
 _LEAST_REST_SECONDS = 1.0
 _REST_PER_WORK = 10
 _MOST_REMEMBERED = 32
+_BANS_SECONDS = 1.0
 
 
 class Standings:
@@ -27,6 +30,8 @@ class Standings:
         self._store = store
         self._tables, self._rulings = StandingsTables(store), Rulings(store)
         self._remembered: dict[SeasonId, StandingsTable] = {}
+        self._rankings: dict[SeasonId, Ranking] = {}
+        self._banned, self._bans_read = frozenset[str](), -math.inf
         self._fitting: dict[SeasonId, asyncio.Task[None]] = {}
         self._stale: dict[SeasonId, bool] = {}
         store.on_break.append(self._remembered.clear)
@@ -43,11 +48,25 @@ class Standings:
             self.note_change(season)
         return await self._stored(season, tally.fitted)
 
-    async def ranked(self, table: StandingsTable) -> list[RatingRow]:
-        """The current versions of the players that are not banned."""
-        rows = [row for row in table.rows if row.current]
-        rulings = await self._rulings.of([row.name for row in rows])
-        return [row for row, ruling in zip(rows, rulings, strict=True) if not (ruling and ruling.banned)]
+    async def ranking(self, season: SeasonId) -> Ranking:
+        return self._ranked(season, await self.table(season), await self._rulings.banned())
+
+    async def published(self, season: SeasonId) -> Ranking:
+        """The latest fit that is stored, with the bans of a moment ago. This never writes or fits."""
+        if time.monotonic() - self._bans_read > _BANS_SECONDS:
+            self._banned, self._bans_read = await self._rulings.banned(), time.monotonic()
+        tally = await self._tables.tally(season)
+        return self._ranked(season, await self._stored(season, tally.fitted), self._banned)
+
+    def _ranked(self, season: SeasonId, table: StandingsTable, banned: frozenset[str]) -> Ranking:
+        ranking = self._rankings.get(season)
+        if ranking is None or ranking.table is not table or ranking.banned != banned:
+            ranking = Ranking(table, banned)
+            if table.rows:
+                if len(self._rankings) >= _MOST_REMEMBERED:
+                    self._rankings.clear()
+                self._rankings[season] = ranking
+        return ranking
 
     def note_change(self, season: SeasonId) -> None:
         if season not in self._stale:

@@ -1,4 +1,6 @@
-"""LadderService."""
+"""LadderService. An anonymous reader gets what is published, and causes no write and no fit."""
+
+from bisect import bisect_right
 
 from salvo.server.accounts.names import checked_word
 from salvo.server.api.calls.accounts import encode_player
@@ -20,6 +22,8 @@ from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.rules import PRESETS
 from salvo.server.ladder import seasons
+from salvo.server.ladder.ranking import Ranking
+from salvo.server.ladder.rivals import Rivals
 from salvo.server.matches.ids import checked_id
 from salvo.server.matches.lobby import time_control
 from salvo.server.replica import Replica
@@ -30,12 +34,15 @@ from salvo.server.store.competitions.tables import MOST_POINTS, StandingsTables
 from salvo.server.store.competitions.tickets import MOST_VERSIONS, Tickets
 from salvo.v1 import ladder_pb2 as pb
 
+_LONGEST_SEARCH = 64
+
 
 class LadderService:
     def __init__(self, replica: Replica) -> None:
         self._replica = replica
         self._ladders, self._tickets = Ladders(replica.store), Tickets(replica.store)
         self._results, self._tables = Results(replica.store), StandingsTables(replica.store)
+        self._rivals = Rivals(self._results)
 
     @allow(Scope.PLAY)
     async def JoinQueue(self, caller: Caller, request: pb.JoinQueueRequest) -> pb.JoinQueueResponse:
@@ -62,30 +69,33 @@ class LadderService:
     async def ListStandings(
         self, caller: Caller, request: pb.ListStandingsRequest
     ) -> pb.ListStandingsResponse:
-        start, standings = position_of(request.page_token) or 0, self._replica.standings
+        if len(request.search) > _LONGEST_SEARCH:
+            raise Refusal(Code.BAD_REQUEST, f"A search is at most {_LONGEST_SEARCH} characters.")
+        start = position_of(request.page_token) or request.skip
         end = start + page_size(request.page_size, LONG_PAGE)
-        season_id, season = await self._season(request.ladder, request.season)
-        rows = await standings.ranked(await standings.table(season_id))
+        season_id, season = await self._season(caller, request.ladder, request.season)
+        ranking = await self._ranking(caller, season_id)
+        rows = ranking.search(request.search)
         return pb.ListStandingsResponse(
             season=encode_season(season),
-            standings=[encode_standing(row, rank) for rank, row in enumerate(rows[start:end], start + 1)],
+            standings=[encode_standing(row, ranking.rank(row)) for row in rows[start:end]],
             next_page_token=str(end) if end < len(rows) else "",
+            total=len(rows),
         )
 
     @allow(Scope.READ, HEAVY_COST)
     async def GetRating(self, caller: Caller, request: pb.GetRatingRequest) -> pb.GetRatingResponse:
-        player, standings = await self._player(request.player or caller.player.name), self._replica.standings
-        season_id, _ = await self._season(request.ladder, request.season)
-        table = await standings.table(season_id)
-        ranks = {row: rank for rank, row in enumerate(await standings.ranked(table), 1)}
-        rows = sorted((row for row in table.rows if row.name == player.name), key=lambda row: not row.current)
+        player = await self._player(request.player or caller.player.name)
+        season_id, _ = await self._season(caller, request.ladder, request.season)
+        ranking = await self._ranking(caller, season_id)
+        rows = ranking.versions(player.name)
         history = await self._tables.history(season_id, player.name)
         if rows and rows[0] not in [row for _, row in history[-1:]]:
-            history = [*history[: MOST_POINTS - 1], (table.time_ms, rows[0])]
+            history = [*history[: MOST_POINTS - 1], (ranking.table.time_ms, rows[0])]
         response = pb.GetRatingResponse(
             player=encode_player(player),
             eligibility=pb.ELIGIBILITY_ACTIVE,
-            versions=[encode_standing(row, ranks.get(row, 0)) for row in rows[:MOST_VERSIONS]],
+            versions=[encode_standing(row, ranking.rank(row)) for row in rows[:MOST_VERSIONS]],
             history=[pb.RatingPoint(time_ms=time, standing=encode_standing(row)) for time, row in history],
         )
         (ruling,) = await self._replica.rulings.of([player.name])
@@ -99,21 +109,18 @@ class LadderService:
         self, caller: Caller, request: pb.ListHeadToHeadRequest
     ) -> pb.ListHeadToHeadResponse:
         player, size = await self._player(request.player or caller.player.name), page_size(request.page_size)
-        season_id, _ = await self._season(request.ladder, request.season)
-        records = await self._results.head_to_head(season_id, player.name)
-        names = sorted(name for name in records if name > request.page_token)
+        season_id, _ = await self._season(caller, request.ladder, request.season)
+        records = await self._rivals.of(season_id, player.name, fresh=not caller.anonymous)
+        start = bisect_right(records, request.page_token, key=lambda record: record.opponent)
         return pb.ListHeadToHeadResponse(
-            records=[
-                pb.HeadToHead(opponent=name, wins=records[name][0], losses=records[name][1])
-                for name in names[:size]
-            ],
-            next_page_token=names[size - 1] if len(names) > size else "",
+            records=[pb.HeadToHead(**record._asdict()) for record in records[start : start + size]],
+            next_page_token=records[start + size - 1].opponent if len(records) > start + size else "",
         )
 
     @allow(Scope.READ, HEAVY_COST)
     async def ListResults(self, caller: Caller, request: pb.ListResultsRequest) -> pb.ListResultsResponse:
         name = request.player and (await self._player(request.player)).name
-        season_id, _ = await self._season(request.ladder, request.season)
+        season_id, _ = await self._season(caller, request.ladder, request.season)
         size, end = page_size(request.page_size), position_of(request.page_token)
         results, end = await self._results.page(season_id, name, size, end)
         return pb.ListResultsResponse(results=map(encode_result, results), next_page_token=str(end or ""))
@@ -186,12 +193,19 @@ class LadderService:
             raise Refusal(Code.NOT_FOUND, f"There is no player called {name[:40]!r}.")
         return player
 
-    async def _season(self, message: pb.LadderId, number: int) -> tuple[SeasonId, Season | None]:
+    async def _season(
+        self, caller: Caller, message: pb.LadderId, number: int
+    ) -> tuple[SeasonId, Season | None]:
         """Before the first season this is season 0, which has nothing in it."""
-        await self._replica.games.record_finished()
+        if not caller.anonymous:
+            await self._replica.games.record_finished()
         ladder = await self._ladders.get(ladder_of(message))
         season = seasons.numbered(ladder, number, self._replica.clock.now())
         return SeasonId(ladder.id, season.number if season else 0), season
+
+    async def _ranking(self, caller: Caller, season: SeasonId) -> Ranking:
+        standings = self._replica.standings
+        return await (standings.published(season) if caller.anonymous else standings.ranking(season))
 
     async def _encoded(self, ladder: Ladder) -> pb.Ladder:
         return encode_ladder(ladder, await self._tickets.count(ladder.id, self._replica.clock.now()))

@@ -145,6 +145,7 @@ class TournamentService:
         placed = [
             (round, place, series)
             for round, pairings in enumerate(schedule, 1)
+            if request.round in (0, round)
             for place, series in enumerate(pairings)
         ]
         found, token = _page(placed, request.page_size, request.page_token)

@@ -44,6 +44,14 @@ class Rulings:
             for name, each in zip(players, stored, strict=True)
         ]
 
+    async def banned(self) -> frozenset[str]:
+        """Names, in lower case."""
+        found = await self._store.call(keys.DIRECTORY, "HGETALL", RULINGS)
+        # Most rulings are benchings, and this spares decoding them.
+        likely = [name.decode() for name, it in zip(found[::2], found[1::2], strict=True) if b"true" in it]
+        rulings = zip(likely, await self.of(likely), strict=True)
+        return frozenset(name for name, ruling in rulings if ruling and ruling.banned)
+
     async def set(self, player: str, ruling: Ruling | None) -> None:
         if ruling is None:
             await self._store.call(keys.DIRECTORY, "HDEL", RULINGS, player.lower())
