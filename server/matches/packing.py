@@ -51,7 +51,15 @@ class _Row(NamedTuple):
 
 
 def pack(match_id: str, log: Sequence[bytes]) -> bytes:
-    events = entries.from_entries(b"".join(map(entries.to_entry, log)))
+    record = join(*split(log))
+    if unpack(match_id, record) == list(log):
+        return record
+    return join([events_pb2.Event.FromString(event) for event in log], b"")
+
+
+def split(log: Sequence[bytes]) -> tuple[list[events_pb2.Event], bytes]:
+    """The outline and the shots, not yet compressed."""
+    events = [events_pb2.Event.FromString(event) for event in log]
     width, before = events[0].created.rules.width, 0
     others, rows = [], []
     for event in events:
@@ -68,11 +76,13 @@ def pack(match_id: str, log: Sequence[bytes]) -> bytes:
             others.append(event)
         before = event.time_ms
     columns = [struct.pack(f"<{len(rows)}q", *column) for column in zip(*rows, strict=True)]
-    shots = b"".join([column[plane::_WIDTH] for column in columns for plane in range(_WIDTH)])
-    record = _record(matches_pb2.PlayResponse(events=others).SerializeToString(), shots)
-    if unpack(match_id, record) == list(log):
-        return record
-    return _record(b"".join(map(entries.to_entry, log)), b"")
+    return others, b"".join([column[plane::_WIDTH] for column in columns for plane in range(_WIDTH)])
+
+
+def join(outline: Sequence[events_pb2.Event], shots: bytes) -> bytes:
+    packer = zlib.compressobj(zdict=_WORDS)
+    packed = packer.compress(matches_pb2.PlayResponse(events=outline).SerializeToString()) + packer.flush()
+    return bytes([FORMAT]) + packed + zlib.compress(shots)
 
 
 def unpack(match_id: str, record: bytes) -> list[bytes]:
@@ -119,11 +129,6 @@ def squares(record: bytes) -> tuple[list[events_pb2.Event], list[tuple[int, Cell
     others, rest = _outline(record)
     cells = sea_of(others[0].created.rules.width, others[0].created.rules.height).cells
     return others, [(firer & 1, cells[square]) for square, firer, _, _, _ in _rows(rest)]
-
-
-def _record(outline: bytes, shots: bytes) -> bytes:
-    packer = zlib.compressobj(zdict=_WORDS)
-    return bytes([FORMAT]) + packer.compress(outline) + packer.flush() + zlib.compress(shots)
 
 
 def _outline(record: bytes) -> tuple[list[events_pb2.Event], bytes]:

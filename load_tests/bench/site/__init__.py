@@ -1,0 +1,1 @@
+"""The site under a long history and a large audience."""
