@@ -24,6 +24,7 @@ from salvo.server.open_files import most_connections, raise_file_limit
 from salvo.server.probes import Probes
 from salvo.server.replica import Replica
 from salvo.server.settings import Settings
+from salvo.server.site.app import add_site
 from salvo.server.store.local.private import PrivateStore, address_file
 from salvo.server.store.redis.checks import check_store
 from salvo.server.store.redis.connection import Store
@@ -79,7 +80,9 @@ async def _serve(
             house_token = None if settings.no_house else replica.registration.house_token()
             await listener.start()
             if web:
-                await web.start(application(replica, services))
+                app = application(replica, services)
+                add_site(app, replica, services.gate)
+                await web.start(app)
             if not settings.redis:
                 address_file(settings.data_dir).write_text(address)
             vitals = Vitals(replica, services.streams)

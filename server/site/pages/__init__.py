@@ -1,0 +1,1 @@
+"""Each module here has `routes`, which the site serves."""
