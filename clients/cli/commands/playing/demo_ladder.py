@@ -1,6 +1,6 @@
 """What `salvo demo --web` shows: copies of the house bots on a ladder and in a tournament.
 
-The house itself does not queue, so each copy has an account of its own, and its version names the bot that it is.
+The house itself does not queue, so each copy has an account of its own. Its version names the bot.
 """
 
 import asyncio
