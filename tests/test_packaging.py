@@ -53,9 +53,10 @@ def test_the_wheel_holds_every_source_file_under_one_package(wheel):
         f"{package}/{file.relative_to(ROOT / folder)}"
         for package, folder in PACKAGES.items()
         for file in (ROOT / folder).rglob("*")
-        if file.suffix in {".py", ".pyi", ".lua", ".tcss", ".html", ".css"}
+        if file.suffix in {".py", ".pyi", ".lua", ".tcss", ".html", ".css", ".js", ".svg"}
         and "node_modules" not in file.parts
     }
+    sources |= {f"salvo/{file.name}" for file in (ROOT / "src/salvo").glob("*.py")}
     assert sources | {f"{package}/__init__.py" for package in PACKAGES} | {"salvo/py.typed"} <= names
     assert any(name.startswith("salvo/server/store/matches/lua/") for name in names)
     assert "salvo/cli/reports/templates/report.html" in names
