@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from salvo.sdk import Client
+    from salvo.server.engine.records.record import Record
 
 
 def replay(
@@ -34,6 +35,7 @@ def replay(
     ] = None,
     seat: Annotated[int | None, typer.Option(min=0, max=1, metavar="0|1", help="The bot's seat.")] = None,
     param: ParamOption = None,
+    web: Annotated[bool, typer.Option("--web", help="Show it in a browser, until Ctrl-C.")] = False,
     ascii: options.AsciiOption = False,
     cyrillic: options.CyrillicOption = False,
     plain: options.PlainOption = False,
@@ -54,6 +56,8 @@ def replay(
 
     if as_json and (bot or at is not None):
         raise Failure("--json prints the whole record, so it does not go with --at or --bot.")
+    if web and (bot or as_json):
+        raise Failure("--web shows the game in a browser, so it does not go with --bot or --json.")
     if seat is not None and not bot:
         raise Failure("--seat says where a bot sits, so it needs --bot.")
     if param and not bot:
@@ -89,11 +93,35 @@ def replay(
         return
     if count > 1 and not game:
         print(f"This is the first of {count} games. Choose another with --game.", file=sys.stderr)
+    if web:
+        _show_in_browser(chosen, os.path.basename(source), at)
+        return
     appearance = Appearance.chosen(ascii, cyrillic, ROOMY if sys.stdout.isatty() and not plain else COMPACT)
     with closing(Stepper(chosen, at, bot, seat, appearance, params_of(param))) as stepper:
         stepper.run(interactive=sys.stdin.isatty() and sys.stdout.isatty() and source != "-")
     if stepper.bot_failed:
         raise typer.Exit(ExitStatus.NO)
+
+
+def _show_in_browser(record: "Record", title: str, at: int | None) -> None:
+    import asyncio
+    import threading
+    import webbrowser
+
+    from salvo.server.site.record_viewer import viewing
+
+    if at is not None and at > (last := len(record.shots)):
+        raise Failure(f"This game has {last} shots, so --at goes from 0 to {last}.")
+
+    async def serve() -> None:
+        async with viewing(record, title) as address:
+            link = address if at is None else f"{address}?at={at}"
+            print(f"The replay is at {link} until you press Ctrl-C.", flush=True)
+            # Opening some browsers lasts as long as they run.
+            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+            await asyncio.Event().wait()
+
+    asyncio.run(serve())
 
 
 async def _record_of(client: "Client", match_id: str) -> dict[str, Any]:

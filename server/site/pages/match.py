@@ -1,0 +1,35 @@
+"""A match's page and its record. Both hold only what the gate gives this reader."""
+
+from aiohttp import web
+
+from salvo.server.engine.records.record import position_record
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.site.match_view import match_view
+from salvo.server.site.queries import number_in
+from salvo.server.site.sea import match_of
+from salvo.server.site.visit import Visit
+from salvo.v1 import game_pb2, matches_pb2
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/matches/{id}.json")
+async def match_download(request: web.Request) -> web.Response:
+    answer = await _asked_for(request)
+    if answer.match.phase in (game_pb2.PHASE_CHALLENGE, game_pb2.PHASE_WITHDRAWN):
+        raise Refusal(Code.NOT_FOUND, "This challenge has not been taken up, so it has no record.")
+    return web.json_response(position_record(match_of(answer)), headers={"Cache-Control": "no-store"})
+
+
+@routes.get("/matches/{id}")
+async def match_page(request: web.Request) -> web.Response:
+    at = number_in(request, "at") if request.query.get("at") else None
+    embed = bool(number_in(request, "embed"))
+    view = match_view(await _asked_for(request), at)
+    return await Visit.of(request).page("match.html", embed=embed, file="", **view)
+
+
+async def _asked_for(request: web.Request) -> matches_pb2.GetMatchResponse:
+    asked = matches_pb2.GetMatchRequest(match_id=request.match_info["id"])
+    answer: matches_pb2.GetMatchResponse = await Visit.of(request).call(asked)
+    return answer

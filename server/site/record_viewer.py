@@ -1,0 +1,69 @@
+"""The Match page for one record, on a loopback port, with no replica or store behind it."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+
+from salvo._wire.events import encode_fact
+from salvo.server.engine.events import Accepted, BattleStarted, Fact
+from salvo.server.engine.match import Phase
+from salvo.server.engine.records.positions import ending, positions
+from salvo.server.engine.records.record import Record
+from salvo.server.engine.records.verify import Discrepancy
+from salvo.server.engine.refusal import Refusal
+from salvo.server.site.match_view import match_view
+from salvo.server.site.queries import number_in
+from salvo.server.site.rendering import render, static_file
+from salvo.v1 import game_pb2, matches_pb2
+
+
+@asynccontextmanager
+async def viewing(record: Record, title: str) -> AsyncIterator[str]:
+    """Gives the page's address, and serves it while the block lasts."""
+    answer = _answer_of(record)
+
+    async def page(request: web.Request) -> web.Response:
+        # Another site can point a name of its own at loopback.
+        if request.url.host not in ("127.0.0.1", "localhost"):
+            raise web.HTTPForbidden(text="Open the address that `salvo replay` printed.")
+        try:
+            view = match_view(answer, number_in(request, "at") if request.query.get("at") else None)
+        except Refusal as refusal:
+            raise web.HTTPBadRequest(text=refusal.message) from None
+        view.update(live=False, outcome=view["outcome"] or "The game is unfinished.")
+        return render("match.html", embed=False, file=title, **view)
+
+    app = web.Application()
+    app.add_routes([web.get("/", page), web.get("/static/{name}", static_file)])
+    runner = web.AppRunner(app, access_log=None)
+    await runner.setup()
+    try:
+        await web.TCPSite(runner, "127.0.0.1", 0).start()
+        yield f"http://127.0.0.1:{runner.addresses[0][1]}/"
+    finally:
+        await runner.cleanup()
+
+
+def _answer_of(record: Record) -> matches_pb2.GetMatchResponse:
+    """What a server would say of this match, without the times. Raises Discrepancy."""
+    found, ended = positions(record), ending(record)
+    first, last = found[0], found[-1]
+    facts: list[Fact] = [first.terms, Accepted(record.players)]
+    facts += [side.placed for side in first.sides if side.placed]
+    if first.phase is Phase.BATTLE:
+        facts += [BattleStarted(first.turn), *last.shots]
+    try:
+        events = [encode_fact(fact) for fact in (*facts, ended) if fact is not None]
+    except ValueError:
+        raise Discrepancy("record", "It holds a name or a number that no match can have.") from None
+    if last.phase is Phase.BATTLE and not ended:
+        events[-1].clock.turn = last.turn
+    match = matches_pb2.Match(
+        id=record.id,
+        phase=game_pb2.PHASE_ENDED if ended else game_pb2.PHASE_BATTLE,
+        players=record.players,
+        terms=events[0].created,
+        ended=events[-1].ended if ended else None,
+    )
+    return matches_pb2.GetMatchResponse(match=match, events=events)
