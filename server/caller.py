@@ -37,4 +37,4 @@ class Caller(NamedTuple):
 
 def anonymous_reader(network: str) -> Caller:
     """A reader with no token. Its limits are its network's, and no account or player has such a name."""
-    return Caller(f"anonymous {network}", StoredPlayer("", "", True), frozenset({Scope.READ}), "")
+    return Caller(f"anonymous {network}", StoredPlayer("(anonymous)", "", True), frozenset({Scope.READ}), "")

@@ -12,7 +12,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from salvo._wire.address import is_loopback, split_address
 
 _WEB_URL = re.compile(
-    r"https?://(\[[0-9A-Fa-f:.]+\]|[A-Za-z0-9_.-]+)(:[0-9]{1,5})?(/[A-Za-z0-9_~-][A-Za-z0-9_.~-]*)*"
+    r"https?://(\[[0-9A-Fa-f:.]+\]|[A-Za-z0-9_.-]+)(?::([0-9]{1,5}))?(/[A-Za-z0-9_~-][A-Za-z0-9_.~-]*)*"
 )
 
 
@@ -63,7 +63,10 @@ class Settings(BaseSettings):
     @field_validator("web_url")
     @classmethod
     def _is_a_sites_address(cls, url: str | None) -> str | None:
-        if url is not None and not _WEB_URL.fullmatch(url := url.rstrip("/")):
+        if url is None:
+            return None
+        found = _WEB_URL.fullmatch(url := url.rstrip("/"))
+        if found is None or int(found[2] or 0) > 65535:
             raise ValueError(f"{url[:80]!r} is not a site's address, like https://example.org/salvo")
         return url
 

@@ -97,7 +97,8 @@ class PlayStream:
                 continue
             command = backlog.pop()
             self._room.set()
-            work = Work.FOLLOW if command.HasField("follow") else Work.PLAY
+            # A crowd of anonymous spectators must not spend what the site's pages are read with.
+            work = Work.FOLLOW if command.HasField("follow") and not self._caller.anonymous else Work.PLAY
             await self._take_paid(
                 command, self._quotas.allowance(self._caller, work, command.follow.match_id)
             )

@@ -108,7 +108,8 @@ class Quotas:
         if caller.unlimited:
             return Allowance()
         if caller.anonymous:
-            return Allowance("anonymous", self._anonymous_pool, caller.account, self._anonymous_shares)
+            kind = "streams" if work in (Work.MOVE, Work.PLAY) else "calls"
+            return Allowance(kind, self._anonymous_pool, f"{kind} {caller.account}", self._anonymous_shares)
         if work is Work.MANAGE:
             return Allowance(f"manage {caller.account}", self._pools)
         if Scope.PLAY not in caller.scopes:

@@ -4,6 +4,7 @@ from aiohttp import web
 
 from salvo.server.api.gate import LARGEST_REQUEST
 from salvo.server.api.http.connect import call_handler, no_such_call
+from salvo.server.api.http.encodings import Json
 from salvo.server.api.http.guard import guard
 from salvo.server.api.http.readers import READERS, Readers
 from salvo.server.api.http.websocket import play_handler
@@ -17,11 +18,12 @@ def application(replica: Replica, services: Services) -> web.Application:
         client_max_size=LARGEST_REQUEST,
     )
     app[READERS] = Readers(replica, services)
+    json = Json()
     for service, routes in services.routes.items():
         for route in routes:
             if not route.rpc.server_streaming:
-                app.router.add_post(f"/{service}/{route.rpc.name}", call_handler(route))
+                app.router.add_post(f"/{service}/{route.rpc.name}", call_handler(route, json))
             elif route.rpc.name == "Play":
-                app.router.add_get("/v1/play", play_handler(route), allow_head=False)
+                app.router.add_get("/v1/play", play_handler(route, json), allow_head=False)
     app.router.add_route("*", "/salvo.v1.{call:.*}", no_such_call)
     return app

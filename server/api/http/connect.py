@@ -7,7 +7,7 @@ from aiohttp.typedefs import Handler
 from google.protobuf.message_factory import GetMessageClass
 
 from salvo.server.api.gate import LARGEST_REQUEST, Route
-from salvo.server.api.http.encodings import from_json, to_json
+from salvo.server.api.http.encodings import Json
 from salvo.server.api.http.failures import error_response
 from salvo.server.api.http.readers import READERS
 from salvo.server.engine.refusal import Code, Refusal
@@ -16,7 +16,7 @@ _JSON, _PROTO = "application/json", "application/proto"
 _BODY_SECONDS = 10
 
 
-def call_handler(route: Route) -> Handler:
+def call_handler(route: Route, json: Json) -> Handler:
     request_class, response_class = map(GetMessageClass, (route.rpc.input_type, route.rpc.output_type))
 
     async def call(request: web.Request) -> web.Response:
@@ -28,13 +28,16 @@ def call_handler(route: Route) -> Handler:
         try:
             data = await _body(request)
             if kind == _JSON:
-                data = from_json(request_class, data or b"{}")
+                data = await json.read(origin, request_class, data or b"{}")
         except Refusal as refusal:
             return error_response(await route.turn_away(origin, refusal))
         answer = await route.call(origin, data)
         if isinstance(answer, Refusal):
             return error_response(answer)
-        body = to_json(response_class, answer).encode() if kind == _JSON else answer
+        try:
+            body = (await json.write(origin, response_class, answer)).encode() if kind == _JSON else answer
+        except Refusal as refusal:
+            return error_response(await route.turn_away(origin, refusal))
         return web.Response(body=body, content_type=kind)
 
     return call

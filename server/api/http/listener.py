@@ -6,8 +6,9 @@ import ssl
 from contextlib import suppress
 from typing import Any
 
+import structlog
 from aiohttp import web
-from aiohttp.http import RawRequestMessage
+from aiohttp.http import HttpProcessingError, RawRequestMessage
 from yarl import URL
 
 from salvo._wire.address import split_address
@@ -15,6 +16,7 @@ from salvo.server import metrics
 from salvo.server.open_files import most_web_connections
 from salvo.server.replica import Replica
 
+_log = structlog.get_logger()
 _USUAL_ADDRESS = "127.0.0.1:8051"
 _BACKLOG = 4096  # When a replica dies, all of its clients arrive at once.
 _FIRST_REQUEST_SECONDS = 10
@@ -111,6 +113,11 @@ class _Connection(web.RequestHandler):
         self._held.discard(self)
         self.silence.cancel()
         super().connection_lost(exc)
+
+    def log_exception(self, *args: Any, **details: Any) -> None:
+        """aiohttp would log a malformed request's own bytes, which can hold a token."""
+        if not isinstance(details.get("exc_info"), HttpProcessingError | ConnectionError):
+            _log.error("HTTP request failed", exc_info=details.get("exc_info", True))
 
 
 def _bound(address: str) -> socket.socket:

@@ -16,9 +16,9 @@ _BEARER = "bearer."
 
 def own_authorization(request: web.Request) -> str:
     """The token that the sender chose to send. A browser adds a cookie unasked, so that does not count."""
-    if authorization := request.headers.get("Authorization", ""):
-        if not authorization.lower().startswith("basic "):  # A password for a proxy in front.
-            return authorization
+    authorization = request.headers.get("Authorization", "")
+    if authorization and not authorization.lower().startswith("basic "):  # That is for a proxy in front.
+        return authorization
     for protocol in map(str.strip, request.headers.get("Sec-WebSocket-Protocol", "").split(",")):
         if protocol.startswith(_BEARER):
             return f"Bearer {protocol.removeprefix(_BEARER)}"

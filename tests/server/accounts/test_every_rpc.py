@@ -10,7 +10,7 @@ from salvo.v1 import accounts_pb2, matches_pb2
 from support.access import METHODS, call
 from support.wire import CLASSIC, Wire, battle, fleet, refused
 
-OPEN_TO_ANYONE = {"CreateAccount", "ListRules", "ProveService"}
+OPEN_TO_ANYONE = {"CreateAccount", "GetServer", "ListRules", "ProveService"}
 COMMANDS = matches_pb2.Command.DESCRIPTOR.oneofs_by_name["request"].fields
 
 
