@@ -60,7 +60,7 @@ function drawClock() {
   const seconds = Math.max(0, Math.ceil((deadline - performance.now()) / 1000));
   const left = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")} left`;
   const whose = whole.turn === null ? "" : `${whole.players[whole.turn]} has `;
-  part("clock").textContent = deadline && playhead.at === playhead.end ? `· ${whose}${left}` : "";
+  part("clock").textContent = deadline && playhead.at === playhead.end ? `${whose}${left}` : "";
 }
 
 function drawSinkings() {
