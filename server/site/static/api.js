@@ -62,10 +62,20 @@ export class Refusal extends Error {
  * @param {Message} body
  * @returns {Promise<Message>} The response. It rejects only with a Refusal.
  */
-export async function call(method, body = {}) {
+export function call(method, body = {}) {
+  return post(`/salvo.v1.${method}`, body);
+}
+
+/**
+ * Like `call`, for one of the site's own routes.
+ * @param {string} path
+ * @param {Message} body
+ * @returns {Promise<Message>}
+ */
+export async function post(path, body = {}) {
   let response, answer;
   try {
-    response = await fetch(url(`/salvo.v1.${method}`), {
+    response = await fetch(url(path), {
       method: "POST",
       headers: { "Content-Type": "application/json" },
       body: JSON.stringify(body),

@@ -33,7 +33,7 @@ export function fleetShapes(rules, afloat) {
   return shapes.reverse();
 }
 
-class Side {
+export class Side {
   #standing = html("span", "badge standing");
   #fleet = html("span", "fleet");
   #afloat = html("span", "afloat");
@@ -41,11 +41,11 @@ class Side {
   #name = html("span", "name");
   #shown = { afloat: -1, shots: Number.POSITIVE_INFINITY };
 
-  /** @param {Rules} rules @param {string} player @param {number} seat */
-  constructor(rules, player, seat) {
+  /** @param {Rules} rules @param {string} player @param {number} seat @param {(cell: string) => void} [onPick] */
+  constructor(rules, player, seat, onPick) {
     const water = html("div", "");
     this.seat = seat;
-    this.sea = new Sea(water, rules, { label: `${player || "An open seat"}'s sea` });
+    this.sea = new Sea(water, rules, { label: `${player || "An open seat"}'s sea`, onPick });
     this.#name.textContent = player;
     this.#standing.hidden = true;
     this.#fleet.ariaHidden = "true";
