@@ -17,11 +17,17 @@ _START_SECONDS = 300  # Long enough to install a store.
 
 
 def replica_process(
-    *flags: str, stdout: IO[bytes] | int, stderr: IO[bytes] | int, python: str = sys.executable
+    *flags: str,
+    stdout: IO[bytes] | int,
+    stderr: IO[bytes] | int,
+    python: str = sys.executable,
+    web: bool = True,
 ) -> AbstractContextManager[subprocess.Popen[bytes]]:
     """`salvo serve` for the length of a block. Its flags alone configure it."""
     command = module_command("salvo.cli", "serve", *flags, python=python)
-    return child_process(command, env=environment_without_settings(), stdout=stdout, stderr=stderr)
+    # A variable, since an older release would refuse the flag. A `--web` among the flags still wins.
+    environment = environment_without_settings() | ({} if web else {"SALVO_WEB": "off"})
+    return child_process(command, env=environment, stdout=stdout, stderr=stderr)
 
 
 class LocalReplica:
@@ -51,12 +57,10 @@ class LocalReplica:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="salvo-")))
             store = ["--redis", self._redis] if self._redis else ["--data-dir", str(self._data_dir or folder)]
             ports = ["--listen", "127.0.0.1:0", "--metrics", "127.0.0.1:0"]
-            if self._python == sys.executable:  # The first release has no such flag.
-                ports += ["--web", "off"]
             self.log = folder / "serve.log"
             flags, log = [*ports, *store, *self._flags], stack.enter_context(self.log.open("wb"))
             self.process = stack.enter_context(
-                replica_process(*flags, stdout=log, stderr=subprocess.STDOUT, python=self._python)
+                replica_process(*flags, stdout=log, stderr=subprocess.STDOUT, python=self._python, web=False)
             )
             self.pid = self.process.pid
             serving = self._wait_until_serving()

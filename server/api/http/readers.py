@@ -28,7 +28,7 @@ def own_authorization(request: web.Request) -> str:
 class Readers:
     def __init__(self, replica: Replica, services: Services) -> None:
         self._replica = replica
-        self._routes = {it.rpc.input_type: it for routes in services.routes.values() for it in routes}
+        self._routes = {it.rpc.input_type.name: it for routes in services.routes.values() for it in routes}
 
     @property
     def cookie(self) -> str:
@@ -53,7 +53,7 @@ class Readers:
 
         A `token` of "" reads anonymously even where only members may: the caller must have admitted one.
         """
-        route = self._routes[message.DESCRIPTOR]
+        route = self._routes[message.DESCRIPTOR.name]
         answer = await route.call(self.origin(request, token), message.SerializeToString())
         if isinstance(answer, Refusal):
             raise answer

@@ -69,7 +69,7 @@ class _Frames:
     async def receive(self) -> bytes:
         message = await self._socket.receive()
         if message.type is WSMsgType.BINARY and not self._json:
-            return message.data
+            return bytes(message.data)
         if message.type is WSMsgType.TEXT and self._json:
             await asyncio.sleep(0)  # Messages that have piled up must not be parsed all in one turn.
             return await self._json.read(self._origin, PlayRequest, message.data)

@@ -6,7 +6,8 @@ from salvo.server.settings import Settings
 
 
 def moves_of(quotas, name):
-    return quotas.allowance(Caller("ada", SimpleNamespace(name=name), frozenset({Scope.PLAY}), ""), Work.MOVE)
+    caller = Caller("ada", SimpleNamespace(name=name), frozenset({Scope.PLAY}), "a token's hash")
+    return quotas.allowance(caller, Work.MOVE)
 
 
 def test_each_further_player_adds_only_its_own_share_which_no_other_can_spend(monkeypatch):

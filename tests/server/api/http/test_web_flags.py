@@ -1,12 +1,16 @@
 import asyncio
+import socket
 import ssl
 import subprocess
+import sys
+from contextlib import ExitStack, suppress
 
 import aiohttp
 import pytest
 
 from salvo.server.local import LocalReplica
 from salvo.server.settings import Settings
+from support.waiting import wait_until
 from support.web import Port, ask, ending
 
 WEB = "--web", "127.0.0.1:0"
@@ -67,3 +71,24 @@ async def test_anonymous_readers_have_a_limit_of_their_own_and_are_told_of_a_sto
             assert "salvo_http_connections 0" not in replica.read_metrics(30)
             replica.process.terminate()
             assert await ending(socket) == ("UNAVAILABLE", 1013)
+
+
+def test_the_port_takes_half_of_a_replicas_connections(tmp_path, store_url):
+    python = tmp_path / "python"
+    python.write_text(f'#!/bin/sh\nulimit -n 200 && exec "{sys.executable}" "$@"\n')
+    python.chmod(0o755)
+
+    def is_served():
+        client = clients.enter_context(socket.create_connection(replica.web_address.split(":"), timeout=30))
+        with suppress(ConnectionError):
+            client.sendall(b"GET /v1/play HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            return bool(client.recv(1))
+        return False
+
+    with (
+        LocalReplica(*WEB, redis=store_url, house=False, python=str(python)) as replica,
+        ExitStack() as clients,
+    ):
+        assert [is_served() for _ in range(55)] == [True] * 50 + [False] * 5
+        clients.close()
+        wait_until(is_served)
