@@ -48,3 +48,14 @@ async def test_local_modes_extra_scopes_never_go_to_a_page(port, web_replica):
     await admin.channel.close()
     assert "accounts" in await port.call("AdminService/ListAccounts", admin.token)
     assert await port.call("AdminService/ListAccounts", admin.token, own) == (403, "FORBIDDEN")
+
+
+async def test_the_cookie_serves_the_sites_own_pages_and_no_others(port):
+    async with port.session.post(f"{port.url}/play/guest") as response:
+        [(name, cookie)] = response.cookies.items()
+    own = {"Cookie": f"{name}={cookie.value}", "Origin": port.url}
+    assert (await port.call("AccountService/GetAccount", "", own))["name"].startswith("guest-")
+    assert await port.call("AccountService/GetAccount", "", own | FOREIGN) == (403, "FORBIDDEN")
+    assert await port.call("AccountService/GetAccount", "made-up", own | FOREIGN) == (401, "UNAUTHENTICATED")
+    with pytest.raises(aiohttp.WSServerHandshakeError, match="403"):
+        await port.socket(headers=own | FOREIGN)
