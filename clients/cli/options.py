@@ -78,7 +78,7 @@ ServerOption = Annotated[
         "--server",
         envvar="SALVO_SERVER",
         metavar="HOST:PORT",
-        help="The server, or several of its replicas separated by commas.",
+        help="The server, or its replicas with commas. ws:// or wss:// names its HTTP port.",
     ),
 ]
 TokenOption = Annotated[

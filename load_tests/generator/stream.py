@@ -4,10 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-import grpc
-
 from salvo.load.generator.tally import LoadTally
-from salvo.sdk._connection.channel import Replicas
+from salvo.sdk._connection.channel import Replicas, Tls
 from salvo.sdk._connection.connection import Connection
 from salvo.sdk._connection.play import FrameHandler, stay_connected
 from salvo.server.engine.refusal import Code, Refusal
@@ -35,7 +33,7 @@ async def run_stream(
     route: str,
     token: str,
     tally: LoadTally,
-    tls: grpc.ChannelCredentials | None = None,
+    tls: Tls | None = None,
 ) -> None:
     """Carry the client's frames until cancelled. Raises Refusal if no new stream could help."""
 

@@ -1,16 +1,21 @@
 """The way to a service's replicas: the only place where channels are made."""
 
 import ssl
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 import grpc
 
-from salvo._wire.address import is_loopback, split_address
+from salvo._wire.address import is_loopback
+from salvo.sdk._connection.addresses import parse_address, scheme_of
 from salvo.server.engine.refusal import Code, Refusal
 
 SILENCE_SECONDS = 4.0
 """A replica speaks at least every 2 s, so one that is silent for this long is given up."""
 FIRST_CONTACT_SECONDS = 2.0
+_MOST_ANSWER_BYTES = 64 << 20
 
 _OPTIONS = (
     ("grpc.lb_policy_name", "round_robin"),  # A retry then reaches the next address that DNS returned.
@@ -27,48 +32,53 @@ _OPTIONS = (
     ("grpc.keepalive_timeout_ms", 2500),
     ("grpc.http2.ping_timeout_ms", 2500),  # Without this, gRPC waits a minute for a ping's answer.
     ("grpc.http2.max_pings_without_data", 0),
-    ("grpc.max_receive_message_length", 64 << 20),
+    ("grpc.max_receive_message_length", _MOST_ANSWER_BYTES),
 )
 
 
-def open_channel(address: str, tls: grpc.ChannelCredentials | None = None) -> grpc.aio.Channel:
+@dataclass
+class Tls:
+    authorities: bytes | None = None
+    """The certificates to trust, in PEM. None stands for the public authorities."""
+
+    @cached_property
+    def for_grpc(self) -> grpc.ChannelCredentials:
+        return grpc.ssl_channel_credentials(self.authorities)
+
+
+def open_channel(address: str, tls: Tls | None = None) -> grpc.aio.Channel:
+    if "://" in address:
+        from salvo.sdk._connection.web_channel import WebChannel
+
+        web = WebChannel(parse_address(address), tls.authorities if tls else None, _MOST_ANSWER_BYTES)
+        return cast("grpc.aio.Channel", web)
     options = [*_OPTIONS, ("grpc.enable_http_proxy", 0)] if is_loopback(address) else [*_OPTIONS]
     if tls:
-        return grpc.aio.secure_channel(f"dns:///{address}", tls, options=options)
+        return grpc.aio.secure_channel(f"dns:///{address}", tls.for_grpc, options=options)
     return grpc.aio.insecure_channel(f"dns:///{address}", options=options)
 
 
-def tls_credentials(tls: bool, ca_file: str | Path | None) -> grpc.ChannelCredentials | None:
+def tls_credentials(tls: bool, ca_file: str | Path | None) -> Tls | None:
     if ca_file is None:
-        return grpc.ssl_channel_credentials() if tls else None
+        return Tls() if tls else None
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(ca_file)
-        return grpc.ssl_channel_credentials(Path(ca_file).read_bytes())
+        return Tls(Path(ca_file).read_bytes())
     except ssl.SSLError:
         raise Refusal(Code.BAD_REQUEST, f"{ca_file} holds no certificate in PEM.") from None
     except OSError as error:
         raise Refusal(Code.BAD_REQUEST, f"Cannot read {ca_file}: {error.strerror}.") from None
 
 
-def addresses_of(server: str) -> list[str]:
-    addresses = [address.strip() for address in server.split(",")]
-    for address in addresses:
-        try:
-            _, port = split_address(address)
-        except ValueError:
-            port = 0
-        if not port:
-            advice = "Write HOST:PORT, like 127.0.0.1:50051, or several with commas."
-            raise Refusal(Code.BAD_REQUEST, f"{address[:80]!r} is not a server's address. {advice}")
-    return addresses
-
-
 class Replicas:
     """The given addresses, one of which is in use until it fails."""
 
-    def __init__(self, server: str, patience: float, tls: grpc.ChannelCredentials | None = None) -> None:
-        self.tls = tls
-        self.addresses = addresses_of(server)
+    def __init__(self, server: str, patience: float, tls: Tls | None = None) -> None:
+        self.addresses = [address.strip() for address in server.split(",")]
+        scheme = scheme_of(self.addresses)
+        if tls and scheme == "ws":
+            raise Refusal(Code.BAD_REQUEST, "TLS was asked for, but ws:// is plain text. Write wss://.")
+        self.tls = tls or (Tls() if scheme == "wss" else None)
         self.patience = patience
         self.current = 0
         self.reached = False

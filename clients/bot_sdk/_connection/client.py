@@ -43,6 +43,8 @@ from salvo.v1.matches_pb2_grpc import MatchServiceStub as Matches
 class Client:
     """Calls the service at `server`, which is HOST:PORT or several with commas. Use it with `async with`.
 
+    An address such as ws://HOST:PORT or wss://HOST/PATH uses the server's HTTP port in place of gRPC.
+
     It acts as `player`, or else as the account's own player. A refused call
     raises `Refusal`. An outage is ridden out for `patience` seconds, but a
     server that has never answered is given up after two.

@@ -4,6 +4,7 @@ import asyncio
 import re
 
 from salvo._wire.address import is_loopback, split_address
+from salvo.sdk._connection.addresses import parse_address
 from salvo.sdk._connection.channel import Replicas
 
 _HUNG_UP = re.compile("closed|reset by peer|end of", re.IGNORECASE)
@@ -11,15 +12,19 @@ _CONNECT_SECONDS = 0.5
 
 
 async def hint_for(replicas: Replicas, address: str, cause: str) -> str:
-    """A sentence after a space, or nothing. `cause` is gRPC's account of the last try, at `address`."""
+    """A sentence after a space, or nothing. `cause` is the channel's account of the last try, at `address`."""
     if "CERTIFICATE_VERIFY_FAILED" in cause:
         return " To trust a certificate of your own, give it in --tls-ca, or to a Client in ca_file."
+    scheme, address, _ = parse_address(address)
     hung_up = bool(_HUNG_UP.search(cause))
     if is_loopback(address) and "refused" in cause.lower():
         # gRPC tells only of the last address that it tried, and localhost has two.
         if not await _listens(address):
             return " Nothing listens there. Start a server with: salvo serve"
         hung_up = True
+    if scheme and not replicas.reached and (hung_up or "not that of" in cause or "WRONG_VERSION" in cause):
+        other = "ws:// if it has no TLS" if replicas.tls else "wss:// if it has TLS"
+        return f" Write {other}, or plain HOST:PORT if this is its gRPC port."
     # A server that expects TLS hangs up on plain text without a word.
     if hung_up and not (replicas.reached or replicas.tls):
         return " It may expect TLS: add --tls, or give a Client tls=True."

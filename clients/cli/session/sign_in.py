@@ -21,6 +21,7 @@ from salvo.cli.session.credentials import Credential, credentials_path, editing_
 from salvo.cli.session.rpcs import rpcs
 from salvo.cli.text import tell
 from salvo.sdk import Client, Code, Refusal
+from salvo.sdk._connection.addresses import parse_address
 from salvo.sdk._connection.answers import Kind
 from salvo.sdk._connection.client import connection_of
 
@@ -98,9 +99,14 @@ def _own_accounts(client: Client, credentials: list[Credential]) -> list[Credent
 
 
 def _addresses(client: Client) -> list[str]:
-    """The addresses as they are saved. Those with TLS have a prefix, and so never count as loopback."""
-    prefix = "tls://" if connection_of(client).replicas.tls else ""
-    return [prefix + _usual_spelling(each) for each in connection_of(client).replicas.addresses]
+    """The addresses as they are saved. Those with TLS have a prefix, and so never count as loopback.
+
+    An HTTP port is saved as a gRPC port is, but with its path: another path may lead to another service.
+    """
+    replicas = connection_of(client).replicas
+    prefix = "tls://" if replicas.tls else ""
+    addresses = map(parse_address, replicas.addresses)
+    return [prefix + _usual_spelling(each.host_port) + each.path for each in addresses]
 
 
 def _usual_spelling(address: str) -> str:
@@ -173,7 +179,8 @@ async def _proves_itself(client: Client, credential: Credential) -> bool:
     # At an address that is new for this token, a stranger could be relaying the true service's answer.
     dialled = _addresses(client)
     listening = re.sub(r"^(0\.0\.0\.0|\[::\]):", "127.0.0.1:", _usual_spelling(answer.address))
-    direct = listening in dialled or bool({*dialled} & {*credential.servers})
+    ports = [each.partition("/")[0] for each in dialled]
+    direct = listening in ports or bool({*dialled} & {*credential.servers})
     expected = service_proof(hash_of(credential.token), nonce, answer.address)
     return direct and hmac.compare_digest(answer.proof, expected)
 
