@@ -16,6 +16,7 @@ COPY --from=build /opt/salvo /opt/salvo
 ENV PATH=/opt/salvo/bin:$PATH HOME=/nonexistent SALVO_LISTEN=0.0.0.0:50051 SALVO_METRICS=0.0.0.0:9464
 # A number, because Kubernetes cannot tell whether a name is root's.
 USER 10001:10001
-EXPOSE 50051 9464
+# The site is off until SALVO_WEB=0.0.0.0:8051 is set, so a newer image publishes nothing by itself.
+EXPOSE 50051 8051 9464
 ENTRYPOINT ["salvo"]
 CMD ["serve"]

@@ -19,8 +19,11 @@ services:
       SALVO_OPERATOR_TOKEN: ${SALVO_OPERATOR_TOKEN:?put the output of openssl rand -hex 32 in .env}
       SALVO_REGISTRATION: ${SALVO_REGISTRATION:-invitation}
       SALVO_PLAINTEXT: "true"
+      SALVO_WEB: 0.0.0.0:8051
+      SALVO_WEB_URL: ${SALVO_WEB_URL:-http://127.0.0.1:8051}
     ports:
       - 127.0.0.1:50051:50051
+      - 127.0.0.1:8051:8051
       - 127.0.0.1:9464:9464
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:9464/readyz')"]

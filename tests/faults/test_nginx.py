@@ -1,12 +1,14 @@
 """The configuration in deploy/, in a real nginx."""
 
 import asyncio
+import re
 import shutil
-import socket
+import ssl
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
+import aiohttp
 import grpc
 import pytest
 from faults.crew import Crew, battle
@@ -14,11 +16,13 @@ from grpc_status import rpc_status
 
 from salvo._child import child_process
 from salvo._wire.statuses import refusal_of
+from salvo.load.stores.node import free_port
 from salvo.sdk import Client, Code, Refusal
 from salvo.sdk._connection.channel import SILENCE_SECONDS, open_channel, tls_credentials
 from salvo.server.api.grpc.handlers import _abort
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.fleet import Fault, IllegalFleet
+from salvo.server.local import LocalReplica
 from salvo.v1 import matches_pb2 as pb
 from salvo.v1.matches_pb2_grpc import MatchServiceStub
 from support.waiting import until
@@ -53,11 +57,11 @@ class Proxy(NamedTuple):
 
 @pytest.fixture
 def nginx(stack, tmp_path):
-    async def start(replica, configuration=SHIPPED):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            address = f"127.0.0.1:{free.getsockname()[1]}"
+    async def start(replica, configuration=SHIPPED, address=None, site=None):
+        address = address or f"127.0.0.1:{free_port()}"
         subprocess.run(SELF_SIGN.split(), cwd=tmp_path, check=True, capture_output=True)
         ours = configuration.replace("listen 443", f"listen {address}").replace("/etc/salvo", str(tmp_path))
+        ours = ours.replace("127.0.0.1:8051;", f"{site or replica};")
         (tmp_path / "salvo.conf").write_text(ours.replace("127.0.0.1:50051;", f"{replica};"))
         (tmp_path / "nginx.conf").write_text(AROUND)
         program = shutil.which("nginx") or "/usr/sbin/nginx"
@@ -111,6 +115,32 @@ async def test_a_play_stream_outlasts_a_mebibyte(nginx, server, ada):
 async def test_a_stranger_is_not_taken_for_the_replicas_own_machine(nginx, server):
     with pytest.raises(Refusal, match="FORBIDDEN"):
         await (await nginx(server.address)).client.create_account("through-nginx", scopes=["admin"])
+
+
+async def test_the_site_and_its_socket_work_under_a_path(nginx, stack, store_url, tmp_path):
+    address, site = (f"127.0.0.1:{free_port()}" for _ in range(2))
+    flags = "--registration", "open", "--web", site, "--web-url", f"https://{address}/salvo"
+    replica = stack.enter_context(LocalReplica(*flags, redis=store_url))
+    over_grpc = (await nginx(replica.address, address=address, site=site)).client
+    client = await stack.enter_async_context(Client(f"wss://{address}/salvo/", ca_file=tmp_path / "tls.crt"))
+    client.player = "behind-nginx"
+    await client.create_account(client.player)
+    ada, bob = Crew(client), await Crew.sign_up(stack, replica.address)
+    async with bob.runner():
+        (record,) = await ada.challenge(bob)
+    await ada.check_played_out([record])
+    over_grpc.token = client.token
+    assert (await over_grpc.get_account()).name == client.player
+
+    trust = aiohttp.TCPConnector(ssl=ssl.create_default_context(cafile=tmp_path / "tls.crt"))
+    browser = await stack.enter_async_context(
+        aiohttp.ClientSession(f"https://{address}", connector=trust, raise_for_status=True)
+    )
+    for page in ("/", f"/salvo/matches/{record['id']}"):
+        links = re.findall(r'(?:href|src)="(/[^"]*)"', await (await browser.get(page)).text())
+        assert links and all(link.startswith("/salvo/") for link in links)
+        for file in (link for link in links if "/static/" in link):
+            assert await (await browser.get(file)).read()
 
 
 SEA = tuple(Cell(row, column) for row in range(26) for column in range(26))

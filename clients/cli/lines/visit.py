@@ -9,6 +9,7 @@ from salvo.cli.failure import ExitStatus
 from salvo.cli.lines.game import LEAVING, LineGame
 from salvo.cli.lines.keyboard import Keyboard
 from salvo.cli.session.entrant import play_through
+from salvo.cli.session.links import MatchLinks
 from salvo.cli.session.match_search import Wishes, find_match
 from salvo.cli.text import plain, tell
 from salvo.sdk import Client, Phase
@@ -18,12 +19,15 @@ from salvo.server.engine.match import Match
 async def play_in_lines(
     client: Client, appearance: Appearance, wishes: Wishes, on_end: Callable[[Match], object]
 ) -> None:
-    keyboard = Keyboard()
+    keyboard, links = Keyboard(), await MatchLinks.of(client)
 
     async def play(match_id: str) -> bool:
         """False if the person leaves before the end."""
         game = LineGame(client, keyboard, appearance, await client.get_match(match_id), wishes.fleet)
+        links.tell(match_id, ended=False)
         match = await game.play(on_end)
+        if match.phase is Phase.ENDED:
+            links.tell(match_id, ended=True)
         if match.phase is Phase.WITHDRAWN:
             raise typer.Exit(ExitStatus.NO)
         return match.phase is Phase.ENDED

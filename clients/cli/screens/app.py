@@ -17,6 +17,7 @@ from salvo.cli.drawing.appearance import Appearance
 from salvo.cli.failure import ExitStatus, Failure
 from salvo.cli.screens.terminal_quirks import AnyEncodingDriver, AsciiOnly, closable_terminal
 from salvo.cli.screens.visit import ScreenVisit
+from salvo.cli.session.links import MatchLinks
 from salvo.cli.session.match_search import Wishes
 from salvo.cli.text import plain
 from salvo.sdk import Client
@@ -59,6 +60,7 @@ class GameApp(App[None]):
         self.ansi_theme_dark = SVG_EXPORT_THEME
         self.visit = ScreenVisit(self, client, appearance, wishes, on_end)
         self.visiting: asyncio.Task[None] | None = None
+        self._client = client
         self._interrupted = False
         # The person sees that the connection is lost, and can quit.
         connection_of(client).replicas.patience = math.inf
@@ -95,6 +97,7 @@ class GameApp(App[None]):
 
     async def play(self) -> None:
         """Run until the person quits. Whatever ended the visit is raised once the terminal is restored."""
+        links = await MatchLinks.of(self._client)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, self._interrupt)
         try:
@@ -110,5 +113,7 @@ class GameApp(App[None]):
             self.visiting.result()
         if self.return_code:
             raise SystemExit(self.return_code)
+        for match_id, ended in self.visit.played.items():
+            links.tell(match_id, ended=ended)
         if self.visit.farewell:
             print(plain(self.visit.farewell))

@@ -32,7 +32,10 @@ RESULT_SECONDS = 8
 
 
 class ScreenVisit:
-    """`on_end` hears of each finished game. `farewell` is what to print once the screen is given back."""
+    """`on_end` hears of each finished game. `farewell` is what to print once the screen is given back.
+
+    `played` has the id of each match that was begun, and whether it has ended.
+    """
 
     def __init__(
         self,
@@ -43,6 +46,7 @@ class ScreenVisit:
         on_end: Callable[[Match], object],
     ) -> None:
         self.farewell = ""
+        self.played: dict[str, bool] = {}
         self._app, self._client, self._appearance, self._wishes, self._on_end = (
             app,
             client,
@@ -127,6 +131,8 @@ class ScreenVisit:
                         break
             finally:
                 keeping_up.cancel()
+                if game.match.phase not in (Phase.CHALLENGE, Phase.WITHDRAWN):
+                    self.played[match_id] = game.match.phase is Phase.ENDED
                 game.on_change = lambda: None
         return game
 

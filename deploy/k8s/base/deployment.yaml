@@ -44,6 +44,7 @@ spec:
                 secretKeyRef: { name: salvo, key: operator-token }
           ports:
             - { name: grpc, containerPort: 50051 }
+            - { name: web, containerPort: 8051 }
             - { name: metrics, containerPort: 9464 }
           # Over HTTP, because the kubelet's gRPC probe does not speak TLS.
           startupProbe:

@@ -12,6 +12,7 @@ spec:
         - podSelector: {}
       ports:
         - port: grpc
+        - port: web
     - from:
         - namespaceSelector:
             matchLabels: { kubernetes.io/metadata.name: monitoring }

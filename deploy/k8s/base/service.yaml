@@ -8,3 +8,4 @@ spec:
   selector: { app.kubernetes.io/name: salvo }
   ports:
     - { name: grpc, port: 50051, targetPort: grpc }
+    - { name: web, port: 8051, targetPort: web }

@@ -14,5 +14,8 @@ configMapGenerator:
     behavior: merge
     literals:
       - SALVO_PLAINTEXT=true
+      - SALVO_WEB=0.0.0.0:8051
+      # Where `kubectl port-forward` shows the site.
+      - SALVO_WEB_URL=http://127.0.0.1:8051
 patches:
   - path: replicas.yaml

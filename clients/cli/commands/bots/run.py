@@ -88,6 +88,7 @@ def run(
     from salvo.cli.commands.bots.run_rating import rating_shown
     from salvo.cli.commands.bots.stopping import stopped_by_signals
     from salvo.cli.session.entrant import enter, see_through
+    from salvo.cli.session.links import MatchLinks
     from salvo.cli.session.match_search import wait_for_house_bot
     from salvo.cli.session.sign_in import act_as, signed_in
     from salvo.sdk import Runner
@@ -117,6 +118,7 @@ def run(
         async with signed_in(server, token, tls=tls, ca_file=tls_ca) as client, AsyncExitStack() as stack:
             stack.enter_context(blocking_calls_interrupted())
             await act_as(client, name, "bot", default=kind.__name__)
+            links = await MatchLinks.of(client)
             if ladder or tournament:
                 await _check_is_bot(client)
             if label := version or (version_of(bot, kind, params) if ladder else ""):
@@ -163,6 +165,7 @@ def run(
                     tell(f"{client.player} is waiting for challenges. Ctrl-C stops it.")
                 async for record in records:
                     printer.add_game(record, client.player, ended_match(runner, record["id"]))
+                    links.tell(record["id"], ended=True)
                 if series and tournament:  # After Ctrl-C the tournament goes on without this bot.
                     series.cancel()
             if series and not series.cancelled() and (refusal := series.result()):

@@ -27,6 +27,7 @@ def watch(
     from salvo.cli.drawing.appearance import Appearance
     from salvo.cli.failure import end_as_on_ctrl_c
     from salvo.cli.lines.broadcast import broadcast
+    from salvo.cli.session.links import MatchLinks
     from salvo.cli.session.sign_in import signed_in
 
     async def run() -> None:
@@ -34,7 +35,9 @@ def watch(
             signed_in(server, token, tls=tls, ca_file=tls_ca) as client,
             aclosing(client.follow(match.strip())) as updates,
         ):
+            links = await MatchLinks.of(client)
             await broadcast(updates, Appearance.chosen(ascii, cyrillic), plain)
+            links.tell(match.strip(), ended=True)
 
     end_as_on_ctrl_c()
     asyncio.run(run())
