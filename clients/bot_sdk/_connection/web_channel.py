@@ -51,7 +51,9 @@ class WebChannel:
         async def call(request: object, *, metadata: Metadata, timeout: float) -> Any:
             with transport_failures():
                 async with asyncio.timeout(timeout):
-                    return response_deserializer(await self._post(path, request_serializer(request), metadata))
+                    return response_deserializer(
+                        await self._post(path, request_serializer(request), metadata)
+                    )
 
         return call
 

@@ -47,7 +47,9 @@ def transport_failures() -> Iterator[None]:
         raise broken("no answer in time") from None
     except aiohttp.ClientConnectorError as error:
         cause = error.os_error
-        raise broken("Connection refused" if isinstance(cause, ConnectionRefusedError) else str(cause)) from None
+        raise broken(
+            "Connection refused" if isinstance(cause, ConnectionRefusedError) else str(cause)
+        ) from None
     except aiohttp.ServerDisconnectedError:
         raise broken("the server closed the connection") from None
     except (aiohttp.ClientResponseError, DecodeError):
