@@ -67,6 +67,7 @@ class Rpcs:
     rotate_token = _rpc(accounts.RotateTokenRequest, lambda to: Accounts(to).RotateToken)
     revoke_token = _rpc(accounts.RevokeTokenRequest, lambda to: Accounts(to).RevokeToken)
     prove_service = _rpc(accounts.ProveServiceRequest, lambda to: Accounts(to).ProveService)
+    get_server = _rpc(accounts.GetServerRequest, lambda to: Accounts(to).GetServer)
 
     get_status = _rpc(admin.GetStatusRequest, lambda to: Admin(to).GetStatus)
     retry_set_aside = _rpc(admin.RetrySetAsideRequest, lambda to: Admin(to).RetrySetAside)

@@ -9,7 +9,11 @@ def hash_of(token: str) -> str:
 
 
 def id_of(token: str) -> str:
-    return hash_of(token)[:12]
+    return id_of_hash(hash_of(token))
+
+
+def id_of_hash(token_hash: str) -> str:
+    return token_hash[:12]
 
 
 def service_proof(token_hash: str, nonce: str, address: str) -> bytes:
