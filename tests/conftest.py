@@ -50,3 +50,9 @@ def store_url(new_store):
 def server(store_url):
     with LocalReplica(redis=store_url) as replica:
         yield replica
+
+
+@pytest.fixture(scope="session")
+def web_server(store_url):
+    with LocalReplica("--web", "127.0.0.1:0", redis=store_url) as replica:
+        yield replica

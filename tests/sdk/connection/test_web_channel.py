@@ -24,8 +24,8 @@ async def stack():
 
 
 @pytest.fixture
-def address(site):
-    return site.web_url.replace("http", "ws", 1)
+def address(web_server):
+    return web_server.web_url.replace("http", "ws", 1)
 
 
 @pytest.mark.parametrize(
@@ -112,10 +112,10 @@ async def test_a_refusal_ends_a_stream_as_it_opens_or_later(stack, address):
         assert refused.value.code is Code.UNAUTHENTICATED
 
 
-async def test_a_wrong_path_port_or_scheme_gets_advice(site, address):
+async def test_a_wrong_path_port_or_scheme_gets_advice(web_server, address):
     for wrong, advice in [
         (f"{address}/elsewhere", "Check the address and its path"),
-        (f"ws://{site.address}", "gRPC port"),
+        (f"ws://{web_server.address}", "gRPC port"),
         (address.replace("ws", "wss", 1), "Write ws:// if it has no TLS"),
     ]:
         async with Client(wrong, patience=0) as client:

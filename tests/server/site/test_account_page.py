@@ -10,8 +10,6 @@ from salvo.sdk import Client, Code, Refusal
 from salvo.server.local import LocalReplica
 from support.browser import assert_accessible
 
-pytestmark = pytest.mark.asyncio(loop_scope="session")
-
 
 def new_name():
     return f"ada-{secrets.token_hex(3)}"
