@@ -7,7 +7,7 @@ import pytest
 from support.kube import MANIFESTS, api_server, objects_in, pod_templates, rendered
 
 pytestmark = pytest.mark.timeout(300)
-FOLDERS = ["trial", "production", "load"]
+FOLDERS = ["trial", "production", "public-site", "load"]
 STRICTLY = ["--validate=strict", "--warnings-as-errors"]
 
 
@@ -63,7 +63,7 @@ def test_no_secret_is_shipped_and_no_service_adds_variables(folder):
     assert {template["spec"]["enableServiceLinks"] for template in pod_templates(folder)} == {False}
 
 
-@pytest.mark.parametrize("overlay", ["trial", "production"])
+@pytest.mark.parametrize("overlay", ["trial", "production", "public-site"])
 def test_each_selector_finds_one_workload_that_has_its_named_ports(overlay):
     """The API server takes a selector or a port name that leads nowhere."""
     objects = rendered(overlay) | objects_in((MANIFESTS / "pod-monitor.yaml").read_text())

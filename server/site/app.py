@@ -62,7 +62,8 @@ def add_site(app: web.Application, replica: Replica, gate: Gate) -> None:
 
 async def _failure(request: web.Request, refusal: Refusal, status: int) -> web.Response:
     """A page's script is told as the API would tell it, and a person gets a page."""
-    if request.method == "POST" and "text/html" not in request.headers.get("Accept", ""):
+    routed = request.match_info.http_exception is None
+    if routed and request.method == "POST" and "text/html" not in request.headers.get("Accept", ""):
         return error_response(refusal, status)
     title = _TITLES.get(status, "That request cannot be met")
     response = await Visit.of(request).page("error.html", status=status, title=title, advice=refusal.message)

@@ -60,5 +60,5 @@ async def test_a_server_without_a_site_has_no_links(server, capsys):
 
 
 def test_a_load_test(address):
-    report = json.loads(salvo_process("load", "--matches", 4, "--json").stdout)
-    assert report["finished"] == 4
+    report = json.loads(salvo_process("load", "--matches", 4, "--seconds", 1, "--json").stdout)
+    assert report["matches_finished"] >= 4 and not report["errors"]

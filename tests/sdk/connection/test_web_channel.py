@@ -9,6 +9,7 @@ from contextlib import AsyncExitStack
 import pytest
 from faults.crew import FLEET, Crew, battle
 
+from salvo._wire.tokens import id_of
 from salvo.load.chaos.relay import Relay
 from salvo.sdk import Client, Code, Refusal
 from salvo.sdk._connection.addresses import parse_address
@@ -104,7 +105,7 @@ async def test_a_refusal_ends_a_stream_as_it_opens_or_later(stack, address):
     match_id, *_ = await battle(ada, bob)
     updates = ada.client.follow(match_id)
     await anext(updates)
-    await Rpcs(connection_of(ada.client)).rotate_token()
+    await Rpcs(connection_of(ada.client)).revoke_token(id=id_of(ada.client.token))
     for stream in (updates, ada.client.follow(match_id)):
         with pytest.raises(Refusal) as refused:
             async for _ in stream:
