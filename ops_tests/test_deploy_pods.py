@@ -68,7 +68,9 @@ def test_a_trial_plays_the_house_and_stays_alive_but_unready_without_its_store(i
         assert replica.passes("startup") and replica.passes("liveness")
         game = ["bot", "run", "house:hunter", "--name", "guest", "--against", "house:hunter", "--json"]
         assert output(run(image, *game, SALVO_SERVER=f"127.0.0.1:{replica.ports['grpc']}", SALVO_TOKEN=token))
-        assert output(run(image, *game, SALVO_SERVER=f"ws://127.0.0.1:{replica.ports['web']}", SALVO_TOKEN=token))
+        assert output(
+            run(image, *game, SALVO_SERVER=f"ws://127.0.0.1:{replica.ports['web']}", SALVO_TOKEN=token)
+        )
         assert "acknowledged moves may be lost" not in replica.log.read_text()
         store.process.terminate()
         store.process.wait()

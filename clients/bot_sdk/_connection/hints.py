@@ -12,7 +12,7 @@ _CONNECT_SECONDS = 0.5
 
 
 async def hint_for(replicas: Replicas, address: str, cause: str) -> str:
-    """A sentence after a space, or nothing. `cause` is the channel's account of the last try, at `address`."""
+    """A sentence after a space, or nothing. `cause` is what went wrong on the last try, at `address`."""
     if "CERTIFICATE_VERIFY_FAILED" in cause:
         return " To trust a certificate of your own, give it in --tls-ca, or to a Client in ca_file."
     scheme, address, _ = parse_address(address)

@@ -13,6 +13,7 @@ from grpc.aio import AioRpcError
 
 from salvo.sdk._connection.web_failures import broken, refused, transport_failures
 from salvo.v1 import matches_pb2 as pb
+from salvo.v1.events_pb2 import Event
 
 CLOSE_SECONDS = 0.5
 
@@ -94,7 +95,7 @@ class FollowCall:
         request, self._request = self._request, None
         if request is not None:
             await self._play.write(pb.PlayRequest(commands=[pb.Command(id=1, follow=request)]))
-        events: list[pb.Event] = []
+        events: list[Event] = []
         async for frame in self._frames:
             events += frame.events
             for reply in frame.replies:

@@ -1,6 +1,6 @@
 """The Account page: signing in and out, and an account's tokens. Its forms work without scripts.
 
-A secret is never in an address. Each form that makes one carries a request id, so sending it again makes no second.
+No secret is sent in an address. A form that makes one carries a request id, so it is safe to send again.
 """
 
 import secrets
@@ -86,7 +86,9 @@ def _back(visit: Visit) -> web.Response:
 async def sign_in(visit: Visit, fields: Fields) -> web.Response:
     token = fields["token"]
     if not (token and token.isascii() and token.isprintable()):
-        raise Refusal(Code.BAD_REQUEST, "That is not a token. Paste the whole of it, which starts with salvo_.")
+        raise Refusal(
+            Code.BAD_REQUEST, "That is not a token. Paste the whole of it, which starts with salvo_."
+        )
     await visit.call(pb.GetAccountRequest(), token)
     visit.sign_in(response := _back(visit), token)
     return response
