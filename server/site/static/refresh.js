@@ -19,7 +19,7 @@ function replace(element, fresh) {
   const focusable = () => [.../** @type {NodeListOf<HTMLElement>} */ (element.querySelectorAll(FOCUSABLE))];
   const wraps = () => [...element.querySelectorAll(".table-wrap")];
   const focused = element.querySelector(":focus");
-  const place = focusable().findIndex((each) => each === focused);
+  const place = focusable().indexOf(/** @type {HTMLElement} */ (focused));
   const scrolls = wraps().map((wrap) => wrap.scrollLeft);
   element.replaceChildren(...fresh.childNodes);
   for (const [index, wrap] of wraps().entries()) wrap.scrollLeft = scrolls[index] ?? 0;

@@ -88,7 +88,12 @@ export class Sea {
     const layers = [this.#heat, this.#ships, this.#marks, this.#last, this.#aimed, this.#preview];
     this.svg = svg(
       "svg",
-      { class: "sea", viewBox: `-26 -26 ${width + 32} ${height + 32}`, role: onPick ? "grid" : "img", "aria-label": label },
+      {
+        class: "sea",
+        viewBox: `-26 -26 ${width + 32} ${height + 32}`,
+        role: onPick ? "grid" : "img",
+        "aria-label": label,
+      },
       svg("g", { "aria-hidden": "true" }, this.#deep, ...chartOf(rules), ...layers),
     );
     if (onPick) this.#makeGrid(onPick);
@@ -185,7 +190,13 @@ export class Sea {
       for (let column = 0; column < this.#rules.width; column++) {
         const cell = cellName(row, column);
         const tabindex = row || column ? -1 : 0;
-        const square = svg("rect", { role: "gridcell", "data-cell": cell, "aria-label": cell, tabindex, ...boxOf(cell) });
+        const square = svg("rect", {
+          role: "gridcell",
+          "data-cell": cell,
+          "aria-label": cell,
+          tabindex,
+          ...boxOf(cell),
+        });
         square.addEventListener("click", () => onPick(cell));
         square.addEventListener("keydown", (event) => this.#press(event, cell, onPick));
         this.#cells.set(cell, line.appendChild(square));
