@@ -32,7 +32,7 @@ def saved(tmp_path, monkeypatch):
 
 async def test_a_file_is_replayed_until_ctrl_c_with_its_names_as_text(page, record, saved):
     with running("replay", saved({**record, "players": [MARKUP, "bob"]}), "--web", "--at", 5) as command:
-        address = command.expect(r"The replay is at (\S+)")[1]
+        address = command.expect(r"(http\S+)\s")[1]
         assert command.expect(r"opened (\S+)")[1] == address
         await page.goto(address)
         await expect(page.locator("#position")).to_have_text(f"5 / {len(record['shots'])}")
@@ -49,7 +49,7 @@ async def test_a_file_is_replayed_until_ctrl_c_with_its_names_as_text(page, reco
 async def test_an_unfinished_record_is_not_shown_as_live(page, record, saved):
     unfinished = {**record, "shots": record["shots"][:3], "winner": None, "reason": None}
     with running("replay", saved(unfinished), "--web") as command:
-        await page.goto(command.expect(r"The replay is at (\S+)")[1])
+        await page.goto(command.expect(r"(http\S+)\s")[1])
         await expect(page.locator("#position")).to_have_text("3 / 3")
         await expect(page.locator("#outcome")).to_have_text("The game is unfinished.")
         await expect(page.locator("#live")).to_have_count(0)

@@ -116,7 +116,8 @@ def _show_in_browser(record: "Record", title: str, at: int | None) -> None:
     async def serve() -> None:
         async with viewing(record, title) as address:
             link = address if at is None else f"{address}?at={at}"
-            print(f"The replay is at {link} until you press Ctrl-C.", flush=True)
+            print(link, flush=True)
+            print("The replay is there until you press Ctrl-C.", file=sys.stderr)
             # Opening some browsers lasts as long as they run.
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
             await asyncio.Event().wait()
