@@ -136,7 +136,7 @@ async def test_the_site_and_its_socket_work_under_a_path(nginx, stack, store_url
     browser = await stack.enter_async_context(
         aiohttp.ClientSession(f"https://{address}", connector=trust, raise_for_status=True)
     )
-    for page in ("/salvo/account", f"/salvo/matches/{record['id']}"):
+    for page in ("/", "/salvo/account", f"/salvo/matches/{record['id']}"):
         links = re.findall(r'(?:href|src)="(/[^"]*)"', await (await browser.get(page)).text())
         assert links and all(link.startswith("/salvo/") for link in links)
         for file in (link for link in links if "/static/" in link):
