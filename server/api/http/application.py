@@ -18,7 +18,7 @@ def application(replica: Replica, services: Services) -> web.Application:
         client_max_size=LARGEST_REQUEST,
     )
     app[READERS] = Readers(replica, services)
-    json = Json()
+    json = Json(replica.tokens)
     for service, routes in services.routes.items():
         for route in routes:
             if not route.rpc.server_streaming:

@@ -11,6 +11,7 @@ from typing import Any
 from google.protobuf import json_format
 
 from salvo.server.accounts.origin import Origin
+from salvo.server.accounts.tokens import Tokens
 from salvo.server.api.quotas import Rate
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.v1.events_pb2 import Event
@@ -23,7 +24,8 @@ _USUAL_EVENT_BYTES = 64
 
 
 class Json:
-    def __init__(self) -> None:
+    def __init__(self, tokens: Tokens) -> None:
+        self._tokens = tokens
         self._rate = Rate(_BYTES_A_SECOND)
 
     async def read(self, origin: Origin, message_class: Any, text: str | bytes) -> bytes:
@@ -51,13 +53,20 @@ class Json:
     async def _pace(self, origin: Origin, size: int) -> None:
         if size <= _FREE_BYTES:
             return
-        key = f"{origin.network} {bool(origin.headers['authorization'])}"
+        key = await self._payer(origin)
         wait = self._rate.spend(key, size)
         if wait > _LONGEST_WAIT_SECONDS:
             self._rate.spend(key, -size)
-            message = f"Your address is over {_BYTES_A_SECOND:,} bytes a second in JSON. Use protobuf."
+            message = f"You are over {_BYTES_A_SECOND:,} bytes a second in JSON. Use protobuf."
             raise Refusal(Code.LIMIT_REACHED, message, wait - _LONGEST_WAIT_SECONDS)
         await asyncio.sleep(wait)
+
+    async def _payer(self, origin: Origin) -> str:
+        """An account has a rate of its own, or a stranger behind the same proxy could hold up its games."""
+        try:
+            return f"account {(await self._tokens.caller(origin.headers['authorization'], '')).account}"
+        except Refusal:
+            return f"address {origin.network}"
 
 
 def _text(message: Any) -> str:

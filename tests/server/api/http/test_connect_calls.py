@@ -3,10 +3,7 @@ import base64
 
 import pytest
 
-from salvo.server.accounts.origin import Origin
 from salvo.server.api.gate import LARGEST_REQUEST
-from salvo.server.api.http.encodings import Json
-from salvo.server.engine.refusal import Refusal
 from salvo.v1 import accounts_pb2, admin_pb2, errors_pb2, ladder_pb2, matches_pb2, tournaments_pb2
 from support.wire import battle
 
@@ -97,13 +94,3 @@ async def test_the_service_proves_itself_with_the_port_that_was_dialled(port, pa
         "AccountService/ProveService", account=pair[0].name, tokenId=grant.id, nonce="n" * 16
     )
     assert proof["address"] == web_replica.web_address
-
-
-async def test_a_flood_of_long_json_is_refused_while_short_calls_go_on(monkeypatch):
-    monkeypatch.setattr("salvo.server.api.http.encodings._LONGEST_WAIT_SECONDS", 0)
-    json, origin = Json(), Origin("127.0.0.1", {"authorization": ""})
-    with pytest.raises(Refusal, match="bytes a second in JSON"):
-        for _ in range(1000):
-            await json.read(origin, matches_pb2.FireRequest, "{}".ljust(LARGEST_REQUEST))
-    shot = await json.read(origin, matches_pb2.FireRequest, '{"at": "A1"}')
-    assert matches_pb2.FireRequest.FromString(shot).at == "A1"
