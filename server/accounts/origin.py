@@ -26,8 +26,11 @@ class Origin(NamedTuple):
 
     @property
     def from_a_page(self) -> bool:
-        """Whether a web page made the call. No page is trusted as a local program is."""
-        return "origin" in self.headers
+        """Whether a web page made the call. No page is trusted as a local program is.
+
+        A browser sends no `Origin` when it fetches a page, but it does send the site's cookie.
+        """
+        return "origin" in self.headers or "cookie" in self.headers
 
     @property
     def forwarded(self) -> bool:

@@ -48,6 +48,10 @@ async def test_local_modes_extra_scopes_never_go_to_a_page(port, web_replica):
     await admin.channel.close()
     assert "accounts" in await port.call("AdminService/ListAccounts", admin.token)
     assert await port.call("AdminService/ListAccounts", admin.token, own) == (403, "FORBIDDEN")
+    async with port.session.post(f"{port.url}/play/guest") as response:
+        [name] = response.cookies
+    cookie = {"Cookie": f"{name}={admin.token}"}
+    assert await port.call("AdminService/ListAccounts", "", cookie) == (403, "FORBIDDEN")
 
 
 async def test_the_cookie_serves_the_sites_own_pages_and_no_others(port):
