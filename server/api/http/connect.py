@@ -13,7 +13,7 @@ from salvo.server.api.http.readers import READERS
 from salvo.server.engine.refusal import Code, Refusal
 
 _JSON, _PROTO = "application/json", "application/proto"
-_BODY_SECONDS = 10
+BODY_SECONDS = 10
 
 
 def call_handler(route: Route, json: Json) -> Handler:
@@ -50,10 +50,10 @@ async def no_such_call(request: web.Request) -> web.Response:
 
 async def _body(request: web.Request) -> bytes:
     try:
-        async with asyncio.timeout(_BODY_SECONDS):
+        async with asyncio.timeout(BODY_SECONDS):
             await request.content.readexactly(LARGEST_REQUEST + 1)
     except asyncio.IncompleteReadError as whole:
         return whole.partial
     except (TimeoutError, ConnectionError, web.RequestPayloadError):
-        raise Refusal(Code.BAD_REQUEST, f"The body did not arrive whole within {_BODY_SECONDS} s.") from None
+        raise Refusal(Code.BAD_REQUEST, f"The body did not arrive whole within {BODY_SECONDS} s.") from None
     raise Refusal(Code.BAD_REQUEST, f"A plain call's request is at most {LARGEST_REQUEST} bytes.")

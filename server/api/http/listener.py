@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import ssl
+import sys
 from contextlib import suppress
 from typing import Any
 
@@ -21,6 +22,7 @@ _USUAL_ADDRESS = "127.0.0.1:8051"
 _BACKLOG = 4096  # When a replica dies, all of its clients arrive at once.
 _FIRST_REQUEST_SECONDS = 10
 _IDLE_SECONDS = 75  # Longer than a proxy's usual minute, so that the proxy is the one to close.
+_UNTAKEN_MS = 40_000  # As long as gRPC takes to give up on a client.
 _STOP_SECONDS = 2
 
 
@@ -122,4 +124,9 @@ class _Connection(web.RequestHandler):
 
 def _bound(address: str) -> socket.socket:
     host, port = split_address(address)
-    return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    bound = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    if sys.platform == "linux":
+        # Connections inherit this. Without it, a client that has vanished keeps its stream for a quarter
+        # of an hour, and one that never reads its answer keeps its connection for ever.
+        bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _UNTAKEN_MS)
+    return bound

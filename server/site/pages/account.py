@@ -3,6 +3,7 @@
 No secret is sent in an address. A form that makes one carries a request id, so it is safe to send again.
 """
 
+import asyncio
 import secrets
 from collections.abc import Awaitable, Callable
 
@@ -10,6 +11,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from salvo._wire.tokens import id_of_hash
+from salvo.server.api.http.connect import BODY_SECONDS
 from salvo.server.api.http.failures import http_status
 from salvo.server.caller import Scope
 from salvo.server.engine.refusal import Code, Refusal
@@ -71,8 +73,9 @@ def _form(action: Action) -> Handler:
 
 async def _fields(request: web.Request) -> Fields:
     try:
-        posted = await request.post()
-    except (ValueError, LookupError):
+        async with asyncio.timeout(BODY_SECONDS):
+            posted = await request.post()
+    except (ValueError, LookupError, TimeoutError, ConnectionError, web.RequestPayloadError):
         raise Refusal(Code.BAD_REQUEST, "The form could not be read. Fill it in again.") from None
     return {name: str(posted.get(name, "")).strip() for name in _FIELDS}
 

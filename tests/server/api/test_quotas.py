@@ -1,7 +1,9 @@
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 from salvo.server.api.quotas import Quotas, Work
-from salvo.server.caller import Caller, Scope
+from salvo.server.caller import Caller, Scope, anonymous_reader
+from salvo.server.engine.refusal import Refusal
 from salvo.server.settings import Settings
 
 
@@ -19,3 +21,22 @@ def test_each_further_player_adds_only_its_own_share_which_no_other_can_spend(mo
         taken.append(sum(moves.spend(10) <= 0 for _ in range(1000)))
     assert taken[0] > 256
     assert taken[1:] == [12, 12]
+
+
+def test_anonymous_streams_are_capped_by_address_and_in_all_and_leave_room_for_members():
+    quotas = Quotas(Settings(), {})
+
+    def opened(caller, tries):
+        for count in range(tries):
+            try:
+                streams.enter_context(quotas.stream(caller))
+            except Refusal as refusal:
+                assert "without a token" in refusal.message
+                return count
+        return tries
+
+    with ExitStack() as streams:
+        assert [opened(anonymous_reader(network), 2001) for network in "abcd"] == [2000, 2000, 1000, 0]
+        assert opened(Caller("ada", SimpleNamespace(name="ada"), frozenset({Scope.PLAY}), "hash"), 1) == 1
+        streams.close()
+        assert opened(anonymous_reader("a"), 2001) == 2000
