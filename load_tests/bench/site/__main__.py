@@ -97,6 +97,8 @@ async def _audience_figures(
         )
     print(f"The spectators got {counted['events']:,} events.")
     print(f"The readers were refused {counted['refusals']:,} times.")
+    if not counted["refusals"]:
+        print("So they did not reach their limit: there are too few, or the replica is too slow for it.")
     watched = f"p99 with {options.spectators:,} spectators / alone"
     return [
         Figure("spectators_p99_ratio", watched, p99["spectators"] / p99["alone"], 2),
