@@ -42,11 +42,11 @@ async def test_a_refusal_is_a_page_with_its_cause_as_text(site):
     assert "&lt;b&gt;x" in text and "<b>" not in text and "The ladders are" in text
 
 
-async def test_a_refused_form_gets_a_page_and_a_refused_script_an_error(site):
-    response, text = await fetch(site, "/tv", "POST", headers={"Accept": "text/html"})
-    assert (response.status, response.content_type) == (405, "text/html")
-    response, text = await fetch(site, "/tv", "POST")
-    assert response.status == 405 and "ERROR_CODE_BAD_REQUEST" in text
+async def test_a_refused_form_gets_a_page_and_a_refused_script_an_error(club):
+    response, text = await fetch(club, "/play/guest", "POST", headers={"Accept": "text/html"})
+    assert (response.status, response.content_type) == (401, "text/html")
+    response, text = await fetch(club, "/play/guest", "POST")
+    assert response.status == 401 and "ERROR_CODE_UNAUTHENTICATED" in text
 
 
 async def test_a_reader_over_the_limit_is_told_when_to_return_and_a_member_reads_on():
