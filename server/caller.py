@@ -16,6 +16,7 @@ class Scope(StrEnum):
     LOAD = "load"
     HOUSE = "house"
     ADMIN = "admin"
+    HOST = "host"
 
 
 class Caller(NamedTuple):

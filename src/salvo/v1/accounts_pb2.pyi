@@ -43,6 +43,8 @@ class _ScopeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Scope.ValueType
     """Play as the house bots, whose names start with "house:"."""
     SCOPE_ADMIN: _Scope.ValueType  # 6
     """Operate the service."""
+    SCOPE_HOST: _Scope.ValueType  # 7
+    """Run hosted bots, and play as them."""
 
 class Scope(_Scope, metaclass=_ScopeEnumTypeWrapper):
     """What a token may do."""
@@ -60,6 +62,8 @@ SCOPE_HOUSE: Scope.ValueType  # 5
 """Play as the house bots, whose names start with "house:"."""
 SCOPE_ADMIN: Scope.ValueType  # 6
 """Operate the service."""
+SCOPE_HOST: Scope.ValueType  # 7
+"""Run hosted bots, and play as them."""
 Global___Scope: _TypeAlias = Scope  # noqa: Y015
 
 class _PlayerKind:
