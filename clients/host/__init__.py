@@ -1,0 +1,1 @@
+"""Runs submitted bots for their authors, each in a sandbox. Nothing here is public."""
