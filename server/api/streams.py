@@ -12,6 +12,7 @@ from salvo.server.caller import Caller
 from salvo.server.chores import in_background
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.feed import Feed, too_slow
+from salvo.server.matches.turns import Turns
 from salvo.server.replica import Replica
 from salvo.server.store.redis.link import unavailable
 from salvo.server.store.replicas.beats import Beat
@@ -27,6 +28,7 @@ class Streams:
         self._replica = replica
         self._open: dict[Feed, Caller] = {}
         self._draining = False
+        self._turns = Turns()
         replica.store.on_break.append(lambda: self._close_all(unavailable()))
         replica.clock.on_beat.append(self._notice_revocations)
         self._revocations = -1
@@ -42,7 +44,7 @@ class Streams:
             raise _stopping()
         if not self._replica.clock.beating.is_set():
             raise unavailable()
-        feed = Feed()
+        feed = Feed(self._turns if caller.anonymous else None)
         self._open[feed] = caller
         # Each stream keeps its own time, so that thousands of heartbeats do not leave in one burst.
         asyncio.get_running_loop().call_later(random.uniform(0, _ROUND_SECONDS), self._keep_alive, feed)

@@ -1,13 +1,14 @@
 """What waits to be written to one client's stream.
 
 Its size is bounded: a client that falls too far behind is cut off, and resumes
-from its last event. Nothing here waits for a timer.
+from its last event. Only a feed that takes turns waits for a timer.
 """
 
 import asyncio
 from collections.abc import Callable
 
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.matches.turns import Turns
 
 MOST_UNSENT_BYTES = 3_500_000
 """Also the largest frame, so it stays under the 4 MiB that gRPC clients accept by default."""
@@ -18,9 +19,19 @@ def too_slow() -> Refusal:
 
 
 class Feed:
-    __slots__ = ("_parts", "_waiter", "closed", "following", "idle_rounds", "on_new_match", "unsent")
+    __slots__ = (
+        "_parts",
+        "_turns",
+        "_waiter",
+        "closed",
+        "following",
+        "idle_rounds",
+        "on_new_match",
+        "unsent",
+    )
 
-    def __init__(self) -> None:
+    def __init__(self, turns: Turns | None = None) -> None:
+        self._turns = turns
         self.following: set[str] = set()
         self.on_new_match: Callable[[str], None] | None = None  # Told of a match's first assignment.
         self.unsent = 0
@@ -38,7 +49,9 @@ class Feed:
         self._parts.append(part)
         if (waiter := self._waiter) is not None:
             self._waiter = None
-            if not waiter.done():
+            if self._turns is not None:
+                self._turns.wake_in_turn(waiter)
+            elif not waiter.done():
                 waiter.set_result(None)
 
     async def next_frame(self) -> bytes:
