@@ -27,7 +27,7 @@ from salvo.v1 import events_pb2 as salvo_dot_v1_dot_events__pb2
 from salvo.v1 import game_pb2 as salvo_dot_v1_dot_game__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16salvo/v1/matches.proto\x12\x08salvo.v1\x1a\x15salvo/v1/errors.proto\x1a\x15salvo/v1/events.proto\x1a\x13salvo/v1/game.proto\"\xdf\x01\n\x05Match\x12\n\n\x02id\x18\x01 \x01(\t\x12\x1e\n\x05phase\x18\x02 \x01(\x0e\x32\x0f.salvo.v1.Phase\x12\x0f\n\x07players\x18\x03 \x03(\t\x12 \n\x05terms\x18\x04 \x01(\x0b\x32\x11.salvo.v1.Created\x12\x12\n\ncreated_ms\x18\x05 \x01(\x03\x12\x13\n\x0b\x65vent_count\x18\x06 \x01(\r\x12\x12\n\nupdated_ms\x18\x07 \x01(\x03\x12\x1e\n\x05\x65nded\x18\x08 \x01(\x0b\x32\x0f.salvo.v1.Ended\x12\x11\n\x04seat\x18\t \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"\x12\n\x10ListRulesRequest\"3\n\x11ListRulesResponse\x12\x1e\n\x05rules\x18\x01 \x03(\x0b\x32\x0f.salvo.v1.Rules\"\x85\x01\n\x10\x43hallengeRequest\x12\x10\n\x08opponent\x18\x01 \x01(\t\x12\r\n\x05rules\x18\x02 \x01(\t\x12+\n\x0ctime_control\x18\x03 \x01(\x0b\x32\x15.salvo.v1.TimeControl\x12\x0f\n\x07private\x18\x04 \x01(\x08\x12\x12\n\nrequest_id\x18\x05 \x01(\t\"L\n\x11\x43hallengeResponse\x12\x1e\n\x05match\x18\x01 \x01(\x0b\x32\x0f.salvo.v1.Match\x12\x17\n\x0finvitation_code\x18\x02 \x01(\t\":\n\rAcceptRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x17\n\x0finvitation_code\x18\x02 \x01(\t\"0\n\x0e\x41\x63\x63\x65ptResponse\x12\x1e\n\x05match\x18\x01 \x01(\x0b\x32\x0f.salvo.v1.Match\"\"\n\x0e\x44\x65\x63lineRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\x11\n\x0f\x44\x65\x63lineResponse\"!\n\rCancelRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\x10\n\x0e\x43\x61ncelResponse\"3\n\x10\x44rawFleetRequest\x12\r\n\x05rules\x18\x01 \x01(\t\x12\x10\n\x08match_id\x18\x02 \x01(\t\"3\n\x11\x44rawFleetResponse\x12\x1e\n\x05\x66leet\x18\x01 \x01(\x0b\x32\x0f.salvo.v1.Fleet\"G\n\x13\x43onfirmFleetRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x1e\n\x05\x66leet\x18\x02 \x01(\x0b\x32\x0f.salvo.v1.Fleet\"\x16\n\x14\x43onfirmFleetResponse\"@\n\x0b\x46ireRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\n\n\x02\x61t\x18\x02 \x01(\t\x12\x13\n\x0bshot_number\x18\x03 \x01(\r\".\n\x0c\x46ireResponse\x12\x1e\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x0f.salvo.v1.Event\"!\n\rResignRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\x10\n\x0eResignResponse\"\"\n\x0eRematchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"1\n\x0fRematchResponse\x12\x1e\n\x05match\x18\x01 \x01(\x0b\x32\x0f.salvo.v1.Match\"#\n\x0fGetMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"s\n\x10GetMatchResponse\x12\x1e\n\x05match\x18\x01 \x01(\x0b\x32\x0f.salvo.v1.Match\x12\x1f\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x0f.salvo.v1.Event\x12\x1e\n\x05\x63lock\x18\x03 \x01(\x0b\x32\x0f.salvo.v1.Clock\"Z\n\x12ListMatchesRequest\x12\x0e\n\x06player\x18\x01 \x01(\t\x12\r\n\x05\x65nded\x18\x02 \x01(\x08\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"P\n\x13ListMatchesResponse\x12 \n\x07matches\x18\x01 \x03(\x0b\x32\x0f.salvo.v1.Match\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"G\n\rFollowRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\r\x12\x15\n\rafter_time_ms\x18\x03 \x01(\x03\"m\n\x0e\x46ollowResponse\x12\x1f\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x0f.salvo.v1.Event\x12\x1e\n\x05\x63lock\x18\x02 \x01(\x0b\x32\x0f.salvo.v1.Clock\x12\x11\n\x04seat\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"2\n\x0bPlayRequest\x12#\n\x08\x63ommands\x18\x01 \x03(\x0b\x32\x11.salvo.v1.Command\"\xc2\x04\n\x07\x43ommand\x12\n\n\x02id\x18\x01 \x01(\x04\x12%\n\x04\x66ire\x18\x02 \x01(\x0b\x32\x15.salvo.v1.FireRequestH\x00\x12\x36\n\rconfirm_fleet\x18\x03 \x01(\x0b\x32\x1d.salvo.v1.ConfirmFleetRequestH\x00\x12)\n\x06\x66ollow\x18\x04 \x01(\x0b\x32\x17.salvo.v1.FollowRequestH\x00\x12-\n\x08unfollow\x18\x05 \x01(\x0b\x32\x19.salvo.v1.UnfollowRequestH\x00\x12)\n\x06\x61ttend\x18\x06 \x01(\x0b\x32\x17.salvo.v1.AttendRequestH\x00\x12/\n\tchallenge\x18\x07 \x01(\x0b\x32\x1a.salvo.v1.ChallengeRequestH\x00\x12)\n\x06\x61\x63\x63\x65pt\x18\x08 \x01(\x0b\x32\x17.salvo.v1.AcceptRequestH\x00\x12+\n\x07\x64\x65\x63line\x18\t \x01(\x0b\x32\x18.salvo.v1.DeclineRequestH\x00\x12)\n\x06\x63\x61ncel\x18\n \x01(\x0b\x32\x17.salvo.v1.CancelRequestH\x00\x12\x30\n\ndraw_fleet\x18\x0b \x01(\x0b\x32\x1a.salvo.v1.DrawFleetRequestH\x00\x12)\n\x06resign\x18\x0c \x01(\x0b\x32\x17.salvo.v1.ResignRequestH\x00\x12+\n\x07rematch\x18\r \x01(\x0b\x32\x18.salvo.v1.RematchRequestH\x00\x42\t\n\x07request\"#\n\x0fUnfollowRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\x12\n\x10UnfollowResponse\"\"\n\rAttendRequest\x12\x11\n\tclient_id\x18\x01 \x01(\t\"(\n\x0e\x41ttendResponse\x12\x16\n\x0eheld_elsewhere\x18\x01 \x03(\t\"c\n\x0cPlayResponse\x12\x1f\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x0f.salvo.v1.Event\x12 \n\x07replies\x18\x02 \x03(\x0b\x32\x0f.salvo.v1.Reply\x12\x10\n\x08\x61ssigned\x18\x03 \x03(\t\"\x81\x05\n\x05Reply\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x10\n\x08match_id\x18\x02 \x01(\t\x12 \n\x05\x65rror\x18\x03 \x01(\x0b\x32\x0f.salvo.v1.ErrorH\x00\x12&\n\x04\x66ire\x18\x04 \x01(\x0b\x32\x16.salvo.v1.FireResponseH\x00\x12\x37\n\rconfirm_fleet\x18\x05 \x01(\x0b\x32\x1e.salvo.v1.ConfirmFleetResponseH\x00\x12*\n\x06\x66ollow\x18\x06 \x01(\x0b\x32\x18.salvo.v1.FollowResponseH\x00\x12.\n\x08unfollow\x18\x07 \x01(\x0b\x32\x1a.salvo.v1.UnfollowResponseH\x00\x12*\n\x06\x61ttend\x18\x08 \x01(\x0b\x32\x18.salvo.v1.AttendResponseH\x00\x12\x30\n\tchallenge\x18\t \x01(\x0b\x32\x1b.salvo.v1.ChallengeResponseH\x00\x12*\n\x06\x61\x63\x63\x65pt\x18\n \x01(\x0b\x32\x18.salvo.v1.AcceptResponseH\x00\x12,\n\x07\x64\x65\x63line\x18\x0b \x01(\x0b\x32\x19.salvo.v1.DeclineResponseH\x00\x12*\n\x06\x63\x61ncel\x18\x0c \x01(\x0b\x32\x18.salvo.v1.CancelResponseH\x00\x12\x31\n\ndraw_fleet\x18\r \x01(\x0b\x32\x1b.salvo.v1.DrawFleetResponseH\x00\x12*\n\x06resign\x18\x0e \x01(\x0b\x32\x18.salvo.v1.ResignResponseH\x00\x12,\n\x07rematch\x18\x0f \x01(\x0b\x32\x19.salvo.v1.RematchResponseH\x00\x42\n\n\x08response2\xa6\x07\n\x0cMatchService\x12\x44\n\tListRules\x12\x1a.salvo.v1.ListRulesRequest\x1a\x1b.salvo.v1.ListRulesResponse\x12\x44\n\tChallenge\x12\x1a.salvo.v1.ChallengeRequest\x1a\x1b.salvo.v1.ChallengeResponse\x12;\n\x06\x41\x63\x63\x65pt\x12\x17.salvo.v1.AcceptRequest\x1a\x18.salvo.v1.AcceptResponse\x12>\n\x07\x44\x65\x63line\x12\x18.salvo.v1.DeclineRequest\x1a\x19.salvo.v1.DeclineResponse\x12;\n\x06\x43\x61ncel\x12\x17.salvo.v1.CancelRequest\x1a\x18.salvo.v1.CancelResponse\x12\x44\n\tDrawFleet\x12\x1a.salvo.v1.DrawFleetRequest\x1a\x1b.salvo.v1.DrawFleetResponse\x12M\n\x0c\x43onfirmFleet\x12\x1d.salvo.v1.ConfirmFleetRequest\x1a\x1e.salvo.v1.ConfirmFleetResponse\x12\x35\n\x04\x46ire\x12\x15.salvo.v1.FireRequest\x1a\x16.salvo.v1.FireResponse\x12;\n\x06Resign\x12\x17.salvo.v1.ResignRequest\x1a\x18.salvo.v1.ResignResponse\x12>\n\x07Rematch\x12\x18.salvo.v1.RematchRequest\x1a\x19.salvo.v1.RematchResponse\x12\x41\n\x08GetMatch\x12\x19.salvo.v1.GetMatchRequest\x1a\x1a.salvo.v1.GetMatchResponse\x12J\n\x0bListMatches\x12\x1c.salvo.v1.ListMatchesRequest\x1a\x1d.salvo.v1.ListMatchesResponse\x12=\n\x06\x46ollow\x12\x17.salvo.v1.FollowRequest\x1a\x18.salvo.v1.FollowResponse0\x01\x12\x39\n\x04Play\x12\x15.salvo.v1.PlayRequest\x1a\x16.salvo.v1.PlayResponse(\x01\x30\x01\x42\x12Z\x10salvo/v1;salvov1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16salvo/v1/matches.proto\x12\x08salvo.v1\x1a\x15salvo/v1/errors.proto\x1a\x15salvo/v1/events.proto\x1a\x13salvo/v1/game.proto\"\xdf\x01\n\x05Match\x12\n\n\x02id\x18\x01 \x01(\t\x12\x1e\n\x05phase\x18\x02 \x01(\x0e\x32\x0f.salvo.v1.Phase\x12\x0f\n\x07players\x18\x03 \x03(\t\x12 \n\x05terms\x18\x04 \x01(\x0b\x32\x11.salvo.v1.Created\x12\x12\n\ncreated_ms\x18\x05 \x01(\x03\x12\x13\n\x0b\x65vent_count\x18\x06 \x01(\r\x12\x12\n\nupdated_ms\x18\x07 \x01(\x03\x12\x1e\n\x05\x65nded\x18\x08 \x01(\x0b\x32\x0f.salvo.v1.Ended\x12\x11\n\x04seat\x18\t \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"\x12\n\x10ListRulesRequest\"3\n\x11ListRulesResponse\x12\x1e\n\x05rules\x18\x01 \x03(\x0b\x32\x0f.salvo.v1.Rules\"\x85\x01\n\x10\x43hallengeRequest\x12\x10\n\x08opponent\x18\x01 \x01(\t\x12\r\n\x05rules\x18\x02 \x01(\t\x12+\n\x0ctime_control\x18\x03 \x01(\x0b\x32\x15.salvo.v1.TimeControl\x12\x0f\n\x07private\x18\x04 \x01(\x08\x12\x12\n\nrequest_id\x18\x05 \x01(\t\"L\n\x11\x43hallengeResponse\x12\x1e\n\x05match\x18\x01 \x01(\x0b\x32\x0f.salvo.v1.Match\x12\x17\n\x0finvitation_code\x18\x02 \x01(\t\":\n\rAcceptRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x17\n\x0finvitation_code\x18\x02 \x01(\t\"0\n\x0e\x41\x63\x63\x65ptResponse\x12\x1e\n\x05match\x18\x01 \x01(\x0b\x32\x0f.salvo.v1.Match\"\"\n\x0e\x44\x65\x63lineRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\x11\n\x0f\x44\x65\x63lineResponse\"!\n\rCancelRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\x10\n\x0e\x43\x61ncelResponse\"3\n\x10\x44rawFleetRequest\x12\r\n\x05rules\x18\x01 \x01(\t\x12\x10\n\x08match_id\x18\x02 \x01(\t\"3\n\x11\x44rawFleetResponse\x12\x1e\n\x05\x66leet\x18\x01 \x01(\x0b\x32\x0f.salvo.v1.Fleet\"o\n\x13\x43onfirmFleetRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x1e\n\x05\x66leet\x18\x02 \x01(\x0b\x32\x0f.salvo.v1.Fleet\x12\x17\n\nthought_ms\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\r\n\x0b_thought_ms\"\x16\n\x14\x43onfirmFleetResponse\"h\n\x0b\x46ireRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\n\n\x02\x61t\x18\x02 \x01(\t\x12\x13\n\x0bshot_number\x18\x03 \x01(\r\x12\x17\n\nthought_ms\x18\x04 \x01(\rH\x00\x88\x01\x01\x42\r\n\x0b_thought_ms\".\n\x0c\x46ireResponse\x12\x1e\n\x05\x65vent\x18\x01 \x01(\x0b\x32\x0f.salvo.v1.Event\"!\n\rResignRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\x10\n\x0eResignResponse\"\"\n\x0eRematchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"1\n\x0fRematchResponse\x12\x1e\n\x05match\x18\x01 \x01(\x0b\x32\x0f.salvo.v1.Match\"#\n\x0fGetMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"s\n\x10GetMatchResponse\x12\x1e\n\x05match\x18\x01 \x01(\x0b\x32\x0f.salvo.v1.Match\x12\x1f\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x0f.salvo.v1.Event\x12\x1e\n\x05\x63lock\x18\x03 \x01(\x0b\x32\x0f.salvo.v1.Clock\"Z\n\x12ListMatchesRequest\x12\x0e\n\x06player\x18\x01 \x01(\t\x12\r\n\x05\x65nded\x18\x02 \x01(\x08\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"P\n\x13ListMatchesResponse\x12 \n\x07matches\x18\x01 \x03(\x0b\x32\x0f.salvo.v1.Match\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"G\n\rFollowRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\r\x12\x15\n\rafter_time_ms\x18\x03 \x01(\x03\"m\n\x0e\x46ollowResponse\x12\x1f\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x0f.salvo.v1.Event\x12\x1e\n\x05\x63lock\x18\x02 \x01(\x0b\x32\x0f.salvo.v1.Clock\x12\x11\n\x04seat\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"2\n\x0bPlayRequest\x12#\n\x08\x63ommands\x18\x01 \x03(\x0b\x32\x11.salvo.v1.Command\"\xc2\x04\n\x07\x43ommand\x12\n\n\x02id\x18\x01 \x01(\x04\x12%\n\x04\x66ire\x18\x02 \x01(\x0b\x32\x15.salvo.v1.FireRequestH\x00\x12\x36\n\rconfirm_fleet\x18\x03 \x01(\x0b\x32\x1d.salvo.v1.ConfirmFleetRequestH\x00\x12)\n\x06\x66ollow\x18\x04 \x01(\x0b\x32\x17.salvo.v1.FollowRequestH\x00\x12-\n\x08unfollow\x18\x05 \x01(\x0b\x32\x19.salvo.v1.UnfollowRequestH\x00\x12)\n\x06\x61ttend\x18\x06 \x01(\x0b\x32\x17.salvo.v1.AttendRequestH\x00\x12/\n\tchallenge\x18\x07 \x01(\x0b\x32\x1a.salvo.v1.ChallengeRequestH\x00\x12)\n\x06\x61\x63\x63\x65pt\x18\x08 \x01(\x0b\x32\x17.salvo.v1.AcceptRequestH\x00\x12+\n\x07\x64\x65\x63line\x18\t \x01(\x0b\x32\x18.salvo.v1.DeclineRequestH\x00\x12)\n\x06\x63\x61ncel\x18\n \x01(\x0b\x32\x17.salvo.v1.CancelRequestH\x00\x12\x30\n\ndraw_fleet\x18\x0b \x01(\x0b\x32\x1a.salvo.v1.DrawFleetRequestH\x00\x12)\n\x06resign\x18\x0c \x01(\x0b\x32\x17.salvo.v1.ResignRequestH\x00\x12+\n\x07rematch\x18\r \x01(\x0b\x32\x18.salvo.v1.RematchRequestH\x00\x42\t\n\x07request\"#\n\x0fUnfollowRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\x12\n\x10UnfollowResponse\"\"\n\rAttendRequest\x12\x11\n\tclient_id\x18\x01 \x01(\t\"(\n\x0e\x41ttendResponse\x12\x16\n\x0eheld_elsewhere\x18\x01 \x03(\t\"c\n\x0cPlayResponse\x12\x1f\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x0f.salvo.v1.Event\x12 \n\x07replies\x18\x02 \x03(\x0b\x32\x0f.salvo.v1.Reply\x12\x10\n\x08\x61ssigned\x18\x03 \x03(\t\"\x81\x05\n\x05Reply\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x10\n\x08match_id\x18\x02 \x01(\t\x12 \n\x05\x65rror\x18\x03 \x01(\x0b\x32\x0f.salvo.v1.ErrorH\x00\x12&\n\x04\x66ire\x18\x04 \x01(\x0b\x32\x16.salvo.v1.FireResponseH\x00\x12\x37\n\rconfirm_fleet\x18\x05 \x01(\x0b\x32\x1e.salvo.v1.ConfirmFleetResponseH\x00\x12*\n\x06\x66ollow\x18\x06 \x01(\x0b\x32\x18.salvo.v1.FollowResponseH\x00\x12.\n\x08unfollow\x18\x07 \x01(\x0b\x32\x1a.salvo.v1.UnfollowResponseH\x00\x12*\n\x06\x61ttend\x18\x08 \x01(\x0b\x32\x18.salvo.v1.AttendResponseH\x00\x12\x30\n\tchallenge\x18\t \x01(\x0b\x32\x1b.salvo.v1.ChallengeResponseH\x00\x12*\n\x06\x61\x63\x63\x65pt\x18\n \x01(\x0b\x32\x18.salvo.v1.AcceptResponseH\x00\x12,\n\x07\x64\x65\x63line\x18\x0b \x01(\x0b\x32\x19.salvo.v1.DeclineResponseH\x00\x12*\n\x06\x63\x61ncel\x18\x0c \x01(\x0b\x32\x18.salvo.v1.CancelResponseH\x00\x12\x31\n\ndraw_fleet\x18\r \x01(\x0b\x32\x1b.salvo.v1.DrawFleetResponseH\x00\x12*\n\x06resign\x18\x0e \x01(\x0b\x32\x18.salvo.v1.ResignResponseH\x00\x12,\n\x07rematch\x18\x0f \x01(\x0b\x32\x19.salvo.v1.RematchResponseH\x00\x42\n\n\x08response2\xa6\x07\n\x0cMatchService\x12\x44\n\tListRules\x12\x1a.salvo.v1.ListRulesRequest\x1a\x1b.salvo.v1.ListRulesResponse\x12\x44\n\tChallenge\x12\x1a.salvo.v1.ChallengeRequest\x1a\x1b.salvo.v1.ChallengeResponse\x12;\n\x06\x41\x63\x63\x65pt\x12\x17.salvo.v1.AcceptRequest\x1a\x18.salvo.v1.AcceptResponse\x12>\n\x07\x44\x65\x63line\x12\x18.salvo.v1.DeclineRequest\x1a\x19.salvo.v1.DeclineResponse\x12;\n\x06\x43\x61ncel\x12\x17.salvo.v1.CancelRequest\x1a\x18.salvo.v1.CancelResponse\x12\x44\n\tDrawFleet\x12\x1a.salvo.v1.DrawFleetRequest\x1a\x1b.salvo.v1.DrawFleetResponse\x12M\n\x0c\x43onfirmFleet\x12\x1d.salvo.v1.ConfirmFleetRequest\x1a\x1e.salvo.v1.ConfirmFleetResponse\x12\x35\n\x04\x46ire\x12\x15.salvo.v1.FireRequest\x1a\x16.salvo.v1.FireResponse\x12;\n\x06Resign\x12\x17.salvo.v1.ResignRequest\x1a\x18.salvo.v1.ResignResponse\x12>\n\x07Rematch\x12\x18.salvo.v1.RematchRequest\x1a\x19.salvo.v1.RematchResponse\x12\x41\n\x08GetMatch\x12\x19.salvo.v1.GetMatchRequest\x1a\x1a.salvo.v1.GetMatchResponse\x12J\n\x0bListMatches\x12\x1c.salvo.v1.ListMatchesRequest\x1a\x1d.salvo.v1.ListMatchesResponse\x12=\n\x06\x46ollow\x12\x17.salvo.v1.FollowRequest\x1a\x18.salvo.v1.FollowResponse0\x01\x12\x39\n\x04Play\x12\x15.salvo.v1.PlayRequest\x1a\x16.salvo.v1.PlayResponse(\x01\x30\x01\x42\x12Z\x10salvo/v1;salvov1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -62,49 +62,49 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DRAWFLEETRESPONSE']._serialized_start=887
   _globals['_DRAWFLEETRESPONSE']._serialized_end=938
   _globals['_CONFIRMFLEETREQUEST']._serialized_start=940
-  _globals['_CONFIRMFLEETREQUEST']._serialized_end=1011
-  _globals['_CONFIRMFLEETRESPONSE']._serialized_start=1013
-  _globals['_CONFIRMFLEETRESPONSE']._serialized_end=1035
-  _globals['_FIREREQUEST']._serialized_start=1037
-  _globals['_FIREREQUEST']._serialized_end=1101
-  _globals['_FIRERESPONSE']._serialized_start=1103
-  _globals['_FIRERESPONSE']._serialized_end=1149
-  _globals['_RESIGNREQUEST']._serialized_start=1151
-  _globals['_RESIGNREQUEST']._serialized_end=1184
-  _globals['_RESIGNRESPONSE']._serialized_start=1186
-  _globals['_RESIGNRESPONSE']._serialized_end=1202
-  _globals['_REMATCHREQUEST']._serialized_start=1204
-  _globals['_REMATCHREQUEST']._serialized_end=1238
-  _globals['_REMATCHRESPONSE']._serialized_start=1240
-  _globals['_REMATCHRESPONSE']._serialized_end=1289
-  _globals['_GETMATCHREQUEST']._serialized_start=1291
-  _globals['_GETMATCHREQUEST']._serialized_end=1326
-  _globals['_GETMATCHRESPONSE']._serialized_start=1328
-  _globals['_GETMATCHRESPONSE']._serialized_end=1443
-  _globals['_LISTMATCHESREQUEST']._serialized_start=1445
-  _globals['_LISTMATCHESREQUEST']._serialized_end=1535
-  _globals['_LISTMATCHESRESPONSE']._serialized_start=1537
-  _globals['_LISTMATCHESRESPONSE']._serialized_end=1617
-  _globals['_FOLLOWREQUEST']._serialized_start=1619
-  _globals['_FOLLOWREQUEST']._serialized_end=1690
-  _globals['_FOLLOWRESPONSE']._serialized_start=1692
-  _globals['_FOLLOWRESPONSE']._serialized_end=1801
-  _globals['_PLAYREQUEST']._serialized_start=1803
-  _globals['_PLAYREQUEST']._serialized_end=1853
-  _globals['_COMMAND']._serialized_start=1856
-  _globals['_COMMAND']._serialized_end=2434
-  _globals['_UNFOLLOWREQUEST']._serialized_start=2436
-  _globals['_UNFOLLOWREQUEST']._serialized_end=2471
-  _globals['_UNFOLLOWRESPONSE']._serialized_start=2473
-  _globals['_UNFOLLOWRESPONSE']._serialized_end=2491
-  _globals['_ATTENDREQUEST']._serialized_start=2493
-  _globals['_ATTENDREQUEST']._serialized_end=2527
-  _globals['_ATTENDRESPONSE']._serialized_start=2529
-  _globals['_ATTENDRESPONSE']._serialized_end=2569
-  _globals['_PLAYRESPONSE']._serialized_start=2571
-  _globals['_PLAYRESPONSE']._serialized_end=2670
-  _globals['_REPLY']._serialized_start=2673
-  _globals['_REPLY']._serialized_end=3314
-  _globals['_MATCHSERVICE']._serialized_start=3317
-  _globals['_MATCHSERVICE']._serialized_end=4251
+  _globals['_CONFIRMFLEETREQUEST']._serialized_end=1051
+  _globals['_CONFIRMFLEETRESPONSE']._serialized_start=1053
+  _globals['_CONFIRMFLEETRESPONSE']._serialized_end=1075
+  _globals['_FIREREQUEST']._serialized_start=1077
+  _globals['_FIREREQUEST']._serialized_end=1181
+  _globals['_FIRERESPONSE']._serialized_start=1183
+  _globals['_FIRERESPONSE']._serialized_end=1229
+  _globals['_RESIGNREQUEST']._serialized_start=1231
+  _globals['_RESIGNREQUEST']._serialized_end=1264
+  _globals['_RESIGNRESPONSE']._serialized_start=1266
+  _globals['_RESIGNRESPONSE']._serialized_end=1282
+  _globals['_REMATCHREQUEST']._serialized_start=1284
+  _globals['_REMATCHREQUEST']._serialized_end=1318
+  _globals['_REMATCHRESPONSE']._serialized_start=1320
+  _globals['_REMATCHRESPONSE']._serialized_end=1369
+  _globals['_GETMATCHREQUEST']._serialized_start=1371
+  _globals['_GETMATCHREQUEST']._serialized_end=1406
+  _globals['_GETMATCHRESPONSE']._serialized_start=1408
+  _globals['_GETMATCHRESPONSE']._serialized_end=1523
+  _globals['_LISTMATCHESREQUEST']._serialized_start=1525
+  _globals['_LISTMATCHESREQUEST']._serialized_end=1615
+  _globals['_LISTMATCHESRESPONSE']._serialized_start=1617
+  _globals['_LISTMATCHESRESPONSE']._serialized_end=1697
+  _globals['_FOLLOWREQUEST']._serialized_start=1699
+  _globals['_FOLLOWREQUEST']._serialized_end=1770
+  _globals['_FOLLOWRESPONSE']._serialized_start=1772
+  _globals['_FOLLOWRESPONSE']._serialized_end=1881
+  _globals['_PLAYREQUEST']._serialized_start=1883
+  _globals['_PLAYREQUEST']._serialized_end=1933
+  _globals['_COMMAND']._serialized_start=1936
+  _globals['_COMMAND']._serialized_end=2514
+  _globals['_UNFOLLOWREQUEST']._serialized_start=2516
+  _globals['_UNFOLLOWREQUEST']._serialized_end=2551
+  _globals['_UNFOLLOWRESPONSE']._serialized_start=2553
+  _globals['_UNFOLLOWRESPONSE']._serialized_end=2571
+  _globals['_ATTENDREQUEST']._serialized_start=2573
+  _globals['_ATTENDREQUEST']._serialized_end=2607
+  _globals['_ATTENDRESPONSE']._serialized_start=2609
+  _globals['_ATTENDRESPONSE']._serialized_end=2649
+  _globals['_PLAYRESPONSE']._serialized_start=2651
+  _globals['_PLAYRESPONSE']._serialized_end=2750
+  _globals['_REPLY']._serialized_start=2753
+  _globals['_REPLY']._serialized_end=3394
+  _globals['_MATCHSERVICE']._serialized_start=3397
+  _globals['_MATCHSERVICE']._serialized_end=4331
 # @@protoc_insertion_point(module_scope)

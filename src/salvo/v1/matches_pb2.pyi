@@ -342,7 +342,10 @@ class ConfirmFleetRequest(_message.Message):
 
     MATCH_ID_FIELD_NUMBER: _builtins.int
     FLEET_FIELD_NUMBER: _builtins.int
+    THOUGHT_MS_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
+    thought_ms: _builtins.int
+    """As in FireRequest."""
     @_builtins.property
     def fleet(self) -> _game_pb2.Fleet: ...
     def __init__(
@@ -350,12 +353,15 @@ class ConfirmFleetRequest(_message.Message):
         *,
         match_id: _builtins.str = ...,
         fleet: _game_pb2.Fleet | None = ...,
+        thought_ms: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["fleet", b"fleet"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_thought_ms", b"_thought_ms", "fleet", b"fleet", "thought_ms", b"thought_ms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fleet", b"fleet", "match_id", b"match_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_thought_ms", b"_thought_ms", "fleet", b"fleet", "match_id", b"match_id", "thought_ms", b"thought_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__thought_ms: _TypeAlias = _typing.Literal["thought_ms"]  # noqa: Y015
+    _WhichOneofArgType__thought_ms: _TypeAlias = _typing.Literal["_thought_ms", b"_thought_ms"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__thought_ms) -> _WhichOneofReturnType__thought_ms | None: ...
 
 Global___ConfirmFleetRequest: _TypeAlias = ConfirmFleetRequest  # noqa: Y015
 
@@ -381,6 +387,7 @@ class FireRequest(_message.Message):
     MATCH_ID_FIELD_NUMBER: _builtins.int
     AT_FIELD_NUMBER: _builtins.int
     SHOT_NUMBER_FIELD_NUMBER: _builtins.int
+    THOUGHT_MS_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     at: _builtins.str
     """The square, such as "E5"."""
@@ -388,18 +395,26 @@ class FireRequest(_message.Message):
     """Which of the seat's own shots this is, from 1, as in Clock.shot_number. Sent
     again with the same square, it gets its first answer. 0 means the next shot.
     """
+    thought_ms: _builtins.int
+    """From a host only, and ignored from anyone else: how long the hosted bot
+    thought, which is all that its seat is charged. If that uses up the seat's
+    time, the move is not read, and the match's timeout policy applies.
+    """
     def __init__(
         self,
         *,
         match_id: _builtins.str = ...,
         at: _builtins.str = ...,
         shot_number: _builtins.int = ...,
+        thought_ms: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_thought_ms", b"_thought_ms", "thought_ms", b"thought_ms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "match_id", b"match_id", "shot_number", b"shot_number"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_thought_ms", b"_thought_ms", "at", b"at", "match_id", b"match_id", "shot_number", b"shot_number", "thought_ms", b"thought_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__thought_ms: _TypeAlias = _typing.Literal["thought_ms"]  # noqa: Y015
+    _WhichOneofArgType__thought_ms: _TypeAlias = _typing.Literal["_thought_ms", b"_thought_ms"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__thought_ms) -> _WhichOneofReturnType__thought_ms | None: ...
 
 Global___FireRequest: _TypeAlias = FireRequest  # noqa: Y015
 
