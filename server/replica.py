@@ -39,6 +39,7 @@ from salvo.server.store.matches.inboxes import Inboxes
 from salvo.server.store.matches.logs import Logs
 from salvo.server.store.matches.withdrawals import Withdrawals
 from salvo.server.store.redis.connection import Store
+from salvo.server.store.submissions.bots import Bots
 from salvo.server.tournaments.director import Director
 
 
@@ -53,6 +54,7 @@ class Replica:
         self.web_address, self.web_url = "", settings.web_url or ""  # The HTTP port fills these in.
         self.store = store
         self.directory = Directory(store)
+        self.bots = Bots(store)
         self.clock = ServiceClock(store)
         aside = self._aside = Aside(store, self.clock)
         self.commits = Commits(store, logs, self.clock, Whereabouts(store, self.clock), aside)

@@ -45,6 +45,15 @@ class Settings(BaseSettings):
     account_commands: int = Field(2000, ge=1)
     account_players: int = Field(100, ge=1)
     anonymous_commands: int = Field(2000, ge=1)
+    hosting: bool = False
+    host_bots: bool = False
+    bundle_mib: int = Field(20, ge=1, le=200)
+    unpacked_mib: int = Field(100, ge=1, le=2000)
+    bot_log_kib: int = Field(64, ge=1, le=256)
+    bot_logs: int = Field(100, ge=1, le=10_000)
+    bot_versions: int = Field(10, ge=2, le=50)
+    account_bots: int = Field(5, ge=1)
+    account_hand_ins: int = Field(30, ge=1)
 
     @field_validator("listen", "metrics")
     @classmethod
@@ -90,6 +99,10 @@ class Settings(BaseSettings):
     def serves_web(self) -> bool:
         """Only local mode opens the HTTP port unasked, so that an upgrade publishes nothing."""
         return self.local_mode if self.web is None else self.web != "off"
+
+    @property
+    def takes_bots(self) -> bool:
+        return self.hosting or self.host_bots
 
     @property
     def local_mode(self) -> bool:

@@ -26,6 +26,14 @@ class StoredPlayer(NamedTuple):
     account: str
     person: bool
     version: str = ""
+    hosted: bool = False  # A host makes its moves, and its version is its bundle's.
+
+
+def encoded_player(player: StoredPlayer) -> str:
+    """`hosted` is written only where it is set, since earlier releases cannot read a player that has it."""
+    return json.dumps(
+        {field: value for field, value in player._asdict().items() if field != "hosted" or value}
+    )
 
 
 class Conditions(NamedTuple):
@@ -40,7 +48,10 @@ class Directory:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._remembered: dict[str, StoredPlayer] = {}
-        store.on_break.append(self._remembered.clear)
+        store.on_break.append(self.forget)
+
+    def forget(self) -> None:
+        self._remembered.clear()
 
     async def player(self, name: str) -> StoredPlayer | None:
         """The player, perhaps from memory, and so perhaps with an earlier version."""
@@ -84,7 +95,7 @@ class Directory:
         token_hash, grant = token or ("", None)
         arguments: dict[str, Argument] = {
             "name": player.name.lower(),
-            "player": json.dumps(player._asdict()),
+            "player": encoded_player(player),
             "token_id": grant.id if grant else "",
             "token_hash": token_hash,
             "grant": json.dumps(grant._asdict()) if grant else "",
@@ -107,7 +118,7 @@ class Directory:
     async def add_player(self, player: StoredPlayer, most: int) -> StoredPlayer | None:
         """Add a player, or return who has the name."""
         script_keys = keys.PLAYERS, keys.of_account(player.account, "players")
-        arguments = player.name.lower(), json.dumps(player._asdict()), most
+        arguments = player.name.lower(), encoded_player(player), most
         answer = await self._store.run(keys.DIRECTORY, _ADD_PLAYER, script_keys, arguments)
         if answer == 0:
             raise Refusal(
@@ -122,6 +133,6 @@ class Directory:
             "HSET",
             keys.PLAYERS,
             player.name.lower(),
-            json.dumps(player._asdict()),
+            encoded_player(player),
         )
         self._remembered.pop(player.name.lower(), None)

@@ -62,6 +62,14 @@ def serve(
     anonymous_commands: Annotated[
         int | None, _option("N", "Commands a second for readers with no token (2000).")
     ] = None,
+    hosting: Annotated[bool, typer.Option("--hosting", help="Take hand-ins, for hosts to run.")] = False,
+    bundle_mib: Annotated[int | None, _option("N", "MiB in a bot's bundle (20).")] = None,
+    unpacked_mib: Annotated[int | None, _option("N", "MiB in a bundle once unpacked (100).")] = None,
+    bot_log_kib: Annotated[int | None, _option("N", "KiB of a hosted bot's log for a match (64).")] = None,
+    bot_logs: Annotated[int | None, _option("N", "Match logs kept of a hosted bot (100).")] = None,
+    bot_versions: Annotated[int | None, _option("N", "Versions kept of a hosted bot (10).")] = None,
+    account_bots: Annotated[int | None, _option("N", "An account's hosted bots (5).")] = None,
+    account_hand_ins: Annotated[int | None, _option("N", "An account's hand-ins an hour (30).")] = None,
 ) -> None:
     """Run one replica of the server. Defaults are in brackets, and each option also reads SALVO_<OPTION>.
 

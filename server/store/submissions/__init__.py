@@ -1,0 +1,1 @@
+"""Hosted bots in the store: their versions, bundles and logs."""
