@@ -11,11 +11,13 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from salvo.sdk._connection.connection import Connection, Method, Request, Response
 from salvo.v1 import accounts_pb2 as accounts
 from salvo.v1 import admin_pb2 as admin
+from salvo.v1 import hosting_pb2 as hosting
 from salvo.v1 import ladder_pb2 as ladder
 from salvo.v1 import matches_pb2 as matches
 from salvo.v1 import tournaments_pb2 as tournaments
 from salvo.v1.accounts_pb2_grpc import AccountServiceStub as Accounts
 from salvo.v1.admin_pb2_grpc import AdminServiceStub as Admin
+from salvo.v1.hosting_pb2_grpc import BotServiceStub as Bots
 from salvo.v1.ladder_pb2_grpc import LadderServiceStub as Ladders
 from salvo.v1.matches_pb2_grpc import MatchServiceStub as Matches
 from salvo.v1.tournaments_pb2_grpc import TournamentServiceStub as Tournaments
@@ -81,6 +83,15 @@ class Rpcs:
     create_invitation = _rpc(admin.CreateInvitationRequest, lambda to: Admin(to).CreateInvitation)
     list_invitations = _rpc(admin.ListInvitationsRequest, lambda to: Admin(to).ListInvitations)
     revoke_invitation = _rpc(admin.RevokeInvitationRequest, lambda to: Admin(to).RevokeInvitation)
+
+    put_chunk = _rpc(hosting.PutChunkRequest, lambda to: Bots(to).PutChunk)
+    submit = _rpc(hosting.SubmitRequest, lambda to: Bots(to).Submit)
+    list_bots = _rpc(hosting.ListBotsRequest, lambda to: Bots(to).ListBots)
+    get_bot = _rpc(hosting.GetBotRequest, lambda to: Bots(to).GetBot)
+    use_version = _rpc(hosting.UseVersionRequest, lambda to: Bots(to).UseVersion)
+    stop_bot = _rpc(hosting.StopBotRequest, lambda to: Bots(to).StopBot)
+    get_chunk = _rpc(hosting.GetChunkRequest, lambda to: Bots(to).GetChunk)
+    get_bot_logs = _rpc(hosting.GetBotLogsRequest, lambda to: Bots(to).GetBotLogs)
 
     join_queue = _rpc(ladder.JoinQueueRequest, lambda to: Ladders(to).JoinQueue)
     leave_queue = _rpc(ladder.LeaveQueueRequest, lambda to: Ladders(to).LeaveQueue)
