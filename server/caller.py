@@ -33,7 +33,7 @@ class Caller(NamedTuple):
 
     @property
     def unlimited(self) -> bool:
-        return Scope.LOAD in self.scopes or Scope.HOUSE in self.scopes
+        return Scope.LOAD in self.scopes or Scope.HOUSE in self.scopes or Scope.HOST in self.scopes
 
 
 def anonymous_reader(network: str) -> Caller:

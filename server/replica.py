@@ -7,6 +7,7 @@ from salvo.server import metrics
 from salvo.server.accounts.issuing import Issuing
 from salvo.server.accounts.registration import Registration
 from salvo.server.accounts.tokens import Tokens
+from salvo.server.hosts.leases import Leases
 from salvo.server.ladder.games import Games
 from salvo.server.ladder.matchmaking import Matchmaking
 from salvo.server.ladder.queue import LadderQueue
@@ -34,6 +35,7 @@ from salvo.server.store.accounts.invitations import Invitations
 from salvo.server.store.competitions.acts import Acts
 from salvo.server.store.competitions.rulings import Rulings
 from salvo.server.store.format import Secret, open_format, watch_format
+from salvo.server.store.hosts.roll import Roll
 from salvo.server.store.matches.archive import Archive
 from salvo.server.store.matches.inboxes import Inboxes
 from salvo.server.store.matches.logs import Logs
@@ -55,6 +57,7 @@ class Replica:
         self.store = store
         self.directory = Directory(store)
         self.bots = Bots(store)
+        self.leases = Leases(Roll(store), self.bots, inboxes)
         self.clock = ServiceClock(store)
         aside = self._aside = Aside(store, self.clock)
         self.commits = Commits(store, logs, self.clock, Whereabouts(store, self.clock), aside)
@@ -95,7 +98,9 @@ class Replica:
         self.tokens = Tokens(self.directory, self.grants, settings.local_mode)
         self.issuing = Issuing(self.tokens, self.grants, self.invitations, secret)
         self.registration = Registration(settings, self.directory, self.grants, self.tokens, secret)
-        self._deadlines = Deadlines(self.commits, logs, self.clock, self.filing, aside)
+        self._deadlines = Deadlines(
+            self.commits, logs, self.clock, self.filing, aside, self.directory, settings.host_patience
+        )
         store.on_break.append(self.tokens.forget)
         metrics.CACHED_MATCHES.set_function(lambda: len(self.commits.cache))
 

@@ -45,6 +45,7 @@ class Settings(BaseSettings):
     account_commands: int = Field(2000, ge=1)
     account_players: int = Field(100, ge=1)
     anonymous_commands: int = Field(2000, ge=1)
+    host_patience: float = Field(600, ge=1, le=86400)
     hosting: bool = False
     host_bots: bool = False
     bundle_mib: int = Field(20, ge=1, le=200)

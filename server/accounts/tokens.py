@@ -14,6 +14,7 @@ from salvo.server.store.accounts.directory import Directory
 from salvo.server.store.accounts.grants import Grant, Grants, unknown_token
 
 USUAL_SCOPES = frozenset({Scope.READ, Scope.PLAY, Scope.ACCOUNT})
+_HOSTS_SCOPES = frozenset({Scope.READ, Scope.PLAY, Scope.HOST})
 _LONGEST_TOKEN = 200
 _MOST_REMEMBERED = 20_000
 
@@ -71,6 +72,8 @@ class Tokens:
         grant = await self.grant(token_hash)
         scopes = scopes_in(grant) & USUAL_SCOPES if grant.local and from_a_page else scopes_in(grant)
         player = await self._directory.player(player_name[:64] or grant.account)
+        if player is not None and player.hosted and Scope.HOST in scopes:
+            return Caller(grant.account, player, _HOSTS_SCOPES, token_hash)
         if player is None or not (
             player.account == grant.account or (player.account == HOUSE and Scope.HOUSE in scopes)
         ):

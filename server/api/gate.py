@@ -61,6 +61,9 @@ def check_signed_in(caller: Caller) -> None:
 def check_scope(caller: Caller, scope: Scope) -> None:
     if scope not in caller.scopes:
         check_signed_in(caller)
+        if scope is Scope.PLAY and caller.player.hosted:
+            message = f"{caller.player.name} is a hosted bot: the service queues it and a host plays it."
+            raise Refusal(Code.FORBIDDEN, f"{message} To run a bot yourself, give it another name.")
         raise Refusal(Code.FORBIDDEN, f"This needs a token with the scope '{scope}'.")
 
 
@@ -190,7 +193,18 @@ class Route:
         if self._work is Work.FOLLOW:
             with suppress(Refusal):  # What is malformed is refused once it has been paid for.
                 match_id = parse(self._request_class, data).match_id
-        return await self._gate.admit(origin, scope, self._cost, self._work, match_id)
+        caller = await self._gate.admit(origin, scope, self._cost, self._work, match_id)
+        if caller.player.hosted:
+            caller = _as_hosted(caller, self.rpc.containing_service.name)
+            check_scope(caller, scope)
+        return caller
+
+
+def _as_hosted(caller: Caller, service: str) -> Caller:
+    """A hosted player's matches are played by a host alone, and its tournaments chosen by its owner alone."""
+    if service == ("MatchService" if Scope.HOST in caller.scopes else "TournamentService"):
+        return caller
+    return caller._replace(scopes=caller.scopes - {Scope.PLAY})
 
 
 def _paged(method: Callable[..., Awaitable[Any]], secret: Secret, rpc: str) -> Callable[..., Awaitable[Any]]:

@@ -53,7 +53,10 @@ class PlayCommands:
     def fire(self, tag: int, request: pb.FireRequest, arrived: int) -> None:
         match_id, number, replica = request.match_id, request.shot_number, self._replica
         try:
-            ask = seats.fire(self._caller, match_id, request.at, number, arrived)
+            if self._caller.player.hosted:
+                ask = seats.fire_as_host(self._caller, match_id, request.at, number, request.thought_ms)
+            else:
+                ask = seats.fire(self._caller, match_id, request.at, number, arrived)
             replica.commits.submit(match_id, ask, partial(self._fired, tag, number) if tag else self._landed)
             self.work += 1
         except Exception as error:
@@ -70,7 +73,7 @@ class PlayCommands:
             if kind not in ("follow", "unfollow"):
                 check_scope(caller, Scope.PLAY)
             if kind == "confirm_fleet":
-                ask = seats.confirm_fleet(caller, match_id, fleet_of(request.fleet))
+                ask = seats.confirm_fleet(caller, match_id, fleet_of(request.fleet), request.thought_ms)
                 reply = pb.Reply(id=tag, confirm_fleet=pb.ConfirmFleetResponse())
             elif kind == "resign":
                 ask, reply = seats.resign(caller, match_id), pb.Reply(id=tag, resign=pb.ResignResponse())

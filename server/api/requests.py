@@ -46,4 +46,6 @@ def shot_event(cached: CachedMatch, caller: Caller, number: int) -> events_pb2.E
     """The event of the caller's shot with this number, or with 0 of its latest."""
     match, seat = seated(cached.state, cached.id, caller)
     own = [index for index, shot in enumerate(match.shots, _EVENTS_BEFORE_SHOTS + 1) if shot.seat == seat]
+    if len(own) < max(1, number):  # A host reported its bot out of time, and that lost the match.
+        raise Refusal(Code.TOO_LATE, "Your time for this shot ran out.")
     return cached.event(own[number - 1])

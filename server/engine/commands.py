@@ -38,7 +38,9 @@ class Resign(NamedTuple):
 
 
 class Expire(NamedTuple):
-    """Apply the consequence of the running clock, if it has run out."""
+    """Apply the consequence of the running clock, if it has run out. No fleet is drawn for `spared` seats."""
+
+    spared: tuple[int, ...] = ()
 
 
 class Void(NamedTuple):

@@ -30,7 +30,7 @@ class Troubles(NamedTuple):
 
 
 def outages_of_match(match: Match, visits: Sequence[Visit], troubles: Troubles) -> Outages:
-    by_seat = [[visit for visit in visits if visit.seat == seat] for seat in _awaited(match)]
+    by_seat = [[visit for visit in visits if visit.seat == seat] for seat in awaited(match)]
     return _credited(match.terms.id, match.since, by_seat, troubles)
 
 
@@ -39,7 +39,8 @@ def outages_of_absentee(since: int, troubles: Troubles) -> Outages:
     return _credited("", since, [[]], troubles)
 
 
-def _awaited(match: Match) -> list[int]:
+def awaited(match: Match) -> list[int]:
+    """The seats whose time is running."""
     if match.phase is Phase.CHALLENGE:
         return [1 - match.terms.challenger]
     if match.phase is Phase.PLACEMENT:

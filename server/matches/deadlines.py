@@ -6,34 +6,43 @@ deadline written again.
 """
 
 import asyncio
-from random import SystemRandom
+from functools import partial
+from typing import TypeGuard
 
 from salvo.server import metrics
 from salvo.server.chores import in_background
 from salvo.server.engine.clock import Outages
-from salvo.server.engine.commands import Expire
-from salvo.server.engine.decide import decide
-from salvo.server.engine.events import Event
+from salvo.server.engine.decide import Events
 from salvo.server.engine.match import Match
 from salvo.server.engine.refusal import Refusal
+from salvo.server.matches import hosted_clock
 from salvo.server.matches.aside import Aside
 from salvo.server.matches.cached import CachedMatch
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.commits import CommandFailed, Commits
 from salvo.server.matches.filing import Filing
+from salvo.server.store.accounts.directory import Directory
 from salvo.server.store.matches.logs import Logs
 
 
 class Deadlines:
     def __init__(
-        self, commits: Commits, logs: Logs, clock: ServiceClock, filing: Filing, aside: Aside
+        self,
+        commits: Commits,
+        logs: Logs,
+        clock: ServiceClock,
+        filing: Filing,
+        aside: Aside,
+        directory: Directory,
+        host_patience: float,
     ) -> None:
         self._commits = commits
         self._logs = logs
         self._clock = clock
         self._filing = filing
         self._aside = aside
-        self._rng = SystemRandom()
+        self._directory = directory
+        self._host_patience_ms = int(host_patience * 1000)
 
     async def sweep(self) -> None:
         """Take on the deadlines that are due, and the filings that another replica left undone."""
@@ -47,20 +56,38 @@ class Deadlines:
             self._logs.claim_unfiled(now if working else 0),
         )
         for match_id in due:
-            self._commits.submit(match_id, self._expire, self._looked).rearm = True
+            self._commits.submit(match_id, partial(self._look, match_id), self._looked)
         for match_id, count in unfiled:
             in_background(self._filing.refile(match_id, count))
 
-    def _expire(self, state: Match | None, now: int, outages: Outages) -> tuple[Event, ...]:
-        if state is None or state.outcome is not None:
-            return ()
-        deadline = state.deadline(outages)
-        if deadline > self._commits.settled:
-            return ()
-        metrics.DEADLINE_LATENESS_SECONDS.observe(max(0, now - deadline) / 1000)
-        return decide(state, Expire(), now, self._rng, outages)
+    def _is_due(self, state: Match | None, outages: Outages) -> TypeGuard[Match]:
+        return bool(state and state.outcome is None and state.deadline(outages) <= self._commits.settled)
+
+    def _look(self, match_id: str, state: Match | None, now: int, outages: Outages) -> Events:
+        # A match that is due keeps its claim, so one that waits for a host is seen again when that ends.
+        self._commits.cache[match_id].rearm = not self._is_due(state, outages)
+        return ()
 
     def _looked(self, cached: CachedMatch, refusal: Refusal | None) -> None:
+        if refusal is None and self._is_due(cached.state, cached.outages):
+            in_background(self._run_out(cached.id, cached.state.terms.players))
+        self._note_failure(cached, refusal)
+
+    async def _run_out(self, match_id: str, names: tuple[str, str]) -> None:
+        players = [await self._directory.player(name) if name else None for name in names]
+        hosted = [seat for seat, player in enumerate(players) if player and player.hosted]
+
+        def ask(state: Match | None, now: int, outages: Outages) -> Events:
+            if not self._is_due(state, outages) or state.terms.players != names:
+                return ()
+            events = hosted_clock.expire(state, hosted, self._host_patience_ms, now, outages)
+            if events and not hosted:
+                metrics.DEADLINE_LATENESS_SECONDS.observe(max(0, now - state.deadline(outages)) / 1000)
+            return events
+
+        self._commits.submit(match_id, ask, self._note_failure)
+
+    def _note_failure(self, cached: CachedMatch, refusal: Refusal | None) -> None:
         if refusal is None:
             return
         if cached.id in self._aside.matches:

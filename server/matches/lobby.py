@@ -49,6 +49,11 @@ def time_control(default: TimeControl, given: dict[str, int], policy: TimeoutPol
     return TimeControl(placement, shot, reserve, policy or default.policy)
 
 
+def _accept(match: Match, caller: Caller, now: int, outages: Outages) -> Events:
+    credited = ((match.since, now),) if caller.player.hosted else outages
+    return decide(match, Accept(caller.player.name), now, _RNG, credited)
+
+
 class Lobby:
     def __init__(
         self,
@@ -111,7 +116,7 @@ class Lobby:
                 state, _ = seated(state, match_id, caller)
             elif state is None:
                 raise Refusal(Code.NOT_FOUND, "No invitation has this code. It may have expired.")
-            return decide(state, Accept(caller.player.name), now, _RNG, outages)
+            return _accept(state, caller, now, outages)
 
         return await self._take_seat(caller, match_id, ask, client, challenging=False)
 
@@ -138,7 +143,7 @@ class Lobby:
                 return (Event(now, terms),)
             if state.terms.challenger == seat:
                 return ()
-            return decide(state, Accept(caller.player.name), now, _RNG, outages)
+            return _accept(state, caller, now, outages)
 
         return await self._take_seat(caller, match_id, ask, client, challenging=offer.state is None)
 

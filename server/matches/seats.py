@@ -10,6 +10,7 @@ from salvo.server.engine.decide import Events, decide
 from salvo.server.engine.match import Match, build
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.ship import Fleet
+from salvo.server.matches import hosted_clock
 from salvo.server.matches.cached import Ask
 from salvo.server.matches.ids import no_such_match
 
@@ -42,10 +43,7 @@ def seated(state: Match | None, match_id: str, caller: Caller) -> tuple[Match, i
 
 
 def fire(caller: Caller, match_id: str, square: str, number: int, arrived: int) -> Ask:
-    try:
-        cell = Cell.parse(square)
-    except ValueError as error:
-        raise Refusal(Code.BAD_SQUARE, str(error)) from None
+    cell = _cell_at(square)
 
     def ask(state: Match | None, now: int, outages: Outages) -> Events:
         match, seat = seated(state, match_id, caller)
@@ -55,9 +53,28 @@ def fire(caller: Caller, match_id: str, square: str, number: int, arrived: int) 
     return ask
 
 
-def confirm_fleet(caller: Caller, match_id: str, fleet: Fleet) -> Ask:
+def fire_as_host(caller: Caller, match_id: str, square: str, number: int, thought: int) -> Ask:
     def ask(state: Match | None, now: int, outages: Outages) -> Events:
         match, seat = seated(state, match_id, caller)
+        return hosted_clock.fire(
+            match, seat, number, lambda: Fire(seat, _cell_at(square), number), thought, now
+        )
+
+    return ask
+
+
+def _cell_at(square: str) -> Cell:
+    try:
+        return Cell.parse(square)
+    except ValueError as error:
+        raise Refusal(Code.BAD_SQUARE, str(error)) from None
+
+
+def confirm_fleet(caller: Caller, match_id: str, fleet: Fleet, thought: int) -> Ask:
+    def ask(state: Match | None, now: int, outages: Outages) -> Events:
+        match, seat = seated(state, match_id, caller)
+        if caller.player.hosted:
+            return hosted_clock.confirm_fleet(match, seat, fleet, thought, now, outages)
         return decide(match, ConfirmFleet(seat, fleet), now, _RNG, outages)
 
     return ask

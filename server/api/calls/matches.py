@@ -89,7 +89,7 @@ class MatchService:
 
     @allow(Scope.PLAY, work=Work.MOVE)
     async def ConfirmFleet(self, caller: Caller, request: pb.ConfirmFleetRequest) -> pb.ConfirmFleetResponse:
-        ask = seats.confirm_fleet(caller, request.match_id, fleet_of(request.fleet))
+        ask = seats.confirm_fleet(caller, request.match_id, fleet_of(request.fleet), request.thought_ms)
         await self._commits.do(request.match_id, ask)
         return pb.ConfirmFleetResponse()
 
@@ -109,8 +109,11 @@ class MatchService:
             except Exception as error:
                 done.set_exception(error)
 
-        arrived = self._replica.clock.now()
-        ask = seats.fire(caller, request.match_id, request.at, request.shot_number, arrived)
+        shot = caller, request.match_id, request.at, request.shot_number
+        if caller.player.hosted:
+            ask = seats.fire_as_host(*shot, request.thought_ms)
+        else:
+            ask = seats.fire(*shot, self._replica.clock.now())
         self._commits.submit(request.match_id, ask, answer)
         return await done
 

@@ -117,6 +117,16 @@ class Inboxes:
         partition = keys.partition_of_account(player.account)
         return {each.decode() for each in await self._store.call(partition, "HVALS", _attendance(player)[1])}
 
+    async def has_matches(self, player: StoredPlayer) -> bool:
+        """Whether the player has a live match or an open challenge."""
+        partition = keys.partition_of_account(player.account)
+        return bool(await self._store.call(partition, "EXISTS", _attendance(player)[0]))
+
+    async def dismiss_all(self, player: StoredPlayer) -> bool:
+        """Leave the player's matches to the next client that attends. False means that none was attending."""
+        partition = keys.partition_of_account(player.account)
+        return bool(await self._store.call(partition, "DEL", _attendance(player)[1]))
+
     async def leave(self, player: StoredPlayer, client: str) -> None:
         partition = keys.partition_of_account(player.account)
         arguments = (client, self._store.replica, keys.WAKES[partition], player.name)

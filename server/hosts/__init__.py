@@ -1,0 +1,1 @@
+"""The hosts that run hosted bots, and which of them has which bot."""
