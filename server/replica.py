@@ -43,6 +43,7 @@ from salvo.server.store.matches.withdrawals import Withdrawals
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.submissions.bots import Bots
 from salvo.server.tournaments.director import Director
+from salvo.server.worker import Worker
 
 
 class Replica:
@@ -64,7 +65,8 @@ class Replica:
         self.mending = Mending(store, aside, self.commits, self.clock)
         archive = Archive(store)
         self._archiving = Archiving(archive, logs, inboxes, self.directory, self.clock, settings.keep_rated)
-        self.heat = Heat(archive, logs, inboxes, self.directory)
+        self.page_worker = Worker("drawing pages", most_jobs=200)
+        self.heat = Heat(archive, logs, inboxes, self.directory, self.page_worker)
         self.filing = Filing(self.commits, logs, inboxes, self.directory, aside, self._archiving, keep_ms)
         self.ids = Ids(secret)
         admission = Admission(settings, self.commits, inboxes, self.directory, Withdrawals(store))
@@ -113,6 +115,8 @@ class Replica:
                 tasks.create_task(watch_format(self.store))
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
+        finally:
+            self.page_worker.close()
 
     async def open_store(self) -> None:
         await open_format(self.store, self.secret)

@@ -28,7 +28,7 @@ class Streams:
         self._replica = replica
         self._open: dict[Feed, Caller] = {}
         self._draining = False
-        self._turns = Turns()
+        self._turns = Turns(8, 0.002)  # A thousand spectators are at most a quarter of a second behind.
         replica.store.on_break.append(lambda: self._close_all(unavailable()))
         replica.clock.on_beat.append(self._notice_revocations)
         self._revocations = -1

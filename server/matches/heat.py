@@ -15,6 +15,7 @@ from salvo.server.store.accounts.directory import Directory
 from salvo.server.store.matches.archive import Archive
 from salvo.server.store.matches.inboxes import Inboxes
 from salvo.server.store.matches.logs import Logs
+from salvo.server.worker import Worker
 
 _RECENT = 50  # Games of any rules.
 _FRESH_SECONDS = 60
@@ -36,13 +37,16 @@ _Stored = bytes | list[bytes]  # A record of the archive, or a log.
 
 
 class Heat:
-    def __init__(self, archive: Archive, logs: Logs, inboxes: Inboxes, directory: Directory) -> None:
+    def __init__(
+        self, archive: Archive, logs: Logs, inboxes: Inboxes, directory: Directory, worker: Worker
+    ) -> None:
+        self._worker = worker
         self._archive = archive
         self._logs = logs
         self._inboxes = inboxes
         self._directory = directory
         self._cache: OrderedDict[tuple[str, str, str], tuple[float, HeatMap]] = OrderedDict()
-        self._one_at_a_time = asyncio.Lock()  # More threads would only take the interpreter from the matches.
+        self._one_at_a_time = asyncio.Lock()
 
     async def of(self, player_name: str, rules_name: str) -> HeatMap:
         """With no such games, the map has no squares. One with games may be a minute old."""
@@ -57,7 +61,7 @@ class Heat:
                 return known
             ids, _ = await self._inboxes.page(player, ended=True, size=_RECENT, after="")
             stored = await asyncio.gather(*map(self._read, ids))
-            heat = await asyncio.to_thread(_heat_map, stored, player.name, rules_name)
+            heat = await self._worker.run(_heat_map, stored, player.name, rules_name)
             self._cache.pop(key, None)
             self._cache[key] = time.monotonic() + (_FRESH_SECONDS if heat.games else 1), heat
             if len(self._cache) > _MOST_CACHED:

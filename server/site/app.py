@@ -11,11 +11,13 @@ from salvo.server.api.gate import LARGEST_REQUEST, Gate, as_refusal
 from salvo.server.api.http.failures import error_response, http_status
 from salvo.server.api.http.guard import API_PATHS
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.matches.turns import Turns
 from salvo.server.replica import Replica
 from salvo.server.site import pages
 from salvo.server.site.rendering import static_file
 from salvo.server.site.visit import SharedAnswers, Visit
 
+_SECONDS_BETWEEN_PAGES = 0.008  # Pages that started together would hold up a shot for all their time.
 _TITLES = {
     401: "Sign in first",
     403: "Not allowed",
@@ -33,6 +35,7 @@ _UNROUTED = {
 
 def add_site(app: web.Application, replica: Replica, gate: Gate) -> None:
     shared: SharedAnswers = {}
+    turns = Turns(1, _SECONDS_BETWEEN_PAGES)
 
     @web.middleware
     async def visiting(request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -41,6 +44,7 @@ def add_site(app: web.Application, replica: Replica, gate: Gate) -> None:
         visit = Visit(request, replica, shared)
         try:
             await visit.admit(gate, to_sign_in=f"{request.path}/".startswith("/account/"))
+            await turns.wait()
             return await handler(request)
         except web.HTTPError as error:
             code = Code.NOT_FOUND if error.status == 404 else Code.BAD_REQUEST

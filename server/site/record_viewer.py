@@ -14,7 +14,7 @@ from salvo.server.engine.records.verify import Discrepancy
 from salvo.server.engine.refusal import Refusal
 from salvo.server.site.match_view import match_view
 from salvo.server.site.queries import number_in
-from salvo.server.site.rendering import render, static_file
+from salvo.server.site.rendering import html, page_response, static_file
 from salvo.v1 import game_pb2, matches_pb2
 
 
@@ -32,7 +32,7 @@ async def viewing(record: Record, title: str) -> AsyncIterator[str]:
         except Refusal as refusal:
             raise web.HTTPBadRequest(text=refusal.message) from None
         view.update(live=False, outcome=view["outcome"] or "The game is unfinished.")
-        return render("match.html", embed=False, file=title, **view)
+        return page_response(html("match.html", embed=False, file=title, **view))
 
     app = web.Application()
     app.add_routes([web.get("/", page), web.get("/static/{name}", static_file)])

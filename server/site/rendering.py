@@ -29,19 +29,24 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters["utc"] = lambda ms: datetime.fromtimestamp(ms / 1000, UTC)
 
 
-def render(template: str, prefix: str = "", /, **values: object) -> web.Response:
-    """`prefix` starts every link. Another site may frame the page only if `embed` is among its values."""
+def html(template: str, prefix: str = "", /, **values: object) -> bytes:
+    """`prefix` starts every link."""
     text = _TEMPLATES.get_template(template).render(
         values, url=lambda path: prefix + path, static=lambda name: f"{prefix}/static/{name}"
     )
-    framers = "*" if values.get("embed") else "'none'"
+    return text.encode()
+
+
+def page_response(body: bytes, *, embed: bool = False) -> web.Response:
+    """Another site may frame the page only if it is meant to be embedded."""
+    framers = "*" if embed else "'none'"
     headers = {
         "Content-Security-Policy": f"{_POLICY} {framers}",
         "X-Content-Type-Options": "nosniff",
         "Referrer-Policy": "same-origin",
         "Cache-Control": "no-store",
     }
-    return web.Response(text=text, content_type="text/html", headers=headers)
+    return web.Response(body=body, content_type="text/html", charset="utf-8", headers=headers)
 
 
 async def static_file(request: web.Request) -> web.Response:

@@ -4,6 +4,7 @@ What one reader is given as themselves is never kept. Only what anyone could rea
 """
 
 import asyncio
+from collections.abc import Callable
 from typing import Any
 
 from aiohttp import web
@@ -16,7 +17,7 @@ from salvo.server.api.quotas import HEAVY_COST
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.replica import Replica
-from salvo.server.site.rendering import render
+from salvo.server.site.rendering import html, page_response
 
 SharedAnswers = dict[tuple[type[Message], bytes], asyncio.Task[Any]]
 
@@ -81,13 +82,25 @@ class Visit:
         return self._prefix + path
 
     async def page(self, template: str, /, **values: object) -> web.Response:
+        return self._answer(html(template, self._prefix, **self._about() | values), values)
+
+    async def heavy_page(
+        self, template: str, more: Callable[[], dict[str, Any]], /, **values: object
+    ) -> web.Response:
+        """A page that takes over a few milliseconds. A worker adds the values of `more`, and renders it."""
+        work = self.replica.page_worker.run(_html_with, template, self._prefix, self._about() | values, more)
+        return self._answer(await work, values)
+
+    def _about(self) -> dict[str, object]:
         settings, request = self.replica.settings, self._request
-        about = {
+        return {
             "reader": self._reader,
             "registration": settings.registration or "local",
             "site_url": settings.web_url or f"{request.scheme}://{request.host}",
         }
-        response = render(template, self._prefix, **about | values)
+
+    def _answer(self, body: bytes, values: dict[str, object]) -> web.Response:
+        response = page_response(body, embed=bool(values.get("embed")))
         if self._cookie_is_stale:  # The page's socket would send it, and be refused.
             self.sign_out(response)
         return response
@@ -108,6 +121,12 @@ class Visit:
 
 
 _KEY = web.RequestKey("visit", Visit)
+
+
+def _html_with(
+    template: str, prefix: str, values: dict[str, object], more: Callable[[], dict[str, Any]]
+) -> bytes:
+    return html(template, prefix, **values | more())
 
 
 def _forget_later(shared: SharedAnswers, key: tuple[type[Message], bytes], done: asyncio.Task[Any]) -> None:

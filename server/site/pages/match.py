@@ -1,5 +1,7 @@
 """A match's page and its record. Both hold only what the gate gives this reader."""
 
+from functools import partial
+
 from aiohttp import web
 
 from salvo.server.engine.records.record import position_record
@@ -25,8 +27,8 @@ async def match_download(request: web.Request) -> web.Response:
 async def match_page(request: web.Request) -> web.Response:
     at = number_in(request, "at") if request.query.get("at") else None
     embed = bool(number_in(request, "embed"))
-    view = match_view(await _asked_for(request), at)
-    return await Visit.of(request).page("match.html", embed=embed, file="", **view)
+    view = partial(match_view, await _asked_for(request), at)
+    return await Visit.of(request).heavy_page("match.html", view, embed=embed, file="")
 
 
 async def _asked_for(request: web.Request) -> matches_pb2.GetMatchResponse:
