@@ -49,6 +49,7 @@ def child_process(
     command: Sequence[str],
     *,
     env: Mapping[str, str] | None = None,
+    cwd: os.PathLike[str] | None = None,
     stdin: int | None = None,
     stdout: _Output = None,
     stderr: _Output = None,
@@ -67,6 +68,7 @@ def child_process(
             stdout=stdout,
             stderr=stderr,
             env=env,
+            cwd=cwd,
             pass_fds=passed,
             start_new_session=True,
         )

@@ -4,7 +4,7 @@ A series holds all that its games depend on, so it gives the same results in
 any process. Its length is fixed, since a bot's memory lasts as long as it does.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from salvo.sdk._game.conduct import BotError, FaultKind
@@ -71,10 +71,28 @@ def player_name(spec: str, params: Params) -> str:
     return f"{spec} ({settings[:200]})" if settings else spec
 
 
+def trial_series(
+    spec: str, params: Params, rules: Rules, seed: int, clock: TimeControl, games: int
+) -> list[ArenaSeries]:
+    """Alone, a bot reaches every endgame. Against hunter it has the other seat, is hit, and may lose."""
+    return [
+        ArenaSeries(bots, rules, seed, clock, range(games), until_fault=True, params=({}, params)[-len(bots) :])
+        for bots in ((spec,), ("house:hunter", spec))
+    ]
+
+
 class BotFault(NamedTuple):
     seat: int
     kind: FaultKind
     error: BotError
+
+
+def distinct_faults(faults: Iterable[BotFault]) -> list[BotFault]:
+    """The first fault of each kind in each of the bot's methods, whose name opens the message."""
+    first: dict[tuple[str, str], BotFault] = {}
+    for fault in faults:
+        first.setdefault((fault.kind, fault.error.message.partition("(")[0]), fault)
+    return list(first.values())
 
 
 class ArenaGame(NamedTuple):

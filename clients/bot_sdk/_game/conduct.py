@@ -42,7 +42,7 @@ class BotError(Exception):
         return self.message
 
 
-FaultKind = Literal["crash", "illegal", "slow"]
+FaultKind = Literal["crash", "illegal", "slow", "memory"]
 
 
 class Faulted(Exception):

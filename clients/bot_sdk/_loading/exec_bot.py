@@ -17,6 +17,7 @@ from salvo.sdk._loading.params import Params, json_values
 from salvo.sdk._loading.program import Program
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.events import Shot
+from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.records.record import fleet_json, rules_json
 from salvo.server.engine.ship import Ship
 
@@ -56,51 +57,66 @@ def _name(command: Sequence[str]) -> str:
     return next(scripts, PurePath(command[0])).stem.encode(errors="replace").decode()
 
 
+class ExecGame:
+    """One game's requests, and the meaning of their answers. It does no I/O."""
+
+    def __init__(self, rng: Random, memory: dict[str, Any], params: dict[str, Any]) -> None:
+        self._rng, self._memory, self._params = rng, memory, params
+        self._seed = rng.getrandbits(64)
+
+    def request(self, hook: str, view: View, seconds: float) -> dict[str, Any]:
+        kind = hook.removeprefix("on_")
+        return {
+            "protocol": PROTOCOL,
+            "type": kind,
+            "game": f"{view.match_id}/{view.seat}",
+            "seed": Random(f"{self._seed} {kind} {len(view.shots)}").getrandbits(31),
+            "time_left": round(seconds, 3),
+            "memory": dict(self._memory),
+            "params": self._params,
+            "view": _view_json(view),
+        }
+
+    def move_in(self, answer: dict[str, Any], hook: str, view: View) -> Any:
+        """What a Bot's method would return, not yet judged. Raises ChildProcessError."""
+        if (notes := answer.get("memory")) is not None:
+            if not isinstance(notes, dict):
+                raise ChildProcessError(f"The program's memory {reprlib.repr(notes)} is not a JSON object.")
+            self._memory.clear()
+            self._memory.update(notes)
+        if hook == "place":
+            fleet = answer.get("fleet")
+            return random_fleet(view.rules, self._rng) if fleet is None else fleet_in(fleet)
+        if hook == "fire" and not isinstance(answer.get("at"), str):
+            raise ChildProcessError(f'The program answered {reprlib.repr(answer)}, not like {{"at": "E5"}}.')
+        return answer.get("at")
+
+
 class _ExecBot(Bot):
     _program: ClassVar[Program]
     _online: ClassVar[bool]
     _params: ClassVar[dict[str, Any]]
 
     def __init__(self) -> None:
-        self._game_seed = self.rng.getrandbits(64)
+        self._game = ExecGame(self.rng, self.memory, self._params)
 
     def place(self, view: View) -> Any:
-        fleet = self._ask("place", view).get("fleet")
-        return super().place(view) if fleet is None else fleet_in(fleet)
+        return self._ask("place", view)
 
-    def fire(self, view: View) -> str:
-        answer = self._ask("fire", view)
-        square = answer.get("at")
-        if not isinstance(square, str):
-            raise ChildProcessError(f'The program answered {reprlib.repr(answer)}, not like {{"at": "E5"}}.')
-        return square
+    def fire(self, view: View) -> Any:
+        return self._ask("fire", view)
 
     def on_result(self, view: View) -> None:
-        self._ask("result", view)
+        self._ask("on_result", view)
 
-    def _ask(self, kind: str, view: View) -> dict[str, Any]:
+    def _ask(self, hook: str, view: View) -> Any:
         seconds = UNCLOCKED_SECONDS
-        if self._online and kind != "result":
+        if self._online and hook != "on_result":
             seconds = view.time_left - min(_MARGIN_SECONDS, view.time_left / 10)
-        elif kind != "result":
+        elif hook != "on_result":
             seconds = min(seconds, view.time_left or seconds)
-        request = {
-            "protocol": PROTOCOL,
-            "type": kind,
-            "game": f"{view.match_id}/{view.seat}",
-            "seed": Random(f"{self._game_seed} {kind} {len(view.shots)}").getrandbits(31),
-            "time_left": round(seconds, 3),
-            "memory": dict(self.memory),
-            "params": self._params,
-            "view": _view_json(view),
-        }
-        answer = self._program.ask(request, seconds)
-        if (notes := answer.get("memory")) is not None:
-            if not isinstance(notes, dict):
-                raise ChildProcessError(f"The program's memory {reprlib.repr(notes)} is not a JSON object.")
-            self.memory.clear()
-            self.memory.update(notes)
-        return answer
+        answer = self._program.ask(self._game.request(hook, view, seconds), seconds)
+        return self._game.move_in(answer, hook, view)
 
 
 def _view_json(view: View) -> dict[str, Any]:
