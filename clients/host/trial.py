@@ -9,13 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from salvo.host.confined_bot import BotSettings, ConfinedBot
 from salvo.host.driving.log import MatchLog, with_position
 from salvo.sdk._arena.contestants import contestant
 from salvo.sdk._arena.game import play_series
-from salvo.sdk._arena.series import ArenaGame, BotFault, distinct_faults, trial_series
+from salvo.sdk._arena.series import ArenaGame, TrialResult, distinct_faults, trial_series
 from salvo.sdk._game.view import View, match_of
 from salvo.sdk._loading.params import Params
 from salvo.server.engine.clock import FOR_BOTS
@@ -28,15 +28,6 @@ ENOUGH_SECONDS = 20
 _CLOCK = FOR_BOTS._replace(placement_ms=10_000)
 
 _T = TypeVar("_T")
-
-
-class TrialResult(NamedTuple):
-    """Of one rule set."""
-
-    games: int
-    faults: list[BotFault]
-    slowest_ms: int
-    warnings: tuple[str, ...]
 
 
 async def trial(
@@ -91,7 +82,7 @@ class _Enough(Exception):
 
 
 class _TrialSeat:
-    """A ConfinedBot as the referee's thread calls it. The referee's clock stands still, so this keeps the reserve."""
+    """A ConfinedBot for the referee's thread. It keeps the reserve, as the referee's clock stands still."""
 
     def __init__(self, bot: ConfinedBot) -> None:
         self.warnings: tuple[str, ...] = ()

@@ -107,3 +107,12 @@ class ArenaGame(NamedTuple):
     slowest_shots: tuple[float, ...]  # Seconds, for each of the series' bots.
     record: str
     warnings: tuple[str, ...] = ()  # What the bots' processes said of their code as they loaded it.
+
+
+class TrialResult(NamedTuple):
+    """How a bot behaved under one rule set."""
+
+    games: int
+    faults: list[BotFault]
+    slowest_ms: float
+    warnings: tuple[str, ...]

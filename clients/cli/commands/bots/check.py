@@ -9,15 +9,18 @@ import typer
 
 from salvo.cli import options
 from salvo.cli.commands.bots import offline
-from salvo.cli.failure import ExitStatus
+from salvo.cli.failure import ExitStatus, Failure
 from salvo.cli.inputs.params import ParamOption, params_of
 from salvo.cli.text import tell
 
 if TYPE_CHECKING:
-    from salvo.sdk._arena.series import BotFault
+    from salvo.sdk._arena.series import BotFault, TrialResult
+    from salvo.server.engine.clock import TimeControl
+    from salvo.server.engine.rules import Rules
 
-_GAMES = range(10)
-_KINDS = {"crash": "a crash", "illegal": "an illegal move", "slow": "a slow answer"}
+_GAMES = 10
+_SHOT_SECONDS = 1
+_KINDS = {"crash": "a crash", "illegal": "an illegal move", "slow": "a slow answer", "memory": "too much memory"}
 
 
 def check(
@@ -30,8 +33,14 @@ def check(
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**63 - 1, metavar="K", help="Play other games.")] = 0,
     workers: offline.WorkersOption = None,
-    shot_time: offline.ShotTimeOption = 1,
+    shot_time: offline.ShotTimeOption = _SHOT_SECONDS,
     param: ParamOption = None,
+    sandbox: Annotated[
+        bool, typer.Option("--sandbox", help="Play a host's trial, in its sandbox. BOT may be a folder or zip.")
+    ] = False,
+    run: Annotated[
+        str | None, typer.Option("--run", metavar="BOT", help="With --sandbox, the bot within a folder or zip.")
+    ] = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Look for a bot's illegal moves, crashes and slow answers.
@@ -41,29 +50,28 @@ def check(
     Example: salvo bot check my_bot.py
     """
     from salvo.cli.commands.bots.faults import report
-    from salvo.sdk._arena.series import ArenaSeries
     from salvo.server.engine.rules import PRESETS
 
     rule_sets = [options.preset(rules)] if rules else list(PRESETS.values())
     params = params_of(param)
-    clock, passed = offline.clock(shot_time), True
+    if sandbox:
+        from salvo.cli.commands.bots.sandbox_check import sandboxed
+
+        if workers or shot_time != _SHOT_SECONDS:
+            raise Failure("--sandbox plays as a host does, so it takes no --workers or --shot-time.")
+        results = sandboxed(bot, run, params, rule_sets, seed)
+    elif run:
+        raise Failure("--run goes with --sandbox. Without it, give the bot itself as BOT.")
+    else:
+        clock = offline.clock(shot_time)
+        results = (_unconfined(bot, params, rule_set, seed, clock, workers) for rule_set in rule_sets)
+    passed = True
     warnings: set[str] = set()
-    for rule_set in rule_sets:
-        # Alone, the bot reaches every endgame. Against hunter it has the other seat, is hit, and may lose.
-        trials = [
-            ArenaSeries(
-                bots, rule_set, seed, clock, _GAMES, until_fault=True, params=({}, params)[-len(bots) :]
-            )
-            for bots in ((bot,), ("house:hunter", bot))
-        ]
-        with closing(offline.played(trials, len(trials) * len(_GAMES), workers)) as results:
-            games = list(results)
-        warnings.update(*(game.warnings for game in games))
-        faults = _distinct([fault for game in games for fault in game.faults])
-        slowest_ms = 1000 * max(game.slowest_shots[-1] for game in games)
+    for rule_set, (games, faults, slowest_ms, warned) in zip(rule_sets, results, strict=True):
+        warnings.update(warned)
         passed = passed and not faults
         if as_json:
-            result = {"rules": rule_set.name, "passed": not faults, "games": len(games)}
+            result = {"rules": rule_set.name, "passed": not faults, "games": games}
             print(
                 json.dumps(result | {"slowest_ms": round(slowest_ms, 2), "faults": list(map(_json, faults))})
             )
@@ -71,10 +79,10 @@ def check(
             found = " and ".join(dict.fromkeys(_KINDS[fault.kind] for fault in faults))
             print(f"{rule_set.name}: FAILED, with {found}.")
         else:
-            print(f"{rule_set.name}: passed {len(games)} games. The slowest shot took {slowest_ms:.1f} ms.")
+            print(f"{rule_set.name}: passed {games} games. The slowest shot took {slowest_ms:.1f} ms.")
         sys.stdout.flush()
         for fault in faults:
-            report(fault.error, bot, params)
+            report(fault.error, run or bot, params)
             print(file=sys.stderr)
     for warning in sorted(warnings):
         tell(f"Warning: {warning}")
@@ -82,12 +90,20 @@ def check(
         raise typer.Exit(ExitStatus.NO)
 
 
-def _distinct(faults: list["BotFault"]) -> list["BotFault"]:
-    """The first fault of each kind in each of the bot's methods, whose name opens the message."""
-    first: dict[tuple[str, str], BotFault] = {}
-    for fault in faults:
-        first.setdefault((fault.kind, fault.error.message.partition("(")[0]), fault)
-    return list(first.values())
+def _unconfined(
+    bot: str, params: dict[str, str], rules: "Rules", seed: int, clock: "TimeControl", workers: int | None
+) -> "TrialResult":
+    from salvo.sdk._arena.series import TrialResult, distinct_faults, trial_series
+
+    trials = trial_series(bot, params, rules, seed, clock, _GAMES)
+    with closing(offline.played(trials, len(trials) * _GAMES, workers)) as results:
+        games = list(results)
+    return TrialResult(
+        len(games),
+        distinct_faults(fault for game in games for fault in game.faults),
+        1000 * max(game.slowest_shots[-1] for game in games),
+        tuple(warning for game in games for warning in game.warnings),
+    )
 
 
 def _json(fault: "BotFault") -> dict[str, Any]:
