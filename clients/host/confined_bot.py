@@ -7,7 +7,7 @@ bot does wrong is a Faulted, and is in the match's log; any other exception is t
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,7 +21,6 @@ from salvo.sdk._game.conduct import BotError, Faulted
 from salvo.sdk._game.view import View, match_of
 from salvo.sdk._isolation.conversation import COMMAND, INTERRUPT, check_loaded
 from salvo.sdk._loading.loader import UnloadableBot
-from salvo.sdk._loading.params import Params
 from salvo.sdk._loading.program import parse_answer
 from salvo.v1 import hosting_pb2
 
@@ -39,11 +38,12 @@ class Move(NamedTuple):
 
 
 class ConfinedBot:
-    """Any number of tasks may ask for moves, which are made one at a time."""
+    """Any number of tasks may ask for moves, which are made one at a time. A param is NAME=VALUE."""
 
-    def __init__(self, folder: Path, run: str, params: Params, settings: BotSettings) -> None:
+    def __init__(self, folder: Path, run: str, params: Sequence[str], settings: BotSettings) -> None:
         self.warnings: tuple[str, ...] = ()
-        self._folder, self._run, self._params, self._settings = folder.resolve(), run, params, settings
+        self._folder, self._run, self._settings = folder.resolve(), run, settings
+        self._params = {name: value for name, _, value in (param.partition("=") for param in params)}
         self._turn = asyncio.Lock()
         self._process: ConfinedProcess | None = None
         self._protocol: PythonProtocol | ExecProtocol = PythonProtocol()
@@ -161,7 +161,10 @@ class ConfinedBot:
             except BrokeOff:
                 raise BrokeOff("slow", "ran out of time, and could not be interrupted.") from None
             trace = str(answer.get("message", "")).partition("\n")[2]
-            answer = {"fault": "slow", "message": f"{hook}() gave no answer in {seconds:.3g} s.\n{trace}".strip()}
+            answer = {
+                "fault": "slow",
+                "message": f"{hook}() gave no answer in {seconds:.3g} s.\n{trace}".strip(),
+            }
         thought = process.charge()
         move = self._protocol.move_in(answer, hook, view)
         if thought > seconds:

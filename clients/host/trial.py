@@ -4,7 +4,7 @@ They are seeded, so an author's machine plays the same ones. A trial judges faul
 """
 
 import asyncio
-from collections.abc import Coroutine, Iterable
+from collections.abc import Coroutine, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +17,6 @@ from salvo.sdk._arena.contestants import contestant
 from salvo.sdk._arena.game import play_series
 from salvo.sdk._arena.series import ArenaGame, TrialResult, distinct_faults, trial_series
 from salvo.sdk._game.view import View, match_of
-from salvo.sdk._loading.params import Params
 from salvo.server.engine.clock import FOR_BOTS
 from salvo.server.engine.rules import Rules, rules_named
 from salvo.v1 import hosting_pb2
@@ -31,7 +30,7 @@ _T = TypeVar("_T")
 
 
 async def trial(
-    folder: Path, run: str, params: Params, rules: Iterable[Rules | str], settings: BotSettings
+    folder: Path, run: str, params: Sequence[str], rules: Iterable[Rules | str], settings: BotSettings
 ) -> hosting_pb2.BotLog:
     """The version passes if the log has no faults. The caller fills in the version."""
     bot, log = ConfinedBot(folder, run, params, settings), MatchLog(settings.log_bytes)

@@ -76,7 +76,9 @@ def trial_series(
 ) -> list[ArenaSeries]:
     """Alone, a bot reaches every endgame. Against hunter it has the other seat, is hit, and may lose."""
     return [
-        ArenaSeries(bots, rules, seed, clock, range(games), until_fault=True, params=({}, params)[-len(bots) :])
+        ArenaSeries(
+            bots, rules, seed, clock, range(games), until_fault=True, params=({}, params)[-len(bots) :]
+        )
         for bots in ((spec,), ("house:hunter", spec))
     ]
 

@@ -15,7 +15,9 @@ def exec_command(run: str, folder: Path, interpreters: Sequence[str]) -> list[st
     try:
         program, *arguments = shlex.split(run.removeprefix("exec:"))
     except ValueError:
-        raise UnloadableBot(f'Cannot read {run[:200]!r}. Write a command, as in "exec:node bot.js".') from None
+        raise UnloadableBot(
+            f'Cannot read {run[:200]!r}. Write a command, as in "exec:node bot.js".'
+        ) from None
     file = Path(os.path.normpath(folder / program))
     if not (file.is_relative_to(folder) and os.path.isfile(file)):
         return [_interpreter(program, interpreters), *arguments]

@@ -51,7 +51,9 @@ class ConfinedProcess:
             self._answers, stdout = _pipe(ours, theirs)
             self._prints, stderr = _pipe(ours, theirs)
             self._child = ours.enter_context(
-                child_process(command, env=environment(), cwd=folder, stdin=stdin, stdout=stdout, stderr=stderr)
+                child_process(
+                    command, env=environment(), cwd=folder, stdin=stdin, stdout=stdout, stderr=stderr
+                )
             )
             self._watched = psutil.Process(self._child.pid)
             self._release = ours.pop_all().close

@@ -20,7 +20,12 @@ if TYPE_CHECKING:
 
 _GAMES = 10
 _SHOT_SECONDS = 1
-_KINDS = {"crash": "a crash", "illegal": "an illegal move", "slow": "a slow answer", "memory": "too much memory"}
+_KINDS = {
+    "crash": "a crash",
+    "illegal": "an illegal move",
+    "slow": "a slow answer",
+    "memory": "too much memory",
+}
 
 
 def check(
@@ -36,10 +41,12 @@ def check(
     shot_time: offline.ShotTimeOption = _SHOT_SECONDS,
     param: ParamOption = None,
     sandbox: Annotated[
-        bool, typer.Option("--sandbox", help="Play a host's trial, in its sandbox. BOT may be a folder or zip.")
+        bool,
+        typer.Option("--sandbox", help="Play a host's trial, in its sandbox. BOT may be a folder or zip."),
     ] = False,
     run: Annotated[
-        str | None, typer.Option("--run", metavar="BOT", help="With --sandbox, the bot within a folder or zip.")
+        str | None,
+        typer.Option("--run", metavar="BOT", help="With --sandbox, the bot within a folder or zip."),
     ] = None,
     as_json: options.JsonOption = False,
 ) -> None:

@@ -34,11 +34,11 @@ def sandboxed(
         except BundleError as error:
             raise Failure(str(error)) from None
         except NoSandbox as error:
-            raise Failure(f"There is no sandbox here: {error}. Check the bot without --sandbox.") from None
+            raise Failure(f"Cannot use --sandbox: {error}") from None
         settings = BotSettings()
         if run.startswith("exec:"):  # Which interpreters a host has is for its operator to say.
             settings = settings._replace(interpreters=("node", shlex.split(run.removeprefix("exec:"))[0]))
-        confined = ConfinedBot(Path(folder), run, params, settings)
+        confined = ConfinedBot(Path(folder), run, list(map("=".join, params.items())), settings)
         try:
             for rules in rule_sets:
                 log = MatchLog(settings.log_bytes)
