@@ -9,6 +9,7 @@ from salvo.server.accounts.registration import Registration
 from salvo.server.accounts.tokens import Tokens
 from salvo.server.hosts.leases import Leases
 from salvo.server.ladder.games import Games
+from salvo.server.ladder.hosted import HostedEntrants
 from salvo.server.ladder.matchmaking import Matchmaking
 from salvo.server.ladder.queue import LadderQueue
 from salvo.server.ladder.repair import Repair
@@ -84,6 +85,7 @@ class Replica:
         self.standings = Standings(store)
         games = self.games = Games(store, self.standings, self.arranging, self.directory, self.clock)
         self.filing.on_over.append(games.note_over)
+        self.hosted_entrants = HostedEntrants(store, self.bots, self.leases)
         matchmaking = Matchmaking(
             store,
             games,
@@ -93,7 +95,9 @@ class Replica:
             self.clock,
             self.ids,
             self.commits.lag,
+            self.hosted_entrants,
         )
+        self.filing.on_over.append(matchmaking.note_over)
         self.queue = LadderQueue(store, matchmaking, games, self.directory, self.clock)
         self.repair = Repair(store, games, self.standings, self.arranging, self.clock)
         self.grants, self.invitations = Grants(store), Invitations(store)

@@ -1,6 +1,7 @@
 """Pairing passes. There is no scheduler: a replica makes them while it is being asked for games.
 
-A ticket lapses unless its client keeps asking, so some replica always is. A
+A ticket lapses unless its client keeps asking, so some replica always is.
+Hosted bots ask for nothing, so each replica looks at them once a second. A
 pass works on what it read, and the store refuses each game whose ticket,
 ruling or ladder has changed since.
 """
@@ -15,8 +16,10 @@ from salvo._analysis.ratings import ANCHOR_RATING
 from salvo.server import metrics
 from salvo.server.caller import HOUSE
 from salvo.server.chores import in_background
+from salvo.server.engine.match import Match
 from salvo.server.ladder import seasons
 from salvo.server.ladder.games import Games
+from salvo.server.ladder.hosted import HostedEntrants
 from salvo.server.ladder.pairing import Seeker, pair
 from salvo.server.ladder.standings import Standings
 from salvo.server.matches.attendance import Attendance
@@ -29,6 +32,7 @@ from salvo.server.store.competitions.rulings import Rulings
 from salvo.server.store.competitions.tables import RatingRow
 from salvo.server.store.competitions.tickets import LAPSE_MS, Arrangement, Habits, Ticket, Tickets
 from salvo.server.store.redis.connection import Store
+from salvo.server.store.replicas.beats import Beat
 
 MOST_LIVE = 8
 _MOST_LIVE_FOR_THE_HOUSE = 64
@@ -42,6 +46,8 @@ _LEASE_SECONDS = 2
 _GATHER_SECONDS = 0.05
 _IDLE_SECONDS = 0.25
 _REST_PER_WORK = 4
+_LOOK_AT_HOSTED_MS = 1000
+_FIRST_SEASON = "first"
 
 
 class Matchmaking:
@@ -55,6 +61,7 @@ class Matchmaking:
         clock: ServiceClock,
         ids: Ids,
         lag: Callable[[], float],
+        hosted: HostedEntrants,
     ) -> None:
         self._store = store
         self._ladders, self._tickets, self._rulings = Ladders(store), Tickets(store), Rulings(store)
@@ -67,6 +74,37 @@ class Matchmaking:
         self._lag = lag
         self._rng = random.Random()
         self._asked: dict[LadderId, float] = {}
+        self._hosted = hosted
+        self._hosted_ladders: list[LadderId] = []
+        self._looked_ms = 0
+        self._looking: asyncio.Task[None] | None = None
+        clock.on_beat.append(self._on_beat)
+
+    async def with_a_season(self, ladder_id: LadderId) -> Ladder:
+        while not (ladder := await self._ladders.get(ladder_id)).seasons:
+            await self._ladders.save(seasons.opened(ladder, _FIRST_SEASON, 0, 0, self._clock.now()))
+        return ladder
+
+    async def note_over(self, match: Match, _ended_ms: int) -> None:
+        """The end of a rated game may have freed seats on the hosts."""
+        if match.terms.rated:
+            self._pair_hosted()
+
+    def _on_beat(self, beat: Beat) -> None:
+        if abs(beat.now - self._looked_ms) >= _LOOK_AT_HOSTED_MS and (
+            not self._looking or self._looking.done()
+        ):
+            self._looked_ms, self._looking = beat.now, in_background(self._look_at_hosted())
+
+    async def _look_at_hosted(self) -> None:
+        self._hosted_ladders = await self._hosted.refresh()
+        await asyncio.gather(*map(self.with_a_season, self._hosted_ladders))
+        self._pair_hosted()
+
+    def _pair_hosted(self) -> None:
+        self._rng.shuffle(self._hosted_ladders)  # The first to be paired takes the free seats.
+        for ladder in self._hosted_ladders:
+            self.note_ticket(ladder)
 
     def note_ticket(self, ladder: LadderId) -> None:
         if ladder not in self._asked:
@@ -101,11 +139,13 @@ class Matchmaking:
         season = seasons.current(ladder, now)
         if season is None or ladder.paused:
             return await self._tickets.count(ladder_id, now)
-        waiting = await self._tickets.waiting(ladder_id, now)
-        if not waiting:
-            return 0
         season_id = SeasonId(ladder_id, season.number)
-        tickets = {ticket.player.name: ticket for ticket in (*waiting, *await self._house())}
+        waiting, hosted = await asyncio.gather(
+            self._tickets.waiting(ladder_id, now), self._hosted.call_up(season_id, now)
+        )
+        if not waiting and len(hosted.tickets) == len(hosted.resting):
+            return 0
+        tickets = {ticket.player.name: ticket for ticket in (*waiting, *hosted.tickets, *await self._house())}
         habits, rulings, table = await asyncio.gather(
             self._tickets.habits(ladder_id, list(tickets)),
             self._rulings.of(list(tickets)),
@@ -118,19 +158,17 @@ class Matchmaking:
                 seeker = _seeker(ticket, own, rows.get(name), now)
                 if ticket.stored and _rests(ticket, rows.get(name), seeker.waited_ms):
                     continue
-                (seekers if ticket.stored else house).append(seeker)
-                if not ticket.stored and own.live <= 1:
+                (house if seeker.owner == HOUSE else seekers).append(seeker)
+                if seeker.owner == HOUSE and own.live <= 1:
                     spare.append(seeker)
-        if waiting[0].player.person and all(now - each.since_ms < _PEOPLE_WAIT_MS for each in waiting):
+        if ladder_id.people and all(now - each.since_ms < _PEOPLE_WAIT_MS for each in waiting):
             house = []  # People would rather meet each other, and never queue in the same instant.
         pairs = pair(seekers, house, self._rng)
         pairs += self._house_game(spare, rows) if pairs else ()
+        games = hosted.affordable([(tickets[one.name], tickets[other.name]) for one, other in pairs])
         left = len(waiting)
-        for start in range(0, len(pairs), _STARTED_AT_ONCE):
-            some = [
-                (tickets[one.name], tickets[other.name])
-                for one, other in pairs[start : start + _STARTED_AT_ONCE]
-            ]
+        for start in range(0, len(games), _STARTED_AT_ONCE):
+            some = games[start : start + _STARTED_AT_ONCE]
             left -= sum(await asyncio.gather(*(self._seat(ladder, *seats) for seats in some)))
         return left
 
@@ -155,6 +193,9 @@ class Matchmaking:
 
     async def _seat(self, ladder: Ladder, first: Ticket, second: Ticket) -> int:
         """Start a game, and return how many tickets it took from the queue."""
+        hosted = [ticket.player for ticket in (first, second) if ticket.player.hosted]
+        if not all([await self._hosted.still_plays(player, ladder.id) for player in hosted]):
+            return 0
         now = self._clock.now()
         if (season := seasons.current(ladder, now)) is None:
             return 0
@@ -175,6 +216,7 @@ class Matchmaking:
             if ticket.stored:
                 metrics.LADDER_WAIT_SECONDS.observe(max(0, now - ticket.since_ms) / 1000)
         await self._games.start(game)
+        await asyncio.gather(*(self._hosted.note_paired(player, game.season, now) for player in hosted))
         return bool(first.stored) + bool(second.stored)
 
 
@@ -185,12 +227,14 @@ def _rests(ticket: Ticket, row: RatingRow | None, waited_ms: int) -> bool:
 
 
 def _most_live(ticket: Ticket) -> int:
+    if ticket.player.hosted:
+        return 1
     return MOST_LIVE if ticket.stored else _MOST_LIVE_FOR_THE_HOUSE
 
 
 def _seeker(ticket: Ticket, habits: Habits, row: RatingRow | None, now: int) -> Seeker:
     """A new version starts from its player's last rating, and is as uncertain as a newcomer."""
-    name, owner, _, version = ticket.player
+    name, owner, version = ticket.player.name, ticket.player.account, ticket.player.version
     deviation = (row.high - row.low) / 4 if row and row.version == version else _UNRATED_DEVIATION
     rating, waited_ms = row.rating if row else ANCHOR_RATING, max(0, now - ticket.since_ms)
     return Seeker(name, owner, rating, deviation, waited_ms, habits.recent, habits.firsts)

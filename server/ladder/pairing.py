@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 # How long a seeker holds out for a suitable opponent.
-_PATIENCE_MS = 1000
+PATIENCE_MS = 1000
 # Neighbours weighed on each side, and how many are looked at to find that many of other owners.
 _CHOICES = 6
 _REACH = 48
@@ -44,7 +44,7 @@ def pair(
     for place in line.by_need():
         seeker = line.seekers[place]
         bots = [bot for bot in house if bot.owner != seeker.owner]
-        overdue = seeker.waited_ms >= _PATIENCE_MS
+        overdue = seeker.waited_ms >= PATIENCE_MS
         adrift = len(seeker.recent) >= _GAMES_ADRIFT and house_names.isdisjoint(seeker.recent)
         wants_house = bool(bots) and (alone or (adrift and rng.random() < _HOUSE_CHANCE))
         choices = [] if wants_house else line.neighbours(place)
@@ -96,7 +96,7 @@ class _Line:
         """The least certain choose first, after those that have waited too long."""
 
         def need(place: int) -> tuple[int, float]:
-            return self.seekers[place].waited_ms // _PATIENCE_MS, self.seekers[place].deviation
+            return self.seekers[place].waited_ms // PATIENCE_MS, self.seekers[place].deviation
 
         order = sorted(range(len(self.seekers)), key=need, reverse=True)
         return (place for place in order if place in self._waiting)

@@ -11,19 +11,17 @@ from salvo.server.ladder.games import Games
 from salvo.server.ladder.matchmaking import MOST_LIVE, Matchmaking
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.store.accounts.directory import Directory, StoredPlayer
-from salvo.server.store.competitions.ladders import Ladder, LadderId, Ladders
+from salvo.server.store.competitions.ladders import Ladder, LadderId
 from salvo.server.store.competitions.rulings import Ruling, Rulings
 from salvo.server.store.competitions.tickets import Ticket, Tickets
 from salvo.server.store.redis.connection import Store
-
-_FIRST_SEASON = "first"
 
 
 class LadderQueue:
     def __init__(
         self, store: Store, matchmaking: Matchmaking, games: Games, directory: Directory, clock: ServiceClock
     ) -> None:
-        self._ladders, self._tickets, self._rulings = Ladders(store), Tickets(store), Rulings(store)
+        self._tickets, self._rulings = Tickets(store), Rulings(store)
         self._matchmaking = matchmaking
         self._games = games
         self._directory = directory
@@ -36,7 +34,7 @@ class LadderQueue:
                 Code.FORBIDDEN, "House bots do not queue. The ladder seats them when it needs them."
             )
         ladder, current, (ruling,) = await asyncio.gather(
-            self._with_a_season(LadderId(rules, player.person)),
+            self._matchmaking.with_a_season(LadderId(rules, player.person)),
             self._directory.current_player(player.name),
             self._rulings.of([player.name]),
         )
@@ -60,11 +58,6 @@ class LadderQueue:
         if match_id := await self._tickets.leave(ladder, player.name, request_id, for_good=True):
             await self._games.ensure_started(match_id)
         return match_id
-
-    async def _with_a_season(self, ladder_id: LadderId) -> Ladder:
-        while not (ladder := await self._ladders.get(ladder_id)).seasons:
-            await self._ladders.save(seasons.opened(ladder, _FIRST_SEASON, 0, 0, self._clock.now()))
-        return ladder
 
 
 def _notice(ladder: Ladder, live: int, now: int) -> str:

@@ -24,6 +24,10 @@ class Ranking:
         """From 1, or 0 for a row that has no place."""
         return self._ranks.get(row.name, 0) if row.current else 0
 
+    def place(self, player: str) -> int:
+        """From 1. Players that have none share the one after the last."""
+        return self._ranks.get(player, len(self.rows) + 1)
+
     def versions(self, player: str) -> list[RatingRow]:
         """The current one first, and then the best."""
         return sorted(self._versions.get(player, ()), key=lambda row: not row.current)

@@ -23,6 +23,7 @@ from salvo.server.store.competitions.rulings import Rulings
 from salvo.server.store.competitions.tournaments import Tournaments
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.replicas.beats import Beat
+from salvo.server.store.submissions.bots import Bots
 from salvo.server.tournaments import progress
 from salvo.server.tournaments.series import VOID, Series
 from salvo.server.tournaments.storage import SavedTournament, TournamentStorage
@@ -43,6 +44,7 @@ class Director:
         ids: Ids,
     ) -> None:
         self._stored, self._acts, self._rulings = Tournaments(store), Acts(store), Rulings(store)
+        self._bots = Bots(store)
         self.storage = TournamentStorage(self._stored)
         self._clock = clock
         self._arranging = arranging
@@ -148,6 +150,9 @@ class Director:
         )
         if player is None or (ruling and ruling.holds(self._clock.now(), player.version)):
             return None
+        if player.hosted:  # A game waits for a host, whose absence is not the bot's fault.
+            bot = await self._bots.get(name)
+            return True if bot and bot.version and not bot.stopped else None
         return await self._attendance.is_present(player)
 
     def _playing(self, saved: SavedTournament) -> list[tuple[str, Series]]:

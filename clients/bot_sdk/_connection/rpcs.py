@@ -96,6 +96,7 @@ class Rpcs:
     join_queue = _rpc(ladder.JoinQueueRequest, lambda to: Ladders(to).JoinQueue)
     leave_queue = _rpc(ladder.LeaveQueueRequest, lambda to: Ladders(to).LeaveQueue)
     list_ladders = _rpc(ladder.ListLaddersRequest, lambda to: Ladders(to).ListLadders)
+    list_ready_bots = _rpc(ladder.ListReadyBotsRequest, lambda to: Ladders(to).ListReadyBots)
     list_standings = _paged(
         _rpc(ladder.ListStandingsRequest, lambda to: Ladders(to).ListStandings), lambda page: page.standings
     )

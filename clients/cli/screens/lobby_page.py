@@ -17,11 +17,14 @@ from salvo.cli.screens.dialogs import InputDialog, TextDialog
 from salvo.cli.screens.guide import guide, heading
 from salvo.cli.screens.page import Page, PlainLabel
 from salvo.cli.session.match_search import Wishes, open_matches
+from salvo.cli.session.rpcs import rpcs
 from salvo.cli.text import plain
 from salvo.sdk import Client, MatchSummary, Phase, Refusal
 from salvo.server.engine.rules import PRESETS
 
 _ASK_SECONDS = 2
+_READY_SHOWN = 5
+_READY = "ready:"
 _BOTS = {"random": "fires blindly", "hunter": "a fair fight", "density": "hard", "admiral": "hardest"}
 _PEOPLE = {
     "invite": "Invite a friend",
@@ -54,6 +57,7 @@ class LobbyPage(Page[Wishes | MatchSummary], inherit_bindings=False):
         self._wishes = wishes
         self._rules = PRESETS.get(wishes.rules.name, wishes.rules)
         self._waiting: dict[str, MatchSummary] = {}
+        self._ready: list[str] = []
         self._tabs, self._guide, self._menu = PlainLabel(id="tabs"), PlainLabel(), _Menu(id="menu")
 
     def body(self) -> ComposeResult:
@@ -88,7 +92,8 @@ class LobbyPage(Page[Wishes | MatchSummary], inherit_bindings=False):
         sections = {
             "Play a house bot": {f"house:{name}": f"{name:9}{note}" for name, note in _BOTS.items()},
             "Play a person": _PEOPLE,
-            # Last, so that nothing moves under the mouse when a challenge arrives.
+            # Last, so that nothing above moves under the mouse when these arrive.
+            "Play someone's bot": {_READY + name: name for name in self._ready},
             "Waiting for you": self._entries(),
         }
         options: list[Option] = []
@@ -118,6 +123,15 @@ class LobbyPage(Page[Wishes | MatchSummary], inherit_bindings=False):
             tabs.append(" ").append(tab)
         self._tabs.show(tabs)
         self._guide.show(guide(self._rules))
+        self.run_worker(self._list_ready_bots(), group="ready", exclusive=True)
+
+    async def _list_ready_bots(self) -> None:
+        with suppress(Refusal):  # An older server has no such list.
+            answer = await rpcs(self.client).list_ready_bots(rules=self._rules.name)
+            ready = [name for name in answer.names if name != self.client.player][:_READY_SHOWN]
+            if ready != self._ready:
+                self._ready = ready
+                self._fill_menu()
 
     def action_help(self) -> None:
         self.app.push_screen(TextDialog(guide(self._rules)))
@@ -131,7 +145,7 @@ class LobbyPage(Page[Wishes | MatchSummary], inherit_bindings=False):
         typed = (
             await self.app.push_screen_wait(InputDialog(_QUESTIONS[choice]))
             if choice in _QUESTIONS
-            else choice
+            else choice.removeprefix(_READY)
         )
         if typed:
             wishes = self._wishes._replace(

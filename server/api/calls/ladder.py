@@ -1,5 +1,6 @@
 """LadderService. An anonymous reader gets what is published, and causes no write and no fit."""
 
+import asyncio
 from bisect import bisect_right
 
 from salvo.server.accounts.names import checked_word
@@ -18,7 +19,7 @@ from salvo.server.api.gate import allow
 from salvo.server.api.paging import LONG_PAGE, page_size, position_of
 from salvo.server.api.quotas import HEAVY_COST
 from salvo.server.api.requests import clock_parts, rules_of
-from salvo.server.caller import Caller, Scope
+from salvo.server.caller import HOUSE, Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.rules import PRESETS
 from salvo.server.ladder import seasons
@@ -35,6 +36,7 @@ from salvo.server.store.competitions.tickets import MOST_VERSIONS, Tickets
 from salvo.v1 import ladder_pb2 as pb
 
 _LONGEST_SEARCH = 64
+_MOST_READY = 30
 
 
 class LadderService:
@@ -64,6 +66,27 @@ class LadderService:
         return pb.ListLaddersResponse(
             ladders=[await self._encoded(await self._ladders.get(each)) for each in ids]
         )
+
+    @allow(Scope.READ, HEAVY_COST)
+    async def ListReadyBots(
+        self, caller: Caller, request: pb.ListReadyBotsRequest
+    ) -> pb.ListReadyBotsResponse:
+        replica, ladder = self._replica, LadderId(rules_of(request.rules).name, people=False)
+        season = seasons.numbered(await self._ladders.get(ladder), 0, replica.clock.now())
+        ranking = await replica.standings.published(SeasonId(ladder, season.number if season else 0))
+        top = [row.name for row in ranking.rows[:_MOST_READY]]
+
+        async def is_connected(name: str) -> bool:
+            player = await replica.directory.player(name)
+            if player is None or player.hosted or player.account == HOUSE:
+                return False
+            return await replica.attendance.is_present(player)
+
+        connected = await asyncio.gather(*map(is_connected, top))
+        ready = {name for name, here in zip(top, connected, strict=True) if here}
+        ready.update(replica.hosted_entrants.ready(ladder.rules))
+        names = sorted(ready, key=lambda name: (ranking.place(name), name))
+        return pb.ListReadyBotsResponse(names=names[:_MOST_READY])
 
     @allow(Scope.READ, HEAVY_COST)
     async def ListStandings(

@@ -1,6 +1,5 @@
 """The Play page: choosing a game, and the reader's seat at it. Its scripts make every move by the API."""
 
-import asyncio
 import secrets
 
 from aiohttp import web
@@ -12,7 +11,6 @@ from salvo.v1 import accounts_pb2, ladder_pb2, matches_pb2
 
 routes = web.RouteTableDef()
 
-_BOTS_LOOKED_FOR = 30
 _HOUSE_STRENGTHS = {"random": 1, "hunter": 2, "density": 3, "admiral": 4}
 
 
@@ -67,15 +65,5 @@ async def sign_up_guest(request: web.Request) -> web.StreamResponse:
 
 @routes.get("/play/bots")
 async def waiting_bots(request: web.Request) -> web.StreamResponse:
-    """The names of those at the top of a ladder of bots that are connected now."""
-    visit = Visit.of(request)
-    ladder = ladder_pb2.LadderId(rules=request.query.get("rules", ""))
-    page = await visit.shared(ladder_pb2.ListStandingsRequest(ladder=ladder, page_size=_BOTS_LOOKED_FOR))
-    names = [each.name for each in page.standings if not each.name.startswith(f"{HOUSE}:")]
-
-    async def is_waiting(name: str) -> bool:
-        player = await visit.replica.directory.player(name)
-        return player is not None and await visit.replica.attendance.is_present(player)
-
-    waiting = await asyncio.gather(*map(is_waiting, names))
-    return web.json_response([name for name, present in zip(names, waiting, strict=True) if present])
+    asked = ladder_pb2.ListReadyBotsRequest(rules=request.query.get("rules", ""))
+    return web.json_response(list((await Visit.of(request).shared(asked)).names))

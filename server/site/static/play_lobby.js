@@ -83,7 +83,7 @@ async function listWaitingBots() {
     button.onclick = () => Object.assign(byId("named"), { value: name });
     return button;
   });
-  const lead = names.length ? "Connected now:" : "Type the name of a bot that is running. None from this ladder is.";
+  const lead = names.length ? "Ready now:" : "Type the name of a bot that is running. None from this ladder is.";
   byId("waiting-bots").replaceChildren(lead, ...buttons);
 }
 

@@ -43,7 +43,7 @@ _MADE = keys.directory("ladders:started")  # set: those whose match has been mad
 
 
 class Ticket(NamedTuple):
-    """`stored` is empty for a house bot, which is seated without asking."""
+    """`stored` is empty for a house bot or a hosted one, which is seated without asking."""
 
     player: StoredPlayer
     request_id: str = ""
@@ -78,7 +78,7 @@ class Tickets:
 
     async def join(self, ladder: LadderId, season: int, ticket: Ticket, now: int) -> tuple[str, int]:
         """The request's match if it has one, and otherwise the player's live games. `season` may be 0."""
-        name, owner, _, version = ticket.player
+        name, owner, version = ticket.player.name, ticket.player.account, ticket.player.version
         script_keys = (
             *_queue(ladder),
             _fate(ladder, name, ticket.request_id),
@@ -124,18 +124,18 @@ class Tickets:
         )
         return [ticket for ticket in tickets if ticket]
 
+    async def playing(self, ladder: LadderId, players: Sequence[str]) -> list[int]:
+        """Each player's live games."""
+        live = await self._store.call(keys.DIRECTORY, "HMGET", _playing(ladder), *players)
+        return [int(games or 0) for games in live]
+
     async def habits(self, ladder: LadderId, players: Sequence[str]) -> list[Habits]:
         live, stored = await asyncio.gather(
-            *(
-                self._store.call(keys.DIRECTORY, "HMGET", key, *players)
-                for key in (_playing(ladder), _habits(ladder))
-            )
+            self.playing(ladder, players),
+            self._store.call(keys.DIRECTORY, "HMGET", _habits(ladder), *players),
         )
         words = [(each or b"0").decode().split() for each in stored]
-        return [
-            Habits(int(games or 0), int(own[0]), tuple(own[1:]))
-            for games, own in zip(live, words, strict=True)
-        ]
+        return [Habits(games, int(own[0]), tuple(own[1:])) for games, own in zip(live, words, strict=True)]
 
     async def arrange(self, ladder: Ladder, game: Arrangement, seats: Sequence[tuple[Ticket, int]]) -> bool:
         """False if anything has changed since it was read. Each ticket comes with its most live games."""

@@ -26,7 +26,7 @@ from salvo.v1 import accounts_pb2 as salvo_dot_v1_dot_accounts__pb2
 from salvo.v1 import game_pb2 as salvo_dot_v1_dot_game__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15salvo/v1/ladder.proto\x12\x08salvo.v1\x1a\x17salvo/v1/accounts.proto\x1a\x13salvo/v1/game.proto\"=\n\x08LadderId\x12\r\n\x05rules\x18\x01 \x01(\t\x12\"\n\x04kind\x18\x02 \x01(\x0e\x32\x14.salvo.v1.PlayerKind\"\x98\x01\n\x06Ladder\x12\x1e\n\x02id\x18\x01 \x01(\x0b\x32\x12.salvo.v1.LadderId\x12+\n\x0ctime_control\x18\x02 \x01(\x0b\x32\x15.salvo.v1.TimeControl\x12\x0e\n\x06paused\x18\x03 \x01(\x08\x12!\n\x07seasons\x18\x04 \x03(\x0b\x32\x10.salvo.v1.Season\x12\x0e\n\x06queued\x18\x05 \x01(\r\"K\n\x06Season\x12\x0e\n\x06number\x18\x01 \x01(\r\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x10\n\x08opens_ms\x18\x03 \x01(\x03\x12\x11\n\tcloses_ms\x18\x04 \x01(\x03\"*\n\x06Ticket\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06notice\x18\x02 \x01(\t\"\x7f\n\x08Standing\x12\x0c\n\x04rank\x18\x01 \x01(\r\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x0e\n\x06rating\x18\x04 \x01(\x01\x12\x0b\n\x03low\x18\x05 \x01(\x01\x12\x0c\n\x04high\x18\x06 \x01(\x01\x12\r\n\x05games\x18\x07 \x01(\r\x12\x0c\n\x04wins\x18\x08 \x01(\r\"\xb5\x01\n\x0bRatedResult\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06season\x18\x02 \x01(\r\x12\x0f\n\x07players\x18\x03 \x03(\t\x12\x10\n\x08versions\x18\x04 \x03(\t\x12\r\n\x05\x66irst\x18\x05 \x01(\r\x12\x0e\n\x06winner\x18\x06 \x01(\r\x12 \n\x06reason\x18\x07 \x01(\x0e\x32\x10.salvo.v1.Reason\x12\x10\n\x08\x65nded_ms\x18\x08 \x01(\x03\x12\x0e\n\x06voided\x18\t \x01(\x08\"H\n\x10JoinQueueRequest\x12\r\n\x05rules\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x11\n\tclient_id\x18\x03 \x01(\t\"5\n\x11JoinQueueResponse\x12 \n\x06ticket\x18\x01 \x01(\x0b\x32\x10.salvo.v1.Ticket\"6\n\x11LeaveQueueRequest\x12\r\n\x05rules\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"&\n\x12LeaveQueueResponse\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\x14\n\x12ListLaddersRequest\"8\n\x13ListLaddersResponse\x12!\n\x07ladders\x18\x01 \x03(\x0b\x32\x10.salvo.v1.Ladder\"\x8f\x01\n\x14ListStandingsRequest\x12\"\n\x06ladder\x18\x01 \x01(\x0b\x32\x12.salvo.v1.LadderId\x12\x0e\n\x06season\x18\x02 \x01(\r\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\x12\x0e\n\x06search\x18\x05 \x01(\t\x12\x0c\n\x04skip\x18\x06 \x01(\r\"\x88\x01\n\x15ListStandingsResponse\x12 \n\x06season\x18\x01 \x01(\x0b\x32\x10.salvo.v1.Season\x12%\n\tstandings\x18\x02 \x03(\x0b\x32\x12.salvo.v1.Standing\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12\r\n\x05total\x18\x04 \x01(\r\"V\n\x10GetRatingRequest\x12\"\n\x06ladder\x18\x01 \x01(\x0b\x32\x12.salvo.v1.LadderId\x12\x0e\n\x06season\x18\x02 \x01(\r\x12\x0e\n\x06player\x18\x03 \x01(\t\"\xbf\x01\n\x11GetRatingResponse\x12 \n\x06player\x18\x01 \x01(\x0b\x32\x10.salvo.v1.Player\x12*\n\x0b\x65ligibility\x18\x02 \x01(\x0e\x32\x15.salvo.v1.Eligibility\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12$\n\x08versions\x18\x04 \x03(\x0b\x32\x12.salvo.v1.Standing\x12&\n\x07history\x18\x05 \x03(\x0b\x32\x15.salvo.v1.RatingPoint\"D\n\x0bRatingPoint\x12\x0f\n\x07time_ms\x18\x01 \x01(\x03\x12$\n\x08standing\x18\x02 \x01(\x0b\x32\x12.salvo.v1.Standing\"\x82\x01\n\x15ListHeadToHeadRequest\x12\"\n\x06ladder\x18\x01 \x01(\x0b\x32\x12.salvo.v1.LadderId\x12\x0e\n\x06season\x18\x02 \x01(\r\x12\x0e\n\x06player\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"X\n\x16ListHeadToHeadResponse\x12%\n\x07records\x18\x01 \x03(\x0b\x32\x14.salvo.v1.HeadToHead\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"<\n\nHeadToHead\x12\x10\n\x08opponent\x18\x01 \x01(\t\x12\x0c\n\x04wins\x18\x02 \x01(\r\x12\x0e\n\x06losses\x18\x03 \x01(\r\"\x7f\n\x12ListResultsRequest\x12\"\n\x06ladder\x18\x01 \x01(\x0b\x32\x12.salvo.v1.LadderId\x12\x0e\n\x06season\x18\x02 \x01(\r\x12\x0e\n\x06player\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"V\n\x13ListResultsResponse\x12&\n\x07results\x18\x01 \x03(\x0b\x32\x15.salvo.v1.RatedResult\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x96\x01\n\x13UpdateLadderRequest\x12\"\n\x06ladder\x18\x01 \x01(\x0b\x32\x12.salvo.v1.LadderId\x12\x13\n\x06paused\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12+\n\x0ctime_control\x18\x03 \x01(\x0b\x32\x15.salvo.v1.TimeControl\x12\x0e\n\x06reason\x18\x04 \x01(\tB\t\n\x07_paused\"8\n\x14UpdateLadderResponse\x12 \n\x06ladder\x18\x01 \x01(\x0b\x32\x10.salvo.v1.Ladder\"z\n\x11OpenSeasonRequest\x12\"\n\x06ladder\x18\x01 \x01(\x0b\x32\x12.salvo.v1.LadderId\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x10\n\x08opens_ms\x18\x03 \x01(\x03\x12\x11\n\tcloses_ms\x18\x04 \x01(\x03\x12\x0e\n\x06reason\x18\x05 \x01(\t\"6\n\x12OpenSeasonResponse\x12 \n\x06season\x18\x01 \x01(\x0b\x32\x10.salvo.v1.Season\"[\n\x12\x43loseSeasonRequest\x12\"\n\x06ladder\x18\x01 \x01(\x0b\x32\x12.salvo.v1.LadderId\x12\x11\n\tcloses_ms\x18\x02 \x01(\x03\x12\x0e\n\x06reason\x18\x03 \x01(\t\"7\n\x13\x43loseSeasonResponse\x12 \n\x06season\x18\x01 \x01(\x0b\x32\x10.salvo.v1.Season\"c\n\x15SetEligibilityRequest\x12\x0e\n\x06player\x18\x01 \x01(\t\x12*\n\x0b\x65ligibility\x18\x02 \x01(\x0e\x32\x15.salvo.v1.Eligibility\x12\x0e\n\x06reason\x18\x03 \x01(\t\"\x18\n\x16SetEligibilityResponse\"F\n\x12VoidMatchesRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06player\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\"%\n\x13VoidMatchesResponse\x12\x0e\n\x06voided\x18\x01 \x01(\r\"8\n\x0fListActsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"H\n\x10ListActsResponse\x12\x1b\n\x04\x61\x63ts\x18\x01 \x03(\x0b\x32\r.salvo.v1.Act\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"P\n\x03\x41\x63t\x12\x0f\n\x07time_ms\x18\x01 \x01(\x03\x12\n\n\x02\x62y\x18\x02 \x01(\t\x12\x0b\n\x03\x61\x63t\x18\x03 \x01(\t\x12\x0f\n\x07subject\x18\x04 \x01(\t\x12\x0e\n\x06reason\x18\x05 \x01(\t*s\n\x0b\x45ligibility\x12\x1b\n\x17\x45LIGIBILITY_UNSPECIFIED\x10\x00\x12\x16\n\x12\x45LIGIBILITY_ACTIVE\x10\x01\x12\x17\n\x13\x45LIGIBILITY_BENCHED\x10\x02\x12\x16\n\x12\x45LIGIBILITY_BANNED\x10\x03\x32\xeb\x07\n\rLadderService\x12\x44\n\tJoinQueue\x12\x1a.salvo.v1.JoinQueueRequest\x1a\x1b.salvo.v1.JoinQueueResponse\x12G\n\nLeaveQueue\x12\x1b.salvo.v1.LeaveQueueRequest\x1a\x1c.salvo.v1.LeaveQueueResponse\x12J\n\x0bListLadders\x12\x1c.salvo.v1.ListLaddersRequest\x1a\x1d.salvo.v1.ListLaddersResponse\x12P\n\rListStandings\x12\x1e.salvo.v1.ListStandingsRequest\x1a\x1f.salvo.v1.ListStandingsResponse\x12\x44\n\tGetRating\x12\x1a.salvo.v1.GetRatingRequest\x1a\x1b.salvo.v1.GetRatingResponse\x12S\n\x0eListHeadToHead\x12\x1f.salvo.v1.ListHeadToHeadRequest\x1a .salvo.v1.ListHeadToHeadResponse\x12J\n\x0bListResults\x12\x1c.salvo.v1.ListResultsRequest\x1a\x1d.salvo.v1.ListResultsResponse\x12M\n\x0cUpdateLadder\x12\x1d.salvo.v1.UpdateLadderRequest\x1a\x1e.salvo.v1.UpdateLadderResponse\x12G\n\nOpenSeason\x12\x1b.salvo.v1.OpenSeasonRequest\x1a\x1c.salvo.v1.OpenSeasonResponse\x12J\n\x0b\x43loseSeason\x12\x1c.salvo.v1.CloseSeasonRequest\x1a\x1d.salvo.v1.CloseSeasonResponse\x12S\n\x0eSetEligibility\x12\x1f.salvo.v1.SetEligibilityRequest\x1a .salvo.v1.SetEligibilityResponse\x12J\n\x0bVoidMatches\x12\x1c.salvo.v1.VoidMatchesRequest\x1a\x1d.salvo.v1.VoidMatchesResponse\x12\x41\n\x08ListActs\x12\x19.salvo.v1.ListActsRequest\x1a\x1a.salvo.v1.ListActsResponseB\x12Z\x10salvo/v1;salvov1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15salvo/v1/ladder.proto\x12\x08salvo.v1\x1a\x17salvo/v1/accounts.proto\x1a\x13salvo/v1/game.proto\"=\n\x08LadderId\x12\r\n\x05rules\x18\x01 \x01(\t\x12\"\n\x04kind\x18\x02 \x01(\x0e\x32\x14.salvo.v1.PlayerKind\"\x98\x01\n\x06Ladder\x12\x1e\n\x02id\x18\x01 \x01(\x0b\x32\x12.salvo.v1.LadderId\x12+\n\x0ctime_control\x18\x02 \x01(\x0b\x32\x15.salvo.v1.TimeControl\x12\x0e\n\x06paused\x18\x03 \x01(\x08\x12!\n\x07seasons\x18\x04 \x03(\x0b\x32\x10.salvo.v1.Season\x12\x0e\n\x06queued\x18\x05 \x01(\r\"K\n\x06Season\x12\x0e\n\x06number\x18\x01 \x01(\r\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x10\n\x08opens_ms\x18\x03 \x01(\x03\x12\x11\n\tcloses_ms\x18\x04 \x01(\x03\"*\n\x06Ticket\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06notice\x18\x02 \x01(\t\"\x7f\n\x08Standing\x12\x0c\n\x04rank\x18\x01 \x01(\r\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x0e\n\x06rating\x18\x04 \x01(\x01\x12\x0b\n\x03low\x18\x05 \x01(\x01\x12\x0c\n\x04high\x18\x06 \x01(\x01\x12\r\n\x05games\x18\x07 \x01(\r\x12\x0c\n\x04wins\x18\x08 \x01(\r\"\xb5\x01\n\x0bRatedResult\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06season\x18\x02 \x01(\r\x12\x0f\n\x07players\x18\x03 \x03(\t\x12\x10\n\x08versions\x18\x04 \x03(\t\x12\r\n\x05\x66irst\x18\x05 \x01(\r\x12\x0e\n\x06winner\x18\x06 \x01(\r\x12 \n\x06reason\x18\x07 \x01(\x0e\x32\x10.salvo.v1.Reason\x12\x10\n\x08\x65nded_ms\x18\x08 \x01(\x03\x12\x0e\n\x06voided\x18\t \x01(\x08\"H\n\x10JoinQueueRequest\x12\r\n\x05rules\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x11\n\tclient_id\x18\x03 \x01(\t\"5\n\x11JoinQueueResponse\x12 \n\x06ticket\x18\x01 \x01(\x0b\x32\x10.salvo.v1.Ticket\"6\n\x11LeaveQueueRequest\x12\r\n\x05rules\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"&\n\x12LeaveQueueResponse\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\x14\n\x12ListLaddersRequest\"8\n\x13ListLaddersResponse\x12!\n\x07ladders\x18\x01 \x03(\x0b\x32\x10.salvo.v1.Ladder\"%\n\x14ListReadyBotsRequest\x12\r\n\x05rules\x18\x01 \x01(\t\"&\n\x15ListReadyBotsResponse\x12\r\n\x05names\x18\x01 \x03(\t\"\x8f\x01\n\x14ListStandingsRequest\x12\"\n\x06ladder\x18\x01 \x01(\x0b\x32\x12.salvo.v1.LadderId\x12\x0e\n\x06season\x18\x02 \x01(\r\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\x12\x0e\n\x06search\x18\x05 \x01(\t\x12\x0c\n\x04skip\x18\x06 \x01(\r\"\x88\x01\n\x15ListStandingsResponse\x12 \n\x06season\x18\x01 \x01(\x0b\x32\x10.salvo.v1.Season\x12%\n\tstandings\x18\x02 \x03(\x0b\x32\x12.salvo.v1.Standing\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12\r\n\x05total\x18\x04 \x01(\r\"V\n\x10GetRatingRequest\x12\"\n\x06ladder\x18\x01 \x01(\x0b\x32\x12.salvo.v1.LadderId\x12\x0e\n\x06season\x18\x02 \x01(\r\x12\x0e\n\x06player\x18\x03 \x01(\t\"\xbf\x01\n\x11GetRatingResponse\x12 \n\x06player\x18\x01 \x01(\x0b\x32\x10.salvo.v1.Player\x12*\n\x0b\x65ligibility\x18\x02 \x01(\x0e\x32\x15.salvo.v1.Eligibility\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12$\n\x08versions\x18\x04 \x03(\x0b\x32\x12.salvo.v1.Standing\x12&\n\x07history\x18\x05 \x03(\x0b\x32\x15.salvo.v1.RatingPoint\"D\n\x0bRatingPoint\x12\x0f\n\x07time_ms\x18\x01 \x01(\x03\x12$\n\x08standing\x18\x02 \x01(\x0b\x32\x12.salvo.v1.Standing\"\x82\x01\n\x15ListHeadToHeadRequest\x12\"\n\x06ladder\x18\x01 \x01(\x0b\x32\x12.salvo.v1.LadderId\x12\x0e\n\x06season\x18\x02 \x01(\r\x12\x0e\n\x06player\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"X\n\x16ListHeadToHeadResponse\x12%\n\x07records\x18\x01 \x03(\x0b\x32\x14.salvo.v1.HeadToHead\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"<\n\nHeadToHead\x12\x10\n\x08opponent\x18\x01 \x01(\t\x12\x0c\n\x04wins\x18\x02 \x01(\r\x12\x0e\n\x06losses\x18\x03 \x01(\r\"\x7f\n\x12ListResultsRequest\x12\"\n\x06ladder\x18\x01 \x01(\x0b\x32\x12.salvo.v1.LadderId\x12\x0e\n\x06season\x18\x02 \x01(\r\x12\x0e\n\x06player\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"V\n\x13ListResultsResponse\x12&\n\x07results\x18\x01 \x03(\x0b\x32\x15.salvo.v1.RatedResult\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x96\x01\n\x13UpdateLadderRequest\x12\"\n\x06ladder\x18\x01 \x01(\x0b\x32\x12.salvo.v1.LadderId\x12\x13\n\x06paused\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12+\n\x0ctime_control\x18\x03 \x01(\x0b\x32\x15.salvo.v1.TimeControl\x12\x0e\n\x06reason\x18\x04 \x01(\tB\t\n\x07_paused\"8\n\x14UpdateLadderResponse\x12 \n\x06ladder\x18\x01 \x01(\x0b\x32\x10.salvo.v1.Ladder\"z\n\x11OpenSeasonRequest\x12\"\n\x06ladder\x18\x01 \x01(\x0b\x32\x12.salvo.v1.LadderId\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x10\n\x08opens_ms\x18\x03 \x01(\x03\x12\x11\n\tcloses_ms\x18\x04 \x01(\x03\x12\x0e\n\x06reason\x18\x05 \x01(\t\"6\n\x12OpenSeasonResponse\x12 \n\x06season\x18\x01 \x01(\x0b\x32\x10.salvo.v1.Season\"[\n\x12\x43loseSeasonRequest\x12\"\n\x06ladder\x18\x01 \x01(\x0b\x32\x12.salvo.v1.LadderId\x12\x11\n\tcloses_ms\x18\x02 \x01(\x03\x12\x0e\n\x06reason\x18\x03 \x01(\t\"7\n\x13\x43loseSeasonResponse\x12 \n\x06season\x18\x01 \x01(\x0b\x32\x10.salvo.v1.Season\"c\n\x15SetEligibilityRequest\x12\x0e\n\x06player\x18\x01 \x01(\t\x12*\n\x0b\x65ligibility\x18\x02 \x01(\x0e\x32\x15.salvo.v1.Eligibility\x12\x0e\n\x06reason\x18\x03 \x01(\t\"\x18\n\x16SetEligibilityResponse\"F\n\x12VoidMatchesRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06player\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\"%\n\x13VoidMatchesResponse\x12\x0e\n\x06voided\x18\x01 \x01(\r\"8\n\x0fListActsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"H\n\x10ListActsResponse\x12\x1b\n\x04\x61\x63ts\x18\x01 \x03(\x0b\x32\r.salvo.v1.Act\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"P\n\x03\x41\x63t\x12\x0f\n\x07time_ms\x18\x01 \x01(\x03\x12\n\n\x02\x62y\x18\x02 \x01(\t\x12\x0b\n\x03\x61\x63t\x18\x03 \x01(\t\x12\x0f\n\x07subject\x18\x04 \x01(\t\x12\x0e\n\x06reason\x18\x05 \x01(\t*s\n\x0b\x45ligibility\x12\x1b\n\x17\x45LIGIBILITY_UNSPECIFIED\x10\x00\x12\x16\n\x12\x45LIGIBILITY_ACTIVE\x10\x01\x12\x17\n\x13\x45LIGIBILITY_BENCHED\x10\x02\x12\x16\n\x12\x45LIGIBILITY_BANNED\x10\x03\x32\xbd\x08\n\rLadderService\x12\x44\n\tJoinQueue\x12\x1a.salvo.v1.JoinQueueRequest\x1a\x1b.salvo.v1.JoinQueueResponse\x12G\n\nLeaveQueue\x12\x1b.salvo.v1.LeaveQueueRequest\x1a\x1c.salvo.v1.LeaveQueueResponse\x12J\n\x0bListLadders\x12\x1c.salvo.v1.ListLaddersRequest\x1a\x1d.salvo.v1.ListLaddersResponse\x12P\n\rListReadyBots\x12\x1e.salvo.v1.ListReadyBotsRequest\x1a\x1f.salvo.v1.ListReadyBotsResponse\x12P\n\rListStandings\x12\x1e.salvo.v1.ListStandingsRequest\x1a\x1f.salvo.v1.ListStandingsResponse\x12\x44\n\tGetRating\x12\x1a.salvo.v1.GetRatingRequest\x1a\x1b.salvo.v1.GetRatingResponse\x12S\n\x0eListHeadToHead\x12\x1f.salvo.v1.ListHeadToHeadRequest\x1a .salvo.v1.ListHeadToHeadResponse\x12J\n\x0bListResults\x12\x1c.salvo.v1.ListResultsRequest\x1a\x1d.salvo.v1.ListResultsResponse\x12M\n\x0cUpdateLadder\x12\x1d.salvo.v1.UpdateLadderRequest\x1a\x1e.salvo.v1.UpdateLadderResponse\x12G\n\nOpenSeason\x12\x1b.salvo.v1.OpenSeasonRequest\x1a\x1c.salvo.v1.OpenSeasonResponse\x12J\n\x0b\x43loseSeason\x12\x1c.salvo.v1.CloseSeasonRequest\x1a\x1d.salvo.v1.CloseSeasonResponse\x12S\n\x0eSetEligibility\x12\x1f.salvo.v1.SetEligibilityRequest\x1a .salvo.v1.SetEligibilityResponse\x12J\n\x0bVoidMatches\x12\x1c.salvo.v1.VoidMatchesRequest\x1a\x1d.salvo.v1.VoidMatchesResponse\x12\x41\n\x08ListActs\x12\x19.salvo.v1.ListActsRequest\x1a\x1a.salvo.v1.ListActsResponseB\x12Z\x10salvo/v1;salvov1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,8 +34,8 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'salvo.v1.ladder_pb2', _glob
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z\020salvo/v1;salvov1'
-  _globals['_ELIGIBILITY']._serialized_start=3170
-  _globals['_ELIGIBILITY']._serialized_end=3285
+  _globals['_ELIGIBILITY']._serialized_start=3249
+  _globals['_ELIGIBILITY']._serialized_end=3364
   _globals['_LADDERID']._serialized_start=81
   _globals['_LADDERID']._serialized_end=142
   _globals['_LADDER']._serialized_start=145
@@ -60,52 +60,56 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTLADDERSREQUEST']._serialized_end=978
   _globals['_LISTLADDERSRESPONSE']._serialized_start=980
   _globals['_LISTLADDERSRESPONSE']._serialized_end=1036
-  _globals['_LISTSTANDINGSREQUEST']._serialized_start=1039
-  _globals['_LISTSTANDINGSREQUEST']._serialized_end=1182
-  _globals['_LISTSTANDINGSRESPONSE']._serialized_start=1185
-  _globals['_LISTSTANDINGSRESPONSE']._serialized_end=1321
-  _globals['_GETRATINGREQUEST']._serialized_start=1323
-  _globals['_GETRATINGREQUEST']._serialized_end=1409
-  _globals['_GETRATINGRESPONSE']._serialized_start=1412
-  _globals['_GETRATINGRESPONSE']._serialized_end=1603
-  _globals['_RATINGPOINT']._serialized_start=1605
-  _globals['_RATINGPOINT']._serialized_end=1673
-  _globals['_LISTHEADTOHEADREQUEST']._serialized_start=1676
-  _globals['_LISTHEADTOHEADREQUEST']._serialized_end=1806
-  _globals['_LISTHEADTOHEADRESPONSE']._serialized_start=1808
-  _globals['_LISTHEADTOHEADRESPONSE']._serialized_end=1896
-  _globals['_HEADTOHEAD']._serialized_start=1898
-  _globals['_HEADTOHEAD']._serialized_end=1958
-  _globals['_LISTRESULTSREQUEST']._serialized_start=1960
-  _globals['_LISTRESULTSREQUEST']._serialized_end=2087
-  _globals['_LISTRESULTSRESPONSE']._serialized_start=2089
-  _globals['_LISTRESULTSRESPONSE']._serialized_end=2175
-  _globals['_UPDATELADDERREQUEST']._serialized_start=2178
-  _globals['_UPDATELADDERREQUEST']._serialized_end=2328
-  _globals['_UPDATELADDERRESPONSE']._serialized_start=2330
-  _globals['_UPDATELADDERRESPONSE']._serialized_end=2386
-  _globals['_OPENSEASONREQUEST']._serialized_start=2388
-  _globals['_OPENSEASONREQUEST']._serialized_end=2510
-  _globals['_OPENSEASONRESPONSE']._serialized_start=2512
-  _globals['_OPENSEASONRESPONSE']._serialized_end=2566
-  _globals['_CLOSESEASONREQUEST']._serialized_start=2568
-  _globals['_CLOSESEASONREQUEST']._serialized_end=2659
-  _globals['_CLOSESEASONRESPONSE']._serialized_start=2661
-  _globals['_CLOSESEASONRESPONSE']._serialized_end=2716
-  _globals['_SETELIGIBILITYREQUEST']._serialized_start=2718
-  _globals['_SETELIGIBILITYREQUEST']._serialized_end=2817
-  _globals['_SETELIGIBILITYRESPONSE']._serialized_start=2819
-  _globals['_SETELIGIBILITYRESPONSE']._serialized_end=2843
-  _globals['_VOIDMATCHESREQUEST']._serialized_start=2845
-  _globals['_VOIDMATCHESREQUEST']._serialized_end=2915
-  _globals['_VOIDMATCHESRESPONSE']._serialized_start=2917
-  _globals['_VOIDMATCHESRESPONSE']._serialized_end=2954
-  _globals['_LISTACTSREQUEST']._serialized_start=2956
-  _globals['_LISTACTSREQUEST']._serialized_end=3012
-  _globals['_LISTACTSRESPONSE']._serialized_start=3014
-  _globals['_LISTACTSRESPONSE']._serialized_end=3086
-  _globals['_ACT']._serialized_start=3088
-  _globals['_ACT']._serialized_end=3168
-  _globals['_LADDERSERVICE']._serialized_start=3288
-  _globals['_LADDERSERVICE']._serialized_end=4291
+  _globals['_LISTREADYBOTSREQUEST']._serialized_start=1038
+  _globals['_LISTREADYBOTSREQUEST']._serialized_end=1075
+  _globals['_LISTREADYBOTSRESPONSE']._serialized_start=1077
+  _globals['_LISTREADYBOTSRESPONSE']._serialized_end=1115
+  _globals['_LISTSTANDINGSREQUEST']._serialized_start=1118
+  _globals['_LISTSTANDINGSREQUEST']._serialized_end=1261
+  _globals['_LISTSTANDINGSRESPONSE']._serialized_start=1264
+  _globals['_LISTSTANDINGSRESPONSE']._serialized_end=1400
+  _globals['_GETRATINGREQUEST']._serialized_start=1402
+  _globals['_GETRATINGREQUEST']._serialized_end=1488
+  _globals['_GETRATINGRESPONSE']._serialized_start=1491
+  _globals['_GETRATINGRESPONSE']._serialized_end=1682
+  _globals['_RATINGPOINT']._serialized_start=1684
+  _globals['_RATINGPOINT']._serialized_end=1752
+  _globals['_LISTHEADTOHEADREQUEST']._serialized_start=1755
+  _globals['_LISTHEADTOHEADREQUEST']._serialized_end=1885
+  _globals['_LISTHEADTOHEADRESPONSE']._serialized_start=1887
+  _globals['_LISTHEADTOHEADRESPONSE']._serialized_end=1975
+  _globals['_HEADTOHEAD']._serialized_start=1977
+  _globals['_HEADTOHEAD']._serialized_end=2037
+  _globals['_LISTRESULTSREQUEST']._serialized_start=2039
+  _globals['_LISTRESULTSREQUEST']._serialized_end=2166
+  _globals['_LISTRESULTSRESPONSE']._serialized_start=2168
+  _globals['_LISTRESULTSRESPONSE']._serialized_end=2254
+  _globals['_UPDATELADDERREQUEST']._serialized_start=2257
+  _globals['_UPDATELADDERREQUEST']._serialized_end=2407
+  _globals['_UPDATELADDERRESPONSE']._serialized_start=2409
+  _globals['_UPDATELADDERRESPONSE']._serialized_end=2465
+  _globals['_OPENSEASONREQUEST']._serialized_start=2467
+  _globals['_OPENSEASONREQUEST']._serialized_end=2589
+  _globals['_OPENSEASONRESPONSE']._serialized_start=2591
+  _globals['_OPENSEASONRESPONSE']._serialized_end=2645
+  _globals['_CLOSESEASONREQUEST']._serialized_start=2647
+  _globals['_CLOSESEASONREQUEST']._serialized_end=2738
+  _globals['_CLOSESEASONRESPONSE']._serialized_start=2740
+  _globals['_CLOSESEASONRESPONSE']._serialized_end=2795
+  _globals['_SETELIGIBILITYREQUEST']._serialized_start=2797
+  _globals['_SETELIGIBILITYREQUEST']._serialized_end=2896
+  _globals['_SETELIGIBILITYRESPONSE']._serialized_start=2898
+  _globals['_SETELIGIBILITYRESPONSE']._serialized_end=2922
+  _globals['_VOIDMATCHESREQUEST']._serialized_start=2924
+  _globals['_VOIDMATCHESREQUEST']._serialized_end=2994
+  _globals['_VOIDMATCHESRESPONSE']._serialized_start=2996
+  _globals['_VOIDMATCHESRESPONSE']._serialized_end=3033
+  _globals['_LISTACTSREQUEST']._serialized_start=3035
+  _globals['_LISTACTSREQUEST']._serialized_end=3091
+  _globals['_LISTACTSRESPONSE']._serialized_start=3093
+  _globals['_LISTACTSRESPONSE']._serialized_end=3165
+  _globals['_ACT']._serialized_start=3167
+  _globals['_ACT']._serialized_end=3247
+  _globals['_LADDERSERVICE']._serialized_start=3367
+  _globals['_LADDERSERVICE']._serialized_end=4452
 # @@protoc_insertion_point(module_scope)

@@ -50,6 +50,11 @@ class LadderServiceStub:
                 request_serializer=salvo_dot_v1_dot_ladder__pb2.ListLaddersRequest.SerializeToString,
                 response_deserializer=salvo_dot_v1_dot_ladder__pb2.ListLaddersResponse.FromString,
                 _registered_method=True)
+        self.ListReadyBots = channel.unary_unary(
+                '/salvo.v1.LadderService/ListReadyBots',
+                request_serializer=salvo_dot_v1_dot_ladder__pb2.ListReadyBotsRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_ladder__pb2.ListReadyBotsResponse.FromString,
+                _registered_method=True)
         self.ListStandings = channel.unary_unary(
                 '/salvo.v1.LadderService/ListStandings',
                 request_serializer=salvo_dot_v1_dot_ladder__pb2.ListStandingsRequest.SerializeToString,
@@ -126,6 +131,14 @@ class LadderServiceServicer:
 
     def ListLadders(self, request, context):
         """Every ladder, with its seasons. Safe to retry.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListReadyBots(self, request, context):
+        """Up to 30 bots that would take a challenge now, the best rated first: hosted bots,
+        and those at the top of the ladder that are connected. Safe to retry.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -228,6 +241,11 @@ def add_LadderServiceServicer_to_server(servicer, server):
                     servicer.ListLadders,
                     request_deserializer=salvo_dot_v1_dot_ladder__pb2.ListLaddersRequest.FromString,
                     response_serializer=salvo_dot_v1_dot_ladder__pb2.ListLaddersResponse.SerializeToString,
+            ),
+            'ListReadyBots': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListReadyBots,
+                    request_deserializer=salvo_dot_v1_dot_ladder__pb2.ListReadyBotsRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_ladder__pb2.ListReadyBotsResponse.SerializeToString,
             ),
             'ListStandings': grpc.unary_unary_rpc_method_handler(
                     servicer.ListStandings,
@@ -362,6 +380,33 @@ class LadderService:
             '/salvo.v1.LadderService/ListLadders',
             salvo_dot_v1_dot_ladder__pb2.ListLaddersRequest.SerializeToString,
             salvo_dot_v1_dot_ladder__pb2.ListLaddersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListReadyBots(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.LadderService/ListReadyBots',
+            salvo_dot_v1_dot_ladder__pb2.ListReadyBotsRequest.SerializeToString,
+            salvo_dot_v1_dot_ladder__pb2.ListReadyBotsResponse.FromString,
             options,
             channel_credentials,
             insecure,

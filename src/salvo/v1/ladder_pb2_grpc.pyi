@@ -47,6 +47,10 @@ class LadderServiceStub:
     """Takes the ticket back, unless it has been paired. Safe to retry."""
     ListLadders: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.ListLaddersRequest, _ladder_pb2.ListLaddersResponse]
     """Every ladder, with its seasons. Safe to retry."""
+    ListReadyBots: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.ListReadyBotsRequest, _ladder_pb2.ListReadyBotsResponse]
+    """Up to 30 bots that would take a challenge now, the best rated first: hosted bots,
+    and those at the top of the ladder that are connected. Safe to retry.
+    """
     ListStandings: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.ListStandingsRequest, _ladder_pb2.ListStandingsResponse]
     """A season's standings, best first, a page at a time. A page is cut from one fit.
     A later page may be cut from a later fit, and then repeat or skip a player who
@@ -99,6 +103,10 @@ class LadderServiceAsyncStub(LadderServiceStub):
     """Takes the ticket back, unless it has been paired. Safe to retry."""
     ListLadders: _aio.UnaryUnaryMultiCallable[_ladder_pb2.ListLaddersRequest, _ladder_pb2.ListLaddersResponse]  # type: ignore[assignment]
     """Every ladder, with its seasons. Safe to retry."""
+    ListReadyBots: _aio.UnaryUnaryMultiCallable[_ladder_pb2.ListReadyBotsRequest, _ladder_pb2.ListReadyBotsResponse]  # type: ignore[assignment]
+    """Up to 30 bots that would take a challenge now, the best rated first: hosted bots,
+    and those at the top of the ladder that are connected. Safe to retry.
+    """
     ListStandings: _aio.UnaryUnaryMultiCallable[_ladder_pb2.ListStandingsRequest, _ladder_pb2.ListStandingsResponse]  # type: ignore[assignment]
     """A season's standings, best first, a page at a time. A page is cut from one fit.
     A later page may be cut from a later fit, and then repeat or skip a player who
@@ -166,6 +174,16 @@ class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_ladder_pb2.ListLaddersResponse, _abc.Awaitable[_ladder_pb2.ListLaddersResponse]]:
         """Every ladder, with its seasons. Safe to retry."""
+
+    @_abc_1.abstractmethod
+    def ListReadyBots(
+        self,
+        request: _ladder_pb2.ListReadyBotsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ladder_pb2.ListReadyBotsResponse, _abc.Awaitable[_ladder_pb2.ListReadyBotsResponse]]:
+        """Up to 30 bots that would take a challenge now, the best rated first: hosted bots,
+        and those at the top of the ladder that are connected. Safe to retry.
+        """
 
     @_abc_1.abstractmethod
     def ListStandings(

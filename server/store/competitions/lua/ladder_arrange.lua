@@ -1,5 +1,5 @@
 #!lua
--- Turns two tickets into a match that is bound to be made, or does nothing. A house bot needs no ticket.
+-- Turns two tickets into a match that is bound to be made, or does nothing. A house or hosted bot needs no ticket.
 --
 -- key  ladders, rulings, live (games), checks (when each is checked); the ladder's tickets, lapses,
 --      playing (live games by player) and habits; fate0 and fate1, those of the seats' requests
