@@ -22,6 +22,7 @@ from salvo._bundles.limits import (
 )
 
 VENV_MARK = "pyvenv.cfg"
+_DRIVE = re.compile("[A-Za-z]:")
 _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "icon\r"}
 
 
@@ -69,7 +70,7 @@ def contents(found: Iterable[Entry], limits: BundleLimits) -> dict[str, Entry]:
 def _path_of(name: str) -> tuple[str, ...]:
     # Windows writes backslashes, and macOS writes an accent apart from its letter.
     path = PurePosixPath(unicodedata.normalize("NFC", name.replace("\\", "/")))
-    if path.is_absolute() or ".." in path.parts or re.match("[A-Za-z]:", str(path)) or not path.parts:
+    if path.is_absolute() or ".." in path.parts or any(map(_DRIVE.match, path.parts)) or not path.parts:
         raise BundleError(f"The entry {name[:200]!r} leads outside the bundle. Zip the bot's folder itself.")
     return path.parts
 

@@ -11,7 +11,9 @@ from salvo._bundles.limits import MAX_RUN_CHARACTERS, BundleError
 _FORMS = 'such as bot.py, bot.py:Class or "exec:node bot.js"'
 _NODE = (".js", ".mjs", ".cjs")
 _BOT_CLASS = re.compile(rb"\bclass \w{1,99} ?\([\w\s.,]{0,99}Bot\b")
-_TEST = re.compile(r"(^|/)(tests?/|node_modules/|test_|conftest\.py$)|[._]test\.\w+$")
+_TEST_OR_LIBRARY = re.compile(
+    r"(^|/)(tests?/|node_modules/|test_|conftest\.py$)|[._]test\.\w+$|\.(o|node|so[.0-9]*)$"
+)
 _FOREIGN_STARTS = {b"MZ\x90\x00": "Windows", b"\xcf\xfa\xed\xfe": "macOS", b"\xca\xfe\xba\xbe": "macOS"}
 
 
@@ -35,7 +37,7 @@ def entry_point(bundle: bytes, run: str) -> str:
 
 
 def _evident(files: dict[str, Entry]) -> str:
-    own = [name for name in files if not _TEST.search(name)]
+    own = [name for name in files if not _TEST_OR_LIBRARY.search(name)]
     python = [name for name in own if name.endswith(".py")]
     found = (
         [name for name in python if _BOT_CLASS.search(files[name].read())]
@@ -48,6 +50,8 @@ def _evident(files: dict[str, Entry]) -> str:
     )
     found = [name for name in found if "/" not in name] or found
     found = [name for name in found if PurePosixPath(name).stem == "bot"] or found
+    if not found and (misspelt := [name for name in own if name.lower().endswith((".py", *_NODE))]):
+        raise BundleError(f"Hosts need a script's ending in small letters. Rename {_listed(misspelt)}.")
     if not found:
         raise BundleError(
             f"There is no Python bot, Node script or Linux executable among {_listed(list(files))}. "
@@ -69,6 +73,8 @@ def _command(text: str, files: dict[str, Entry]) -> str:
         raise BundleError(f"Cannot read the command {text!r}: {error}.") from None
     if not words:
         raise BundleError('exec: needs a command, as in "exec:node bot.js".')
+    if words[0].startswith("/"):  # An interpreter lies elsewhere on a host.
+        words[0] = PurePosixPath(words[0]).name
     if words[0] in files or "/" in words[0]:
         name = _file(words[0], files)
         data = files[name].read()

@@ -13,7 +13,7 @@ from salvo.cli.drawing.hosted_bots import logs_page, versions_page
 bot = typer.Typer(
     name="bot",
     no_args_is_help=True,
-    help="Write, check, run and hand in a bot of your own.\n\nExample: salvo bot run my_bot.py --against house:hunter",
+    help="Write, check, run and hand in a bot.\n\nExample: salvo bot run my_bot.py --against house:hunter",
 )
 bot.command()(new)
 bot.command()(check)
