@@ -80,7 +80,9 @@ def allow_list() -> Filter:
     """The filter for this process, ready to load."""
     try:
         import pyseccomp as seccomp
-    except (ImportError, OSError, RuntimeError) as error:
+    except ImportError as error:
+        raise NoSandbox("Salvo's installation lacks a package. Run: pip install pyseccomp") from error
+    except (OSError, RuntimeError) as error:
         raise NoSandbox(
             f"libseccomp cannot be loaded. Install the system's package of it ({error})"
         ) from error
