@@ -7,6 +7,7 @@ from salvo.server.store.accounts.directory import StoredPlayer
 
 HOUSE = "house"
 """The account that owns the house bots. No one can register it."""
+_NO_ONE = StoredPlayer("(anonymous)", "", True)
 
 
 class Scope(StrEnum):
@@ -35,7 +36,11 @@ class Caller(NamedTuple):
     def unlimited(self) -> bool:
         return Scope.LOAD in self.scopes or Scope.HOUSE in self.scopes or Scope.HOST in self.scopes
 
+    def as_spectator(self) -> "Caller":
+        """The same token, with no seat in any match and no right but to read."""
+        return self._replace(player=_NO_ONE, scopes=self.scopes & {Scope.READ})
+
 
 def anonymous_reader(network: str) -> Caller:
     """A reader with no token. Its limits are its network's, and no account or player has such a name."""
-    return Caller(f"anonymous {network}", StoredPlayer("(anonymous)", "", True), frozenset({Scope.READ}), "")
+    return Caller(f"anonymous {network}", _NO_ONE, frozenset({Scope.READ}), "")

@@ -15,6 +15,8 @@ class Origin(NamedTuple):
     web: bool = False
     """Whether the call came by the HTTP port."""
     may_read_anonymously: bool = False
+    spectating: bool = False
+    """Whether the caller asks to see only what anyone may, as a screen that others look at does."""
 
     @property
     def network(self) -> str:

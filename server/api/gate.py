@@ -115,6 +115,8 @@ class Gate:
         except Refusal:
             await self.admit_stranger(origin, cost)
             raise
+        if origin.spectating:
+            caller = caller.as_spectator()
         # A call beyond the token's scopes must not spend what those scopes are given.
         work = (work or _USUAL_WORK.get(scope, Work.MANAGE)) if scope in caller.scopes else Work.READ
         await self.quotas.pace(self.quotas.allowance(caller, work, match_id), cost)

@@ -5,7 +5,6 @@ time refits in the background, and rests in proportion to what the fit cost.
 """
 
 import asyncio
-import math
 import time
 
 from salvo.server.chores import in_background
@@ -22,7 +21,6 @@ _LEASE_SECONDS = 10
 _LEAST_REST_SECONDS = 1.0
 _REST_PER_WORK = 10
 _MOST_REMEMBERED = 32
-_BANS_SECONDS = 1.0
 
 
 class Standings:
@@ -31,7 +29,6 @@ class Standings:
         self._tables, self._rulings = StandingsTables(store), Rulings(store)
         self._remembered: dict[SeasonId, StandingsTable] = {}
         self._rankings: dict[SeasonId, Ranking] = {}
-        self._banned, self._bans_read = frozenset[str](), -math.inf
         self._fitting: dict[SeasonId, asyncio.Task[None]] = {}
         self._stale: dict[SeasonId, bool] = {}
         store.on_break.append(self._remembered.clear)
@@ -52,11 +49,9 @@ class Standings:
         return self._ranked(season, await self.table(season), await self._rulings.banned())
 
     async def published(self, season: SeasonId) -> Ranking:
-        """The latest fit that is stored, with the bans of a moment ago. This never writes or fits."""
-        if time.monotonic() - self._bans_read > _BANS_SECONDS:
-            self._banned, self._bans_read = await self._rulings.banned(), time.monotonic()
+        """The latest fit that is stored. This never writes or fits."""
         tally = await self._tables.tally(season)
-        return self._ranked(season, await self._stored(season, tally.fitted), self._banned)
+        return self._ranked(season, await self._stored(season, tally.fitted), await self._rulings.banned())
 
     def _ranked(self, season: SeasonId, table: StandingsTable, banned: frozenset[str]) -> Ranking:
         ranking = self._rankings.get(season)

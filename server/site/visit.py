@@ -61,9 +61,9 @@ class Visit:
     async def reader(self) -> Caller | None:
         return self._reader
 
-    async def call(self, message: Message, token: str | None = None) -> Any:
+    async def call(self, message: Message, token: str | None = None, *, spectating: bool = False) -> Any:
         """The response to a request, as this reader or as the holder of `token`. Raises its Refusal."""
-        return await self._readers.call(self._request, message, token or self._token)
+        return await self._readers.call(self._request, message, token or self._token, spectating=spectating)
 
     async def shared(self, message: Message) -> Any:
         """The response that an anonymous reader got within the last second. It must not be changed."""
@@ -75,7 +75,7 @@ class Visit:
             return await asyncio.shield(shared[key])
         except Refusal as refusal:
             if refusal.code is Code.LIMIT_REACHED and self._reader:  # A member has an allowance of their own.
-                return await self.call(message)
+                return await self.call(message, spectating=True)
             raise
 
     def url(self, path: str) -> str:

@@ -48,13 +48,16 @@ class Readers:
         anonymous = token == "" or self._replica.settings.web_readers == "anyone"
         return Origin(request.remote or "::", headers, web=True, may_read_anonymously=anonymous)
 
-    async def call(self, request: web.Request, message: Message, token: str | None = None) -> Any:
+    async def call(
+        self, request: web.Request, message: Message, token: str | None = None, *, spectating: bool = False
+    ) -> Any:
         """Make the plain call whose request is `message`. Returns its response, or raises its Refusal.
 
         A `token` of "" reads anonymously even where only members may: the caller must have admitted one.
         """
         route = self._routes[message.DESCRIPTOR.name]
-        answer = await route.call(self.origin(request, token), message.SerializeToString())
+        origin = self.origin(request, token)._replace(spectating=spectating)
+        answer = await route.call(origin, message.SerializeToString())
         if isinstance(answer, Refusal):
             raise answer
         return GetMessageClass(route.rpc.output_type).FromString(answer)

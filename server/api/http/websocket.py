@@ -29,7 +29,7 @@ def play_handler(route: Route, json: Json) -> Handler:
     async def play(request: web.Request) -> web.StreamResponse:
         offered = map(str.strip, request.headers.get("Sec-WebSocket-Protocol", "").split(","))
         protocol = next((name for name in offered if name in (_JSON, _PROTO)), None)
-        origin = request.app[READERS].origin(request)
+        origin = request.app[READERS].origin(request)._replace(spectating="spectator" in request.query)
         largest = (
             LARGEST_MESSAGE if protocol == _PROTO and origin.headers["authorization"] else LARGEST_REQUEST
         )

@@ -27,11 +27,11 @@ async def match_download(request: web.Request) -> web.Response:
 async def match_page(request: web.Request) -> web.Response:
     at = number_in(request, "at") if request.query.get("at") else None
     embed = bool(number_in(request, "embed"))
-    view = partial(match_view, await _asked_for(request), at)
+    view = partial(match_view, await _asked_for(request, spectating=embed), at)
     return await Visit.of(request).heavy_page("match.html", view, embed=embed, file="")
 
 
-async def _asked_for(request: web.Request) -> matches_pb2.GetMatchResponse:
+async def _asked_for(request: web.Request, *, spectating: bool = False) -> matches_pb2.GetMatchResponse:
     asked = matches_pb2.GetMatchRequest(match_id=request.match_info["id"])
-    answer: matches_pb2.GetMatchResponse = await Visit.of(request).call(asked)
+    answer: matches_pb2.GetMatchResponse = await Visit.of(request).call(asked, spectating=spectating)
     return answer

@@ -104,6 +104,7 @@ export class PlaySocket {
   /**
    * @param {object} options
    * @param {boolean} [options.attend] Whether to be told of the reader's own matches and challenges.
+   * @param {boolean} [options.spectator] Whether to see only what anyone may, even of the reader's own matches.
    * @param {(matchId: string) => void} [options.onAssigned] An id can come more than once.
    * @param {(connected: boolean) => void} [options.onStatus]
    */
@@ -141,7 +142,7 @@ export class PlaySocket {
   }
 
   #connect() {
-    const address = location.origin.replace("http", "ws") + url("/v1/play");
+    const address = location.origin.replace("http", "ws") + url(this.#options.spectator ? "/v1/play?spectator" : "/v1/play");
     const socket = new WebSocket(address, "salvo.v1.json");
     this.#socket = socket;
     socket.onopen = () => {

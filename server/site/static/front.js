@@ -23,7 +23,7 @@ const seen = new Set();
 
 /** @param {string} id */
 function watch(id) {
-  socket ??= new PlaySocket({});
+  socket ??= new PlaySocket({ spectator: true });
   if (game.id) socket.unfollow(game.id);
   /** @type {typeof game} */
   const next = { id, events: [], shown: 0, idle: 0 };

@@ -101,7 +101,8 @@ function press(event) {
 
 function watch() {
   const ticking = setInterval(drawClock, 250);
-  new PlaySocket({}).follow(whole.id, (all, { clock, receivedAt }) => {
+  const spectator = document.body.classList.contains("embed");
+  new PlaySocket({ spectator }).follow(whole.id, (all, { clock, receivedAt }) => {
     events = all;
     whole = stateOf(events);
     deadline = clock && whole.clock ? receivedAt + (clock.leftMs ?? 0) : 0;

@@ -19,7 +19,7 @@ const LONGEST_IDLE_MS = 20000;
 const MOST_REMEMBERED = 200;
 
 const part = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
-const socket = new PlaySocket();
+const socket = new PlaySocket({ spectator: true });
 /** @type {string[]} The games shown so far, the latest last. */
 let seen = [];
 /** @type {Showing | undefined} */

@@ -85,3 +85,22 @@ async def test_a_running_tournament_takes_the_screen(site, page):
     await expect(page.locator("#standings .playing")).to_have_count(2)
     assert await page.evaluate("document.documentElement.scrollHeight <= innerHeight")
     await assert_accessible(page)
+
+
+async def test_a_player_who_is_signed_in_at_the_screen_does_not_show_their_fleet(site, page):
+    match_id, ada, _ = await battle(await Wire.new(site.address), await Wire.new(site.address))
+    await page.request.post(f"{site.web_url}/account/sign-in", form={"token": ada.token})
+    ships = page.locator("svg.sea .ship")
+    await page.goto(f"{site.web_url}/matches/{match_id}")
+    await expect(ships).to_have_count(5)
+
+    embedded = await page.goto(f"{site.web_url}/matches/{match_id}?embed=1")
+    assert CLASSIC[0] not in await embedded.text()
+    await ada.Fire(match_id=match_id, at="E5")
+    await expect(page.locator("#commentary")).to_contain_text("fires at E5")
+    await expect(ships).to_have_count(0)
+
+    for path in ("/", "/tv"):
+        await page.goto(site.web_url + path)
+        await expect(page.locator("svg.sea .mark")).to_have_count(1)
+        await expect(ships).to_have_count(0)
