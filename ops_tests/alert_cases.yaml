@@ -96,6 +96,14 @@ SalvoDeadlinesLate:
       salvo_deadline_lateness_seconds_bucket{le="+Inf"}: 0+10x30
     - salvo_deadline_lateness_seconds_bucket{le="2.5"}: 0x30 # No clock ran out.
       salvo_deadline_lateness_seconds_bucket{le="+Inf"}: 0x30
+SalvoBotsWaiting:
+  fires:
+    - salvo_hosted_bots_waiting: 3x30
+    - {salvo_trials: 1x30, salvo_hosts: 0x30}
+  quiet:
+    - {salvo_hosted_bots_waiting: 0x30, salvo_trials: 4x30, salvo_hosts: 1x30}
+    - {salvo_hosted_bots_waiting: 0x30, salvo_trials: 0x30, salvo_hosts: 0x30}
+
 SalvoOutboxBacklog:
   fires:
     - salvo_outbox_backlog: 0+100x30

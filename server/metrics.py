@@ -63,6 +63,12 @@ PAIRING_SECONDS = Histogram(
     buckets=_SECONDS,
 )
 
+# Hosted bots
+HOSTS = Gauge("salvo_hosts", "Hosts that are renewing their leases.")
+BOTS_RUNNING = Gauge("salvo_hosted_bots_running", "Hosted bots that a live host has.")
+BOTS_WAITING = Gauge("salvo_hosted_bots_waiting", "Hosted bots that should play, and that no live host has.")
+TRIALS = Gauge("salvo_trials", "Versions of hosted bots whose trial has not ended.")
+
 # Replicas
 BUILD = Info("salvo_build", "The version that this replica runs.")
 REPLICAS = Gauge("salvo_replicas", "Replicas that leave heartbeats in the store, as this one sees it.")

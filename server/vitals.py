@@ -18,6 +18,7 @@ from salvo.server.store.replicas.census import Census, Report
 
 _ROUND_SECONDS = 2
 _EVERY_INTERFACE = ("0.0.0.0", "[::]")
+_HOSTING_GAUGES = metrics.HOSTS, metrics.BOTS_RUNNING, metrics.BOTS_WAITING, metrics.TRIALS
 
 
 class Vitals:
@@ -58,11 +59,14 @@ class Vitals:
                 if memory is not None:
                     metrics.STORE_MEMORY.labels(shard).set(memory.used)
                     metrics.STORE_MEMORY_LIMIT.labels(shard).set(memory.limit)
+            for gauge, count in zip(_HOSTING_GAUGES, await self._replica.leases.state(), strict=True):
+                gauge.set(count)
 
 
 def _note_break() -> None:
     metrics.STORE_BREAKS.inc()
     metrics.STORE_MEMORY.clear()
     metrics.STORE_MEMORY_LIMIT.clear()
-    for gauge in (metrics.LIVE_MATCHES, metrics.OUTBOX_BACKLOG, metrics.DEADLINE_BACKLOG, metrics.REPLICAS):
+    backlogs = metrics.OUTBOX_BACKLOG, metrics.DEADLINE_BACKLOG
+    for gauge in (metrics.LIVE_MATCHES, metrics.REPLICAS, *backlogs, *_HOSTING_GAUGES):
         gauge.set(math.nan)

@@ -95,6 +95,16 @@ groups:
           summary: "Something in the store is damaged, and waits for an operator."
           runbook: docs/monitoring.md#salvosetaside
 
+      - alert: SalvoBotsWaiting
+        expr: >-
+          max by (job) (salvo_hosted_bots_waiting) > 0
+          or (max by (job) (salvo_trials) > 0 and max by (job) (salvo_hosts) == 0)
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Bots that were handed in have no host to run them."
+          runbook: docs/monitoring.md#salvobotswaiting
+
       - alert: SalvoClocksStopped
         expr: sum by (job) (rate(salvo_credited_seconds_total[5m])) > 0
         for: 20m

@@ -25,6 +25,10 @@ def draw_status(rows: list[Row]) -> list[str]:
         "store": it["store"]["address"],
         **{f"shard_{number}": _memory(**shard) for number, shard in enumerate(it["store"]["shards"])},
     }
+    if any(it["hosting"].values()):
+        service["hosts"] = f"{it['hosting']['hosts']:,}"
+        bots = "{running:,} running, {waiting:,} waiting for a host, {trials:,} on trial"
+        service["hosted_bots"] = bots.format(**it["hosting"])
     lines = [*table(replicas), "", *table([service], turned=True)]
     if aside := [
         {"set_aside": each["name"], "kind": each["kind"], "cause": each["cause"]} for each in it["set_aside"]

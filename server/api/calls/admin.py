@@ -32,7 +32,7 @@ class AdminService:
         replicas, work, shards, aside = await asyncio.gather(
             census.replicas(), census.work(clock.settled), census.memory(), self._replica.mending.listed()
         )
-        now = clock.now()
+        hosting, now = await self._replica.leases.state(), clock.now()
         return pb.GetStatusResponse(
             time_ms=now,
             replicas=[pb.ReplicaStatus(**it._asdict(), last_beat_ms=beat) for it, beat in replicas],
@@ -46,6 +46,7 @@ class AdminService:
                 for it in shards
             ],
             set_aside=[pb.SetAside(**it._asdict()) for it in aside[:_MOST_SHOWN]],
+            hosting=pb.HostingStatus(**hosting._asdict()),
         )
 
     @allow(Scope.ADMIN)

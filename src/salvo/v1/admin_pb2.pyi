@@ -434,6 +434,7 @@ class GetStatusResponse(_message.Message):
     STORE_ADDRESS_FIELD_NUMBER: _builtins.int
     SHARDS_FIELD_NUMBER: _builtins.int
     SET_ASIDE_FIELD_NUMBER: _builtins.int
+    HOSTING_FIELD_NUMBER: _builtins.int
     time_ms: _builtins.int
     """The store's time."""
     live_matches: _builtins.int
@@ -458,6 +459,8 @@ class GetStatusResponse(_message.Message):
     def set_aside(self) -> _containers.RepeatedCompositeFieldContainer[Global___SetAside]:
         """The oldest 100 of the things that are set aside."""
 
+    @_builtins.property
+    def hosting(self) -> Global___HostingStatus: ...
     def __init__(
         self,
         *,
@@ -470,14 +473,49 @@ class GetStatusResponse(_message.Message):
         store_address: _builtins.str = ...,
         shards: _abc.Iterable[Global___ShardStatus] | None = ...,
         set_aside: _abc.Iterable[Global___SetAside] | None = ...,
+        hosting: Global___HostingStatus | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["hosting", b"hosting"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clocks_stopped", b"clocks_stopped", "deadline_backlog", b"deadline_backlog", "live_matches", b"live_matches", "outbox_backlog", b"outbox_backlog", "replicas", b"replicas", "set_aside", b"set_aside", "shards", b"shards", "store_address", b"store_address", "time_ms", b"time_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clocks_stopped", b"clocks_stopped", "deadline_backlog", b"deadline_backlog", "hosting", b"hosting", "live_matches", b"live_matches", "outbox_backlog", b"outbox_backlog", "replicas", b"replicas", "set_aside", b"set_aside", "shards", b"shards", "store_address", b"store_address", "time_ms", b"time_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetStatusResponse: _TypeAlias = GetStatusResponse  # noqa: Y015
+
+@_typing.final
+class HostingStatus(_message.Message):
+    """The hosts, and the bots that have been handed in."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HOSTS_FIELD_NUMBER: _builtins.int
+    RUNNING_FIELD_NUMBER: _builtins.int
+    WAITING_FIELD_NUMBER: _builtins.int
+    TRIALS_FIELD_NUMBER: _builtins.int
+    hosts: _builtins.int
+    """Hosts that have renewed their leases in the last 5 s."""
+    running: _builtins.int
+    """Bots that a live host has."""
+    waiting: _builtins.int
+    """Bots that should play, and that no live host has."""
+    trials: _builtins.int
+    """Versions whose trial has not ended."""
+    def __init__(
+        self,
+        *,
+        hosts: _builtins.int = ...,
+        running: _builtins.int = ...,
+        waiting: _builtins.int = ...,
+        trials: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hosts", b"hosts", "running", b"running", "trials", b"trials", "waiting", b"waiting"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HostingStatus: _TypeAlias = HostingStatus  # noqa: Y015
 
 @_typing.final
 class SetAside(_message.Message):

@@ -12,11 +12,12 @@ if TYPE_CHECKING:
     from salvo.sdk import Client
 
 _REPLICA_KEYS = ("address", "version", "last_beat_ms", "streams", "matches", "lag_ms")
+_HOSTING_KEYS = ("hosts", "running", "waiting", "trials")
 _ASIDE_KEYS = ("name", "kind", "cause", "time_ms")
 
 
 async def status(client: "Client") -> Rows:
-    """Show the replicas, the store, the backlog and damage.
+    """Show the replicas, the store, the backlog, the hosts and damage.
 
     Example: salvo admin status
     """
@@ -35,6 +36,7 @@ async def status(client: "Client") -> Rows:
         "replicas": [{key: getattr(replica, key) for key in _REPLICA_KEYS} for replica in found.replicas],
         "store": {"address": found.store_address, "shards": shards},
         "backlog": {"outbox": found.outbox_backlog, "deadlines": found.deadline_backlog},
+        "hosting": {key: getattr(found.hosting, key) for key in _HOSTING_KEYS},
         "set_aside": [{key: getattr(it, key) for key in _ASIDE_KEYS} for it in found.set_aside],
     }
 

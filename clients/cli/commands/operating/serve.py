@@ -27,6 +27,10 @@ def serve(
     data_dir: Annotated[Path | None, _option("DIR", "Where the private store keeps its data.")] = None,
     no_house: Annotated[bool, typer.Option("--no-house", help="Do not start the house bots.")] = False,
     log_level: Annotated[str | None, _option("LEVEL", "debug, info, warning or error (info).")] = None,
+    host_patience: Annotated[
+        float | None,
+        duration_option("--host-patience", "Void a game with no host after (10m).", "SALVO_HOST_PATIENCE"),
+    ] = None,
     keep_matches: Annotated[
         float | None, duration_option("--keep-matches", "Keep ended matches (7d).", "SALVO_KEEP_MATCHES")
     ] = None,
