@@ -19,7 +19,7 @@ class Limits:
 def confined(command: list[str], folder: Path, limits: Limits) -> list[str]:
     """A command that turns into `command`, under the same process id, confined to `folder` and working there.
 
-    The program is `./FILE` in the folder, or else an interpreter, which the bot is allowed to read. So a
+    The program is a path in the folder, or else an interpreter, which the bot is allowed to read. So a
     bot's author must not be free to name any other. It inherits only the three standard streams, has
     `environment()` for its variables, and is killed when the thread that started it ends.
     """

@@ -23,7 +23,7 @@ _TCP_SINCE, _SCOPES_SINCE = 4, 6
 
 
 def restrict_to(readable: Iterable[Path]) -> None:
-    """From now on, this thread can read and run only what is under those paths, and write only to nowhere."""
+    """From now on, this thread can read and run only what is under those paths, and can change no file."""
     ruleset = _refuse_everything()
     for path in readable:
         _allow(ruleset, path, _EXECUTE | _READ_FILE | (_READ_DIR if path.is_dir() else 0))
