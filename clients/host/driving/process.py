@@ -63,7 +63,7 @@ class ConfinedProcess:
         self._loop.add_reader(self._prints, self._read_prints)
 
     def is_ready(self) -> bool:
-        return not (self._silent or self._answer)
+        return not (self._silent or self._answer) and self._child.poll() is None
 
     async def settle(self) -> None:
         """Let a program start, free of charge, until it waits for its first request."""

@@ -71,10 +71,10 @@ def check(
         raise Failure("--run goes with --sandbox. Without it, give the bot itself as BOT.")
     else:
         clock = offline.clock(shot_time)
-        results = (_unconfined(bot, params, rule_set, seed, clock, workers) for rule_set in rule_sets)
+        results = ((bot, _unconfined(bot, params, it, seed, clock, workers)) for it in rule_sets)
     passed = True
     warnings: set[str] = set()
-    for rule_set, (games, faults, slowest_ms, warned) in zip(rule_sets, results, strict=True):
+    for rule_set, (spec, (games, faults, slowest_ms, warned)) in zip(rule_sets, results, strict=True):
         warnings.update(warned)
         passed = passed and not faults
         if as_json:
@@ -89,7 +89,7 @@ def check(
             print(f"{rule_set.name}: passed {games} games. The slowest shot took {slowest_ms:.1f} ms.")
         sys.stdout.flush()
         for fault in faults:
-            report(fault.error, run or bot, params)
+            report(fault.error, spec, params)
             print(file=sys.stderr)
     for warning in sorted(warnings):
         tell(f"Warning: {warning}")

@@ -21,8 +21,8 @@ from salvo.server.engine.rules import Rules
 
 def sandboxed(
     bot: str, run: str | None, params: Params, rule_sets: Sequence[Rules], seed: int
-) -> Iterator[TrialResult]:
-    """One result for each rule set. What the bot prints goes to standard error."""
+) -> Iterator[tuple[str, TrialResult]]:
+    """For each rule set, the BOT that replays a fault, and the result. Prints go to standard error."""
     end_as_on_ctrl_c()
     with TemporaryDirectory(prefix="salvo-trial-") as folder, asyncio.Runner() as runner:
         try:
@@ -35,6 +35,9 @@ def sandboxed(
             raise Failure(str(error)) from None
         except NoSandbox as error:
             raise Failure(f"Cannot use --sandbox: {error}") from None
+        if not named:
+            home = path if path.is_dir() else path.parent
+            bot = run if run.startswith("exec:") else str(home / run)
         settings = BotSettings()
         if run.startswith("exec:"):  # Which interpreters a host has is for its operator to say.
             settings = settings._replace(interpreters=("node", shlex.split(run.removeprefix("exec:"))[0]))
@@ -47,7 +50,7 @@ def sandboxed(
                 print(plain(printed.text), end="", file=sys.stderr)
                 if printed.cut:
                     tell(f"\nThe rest is cut: a host keeps {settings.log_bytes >> 10} KiB of a log.")
-                yield result
+                yield bot, result
         finally:
             runner.run(confined.close())
 
