@@ -42,7 +42,11 @@ from salvo.server.store.matches.inboxes import Inboxes
 from salvo.server.store.matches.logs import Logs
 from salvo.server.store.matches.withdrawals import Withdrawals
 from salvo.server.store.redis.connection import Store
+from salvo.server.store.submissions.bot_logs import BotLogs
 from salvo.server.store.submissions.bots import Bots
+from salvo.server.store.submissions.chunks import Chunks
+from salvo.server.submissions.handing_in import HandingIn
+from salvo.server.submissions.reports import Reports
 from salvo.server.tournaments.director import Director
 from salvo.server.worker import Worker
 
@@ -104,6 +108,9 @@ class Replica:
         self.tokens = Tokens(self.directory, self.grants, settings.local_mode)
         self.issuing = Issuing(self.tokens, self.grants, self.invitations, secret)
         self.registration = Registration(settings, self.directory, self.grants, self.tokens, secret)
+        self.chunks = Chunks(store)
+        self.handing_in = HandingIn(settings, self.bots, self.chunks, self.directory, self.clock)
+        self.reports = Reports(settings, self.bots, BotLogs(store), self.directory, self.clock)
         self._deadlines = Deadlines(
             self.commits, logs, self.clock, self.filing, aside, self.directory, settings.host_patience
         )

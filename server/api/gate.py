@@ -26,7 +26,7 @@ from salvo.server.store.format import Secret
 
 _log = structlog.get_logger()
 LARGEST_REQUEST = 16_384
-_RULES: dict[Callable[..., Any], tuple[Scope | None, int, Work | None]] = {}
+_RULES: dict[Callable[..., Any], tuple[Scope | None, int, Work | None, int]] = {}
 _USUAL_WORK = {Scope.READ: Work.READ, Scope.PLAY: Work.PLAY}
 
 Receive = Callable[[], Awaitable[bytes | None]]
@@ -38,16 +38,19 @@ Refuse = Callable[[Refusal], Awaitable[None]]
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-def allow(scope: Scope | None, cost: int = CALL_COST, work: Work | None = None) -> Callable[[Method], Method]:
+def allow(
+    scope: Scope | None, cost: int = CALL_COST, work: Work | None = None, largest: int = LARGEST_REQUEST
+) -> Callable[[Method], Method]:
     """Open an RPC to tokens with `scope`, or with None to anyone.
 
     `cost` counts against their allowance for `work`, which is by default the work that the scope is for.
+    `largest` is the most bytes in its request.
     A unary method takes (caller, request), with an Origin for a caller if anyone may call it.
     A streaming one takes `send` as well, and `receive` in place of the request if the client streams too.
     """
 
     def rule(method: Method) -> Method:
-        _RULES[method] = scope, cost, work
+        _RULES[method] = scope, cost, work, largest
         return method
 
     return rule
@@ -135,7 +138,7 @@ class Route:
     ) -> None:
         self.rpc = rpc
         self._gate = gate
-        self._scope, self._cost, self._work = _RULES[getattr(method, "__func__", method)]
+        self._scope, self._cost, self._work, self.largest = _RULES[getattr(method, "__func__", method)]
         self._request_class = GetMessageClass(rpc.input_type)
         self._seconds = metrics.RPC_SECONDS.labels(rpc.name)
         paged = "page_token" in rpc.input_type.fields_by_name
@@ -147,7 +150,7 @@ class Route:
         caller: Caller | Origin = origin
         request = None
         try:
-            _check_size(data)
+            _check_size(data, self.largest)
             if self._scope is None:
                 await self._gate.admit_stranger(origin, self._cost)
             else:
@@ -177,7 +180,7 @@ class Route:
         with ExitStack() as counted:
             try:
                 data = b"" if self.rpc.client_streaming else await receive() or b""
-                _check_size(data)
+                _check_size(data, self.largest)
                 caller = await self._admit(origin, self._scope, data)
                 counted.enter_context(self._gate.quotas.stream(caller))
                 request = receive if self.rpc.client_streaming else parse(self._request_class, data)
@@ -220,7 +223,7 @@ def _paged(method: Callable[..., Awaitable[Any]], secret: Secret, rpc: str) -> C
     return page
 
 
-def _check_size(request: bytes) -> None:
+def _check_size(request: bytes, largest: int) -> None:
     """Done before a call can be made to wait, so that waiting calls hold little memory."""
-    if len(request) > LARGEST_REQUEST:
-        raise Refusal(Code.BAD_REQUEST, f"A plain call's request is at most {LARGEST_REQUEST} bytes.")
+    if len(request) > largest:
+        raise Refusal(Code.BAD_REQUEST, f"A plain call's request is at most {largest} bytes.")

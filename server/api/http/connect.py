@@ -6,7 +6,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from google.protobuf.message_factory import GetMessageClass
 
-from salvo.server.api.gate import LARGEST_REQUEST, Route
+from salvo.server.api.gate import Route
 from salvo.server.api.http.encodings import Json
 from salvo.server.api.http.failures import error_response
 from salvo.server.api.http.readers import READERS
@@ -26,7 +26,7 @@ def call_handler(route: Route, json: Json) -> Handler:
             return error_response(Refusal(Code.BAD_REQUEST, message), 415)
         origin = request.app[READERS].origin(request)
         try:
-            data = await _body(request)
+            data = await _body(request, route.largest)
             if kind == _JSON:
                 data = await json.read(origin, request_class, data or b"{}")
         except Refusal as refusal:
@@ -48,12 +48,12 @@ async def no_such_call(request: web.Request) -> web.Response:
     return error_response(Refusal(Code.BAD_REQUEST, message), 404 if request.method == "POST" else 405)
 
 
-async def _body(request: web.Request) -> bytes:
+async def _body(request: web.Request, largest: int) -> bytes:
     try:
         async with asyncio.timeout(BODY_SECONDS):
-            await request.content.readexactly(LARGEST_REQUEST + 1)
+            await request.content.readexactly(largest + 1)
     except asyncio.IncompleteReadError as whole:
         return whole.partial
     except (TimeoutError, ConnectionError, web.RequestPayloadError):
         raise Refusal(Code.BAD_REQUEST, f"The body did not arrive whole within {BODY_SECONDS} s.") from None
-    raise Refusal(Code.BAD_REQUEST, f"A plain call's request is at most {LARGEST_REQUEST} bytes.")
+    raise Refusal(Code.BAD_REQUEST, f"A plain call's request is at most {largest} bytes.")

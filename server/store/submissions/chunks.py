@@ -10,7 +10,6 @@ from salvo.server.store.redis.scripts import named_script, script
 from salvo.server.store.submissions import places
 
 CHUNK_BYTES = 256 * 1024
-MOST_UPLOADS = 8
 _KEEP_MS = 600_000
 _PUT = named_script(__name__, "put_chunk")
 _STAGE = script(__name__, "stage_chunk")

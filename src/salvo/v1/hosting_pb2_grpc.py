@@ -99,7 +99,7 @@ class BotServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListBots(self, request, context):
-        """An account's hosted bots. Safe to retry.
+        """An account's hosted bots, without their versions' faults. Safe to retry.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -46,7 +46,7 @@ class BotServiceStub:
     version plays once it has passed its trial. Safe to retry.
     """
     ListBots: _grpc.UnaryUnaryMultiCallable[_hosting_pb2.ListBotsRequest, _hosting_pb2.ListBotsResponse]
-    """An account's hosted bots. Safe to retry."""
+    """An account's hosted bots, without their versions' faults. Safe to retry."""
     GetBot: _grpc.UnaryUnaryMultiCallable[_hosting_pb2.GetBotRequest, _hosting_pb2.GetBotResponse]
     """One hosted bot. Safe to retry."""
     UseVersion: _grpc.UnaryUnaryMultiCallable[_hosting_pb2.UseVersionRequest, _hosting_pb2.UseVersionResponse]
@@ -72,7 +72,7 @@ class BotServiceAsyncStub(BotServiceStub):
     version plays once it has passed its trial. Safe to retry.
     """
     ListBots: _aio.UnaryUnaryMultiCallable[_hosting_pb2.ListBotsRequest, _hosting_pb2.ListBotsResponse]  # type: ignore[assignment]
-    """An account's hosted bots. Safe to retry."""
+    """An account's hosted bots, without their versions' faults. Safe to retry."""
     GetBot: _aio.UnaryUnaryMultiCallable[_hosting_pb2.GetBotRequest, _hosting_pb2.GetBotResponse]  # type: ignore[assignment]
     """One hosted bot. Safe to retry."""
     UseVersion: _aio.UnaryUnaryMultiCallable[_hosting_pb2.UseVersionRequest, _hosting_pb2.UseVersionResponse]  # type: ignore[assignment]
@@ -113,7 +113,7 @@ class BotServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _hosting_pb2.ListBotsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_hosting_pb2.ListBotsResponse, _abc.Awaitable[_hosting_pb2.ListBotsResponse]]:
-        """An account's hosted bots. Safe to retry."""
+        """An account's hosted bots, without their versions' faults. Safe to retry."""
 
     @_abc_1.abstractmethod
     def GetBot(

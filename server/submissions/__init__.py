@@ -1,0 +1,1 @@
+"""Bots that are handed in: their uploads, versions, trials and logs."""
