@@ -84,10 +84,12 @@ class BotService:
         return bot
 
     async def _to_run(self, caller: Caller, request: pb.GetChunkRequest) -> StoredBot | None:
-        """The bot, if the caller is a host and the version is one that a host may have to run."""
-        bot = await self._replica.bots.get(request.name) if Scope.HOST in caller.scopes else None
-        found = bot.find(request.version) if bot else None
-        return bot if bot and found and (found.state != "failed" or found.version == bot.version) else None
+        """The bot, if the caller is a host and a host has been given it."""
+        if Scope.HOST in caller.scopes and await self._replica.leases.is_leased(
+            request.name, request.version
+        ):
+            return await self._replica.bots.get(request.name)
+        return None
 
     async def _shown(self, bot: StoredBot) -> pb.HostedBot:
         running = bot.name in await self._replica.leases.running()
