@@ -643,6 +643,9 @@ class LeaseResponse(_message.Message):
 
     BOTS_FIELD_NUMBER: _builtins.int
     TRIALS_FIELD_NUMBER: _builtins.int
+    LOG_BYTES_FIELD_NUMBER: _builtins.int
+    log_bytes: _builtins.int
+    """How much of a bot's log of one match is kept."""
     @_builtins.property
     def bots(self) -> _containers.RepeatedCompositeFieldContainer[Global___LeasedBot]: ...
     @_builtins.property
@@ -652,10 +655,11 @@ class LeaseResponse(_message.Message):
         *,
         bots: _abc.Iterable[Global___LeasedBot] | None = ...,
         trials: _abc.Iterable[Global___LeasedBot] | None = ...,
+        log_bytes: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bots", b"bots", "trials", b"trials"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bots", b"bots", "log_bytes", b"log_bytes", "trials", b"trials"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
