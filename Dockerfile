@@ -12,6 +12,8 @@ RUN python -m pip --python /opt/salvo/bin/python install --no-cache-dir --constr
 
 FROM python:3.13-slim
 COPY --from=build /opt/salvo /opt/salvo
+# For hosted bots in JavaScript.
+COPY --from=node:22-slim /usr/local/bin/node /usr/local/bin/node
 # Beyond loopback, the server starts only once it is given a registration mode and a choice about TLS.
 ENV PATH=/opt/salvo/bin:$PATH HOME=/nonexistent SALVO_LISTEN=0.0.0.0:50051 SALVO_METRICS=0.0.0.0:9464
 # A number, because Kubernetes cannot tell whether a name is root's.

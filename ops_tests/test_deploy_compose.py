@@ -36,3 +36,11 @@ def test_it_is_valid_publishes_on_loopback_alone_and_gives_settings_that_the_ser
 def test_no_secret_has_a_default(name):
     done = config({**SECRETS, name: ""})
     assert done.returncode and name in done.stderr
+
+
+def test_a_host_runs_only_when_asked_for_and_has_no_way_to_the_store():
+    assert "host" not in json.loads(config(SECRETS).stdout)["services"]
+    services = json.loads(config(SECRETS | {"COMPOSE_PROFILES": "hosting"}).stdout)["services"]
+    assert not any(secret in json.dumps(services["host"]) for secret in SECRETS.values())
+    assert services["host"]["networks"].keys() <= services["salvo"]["networks"].keys()
+    assert services["host"]["networks"].keys().isdisjoint(services["store"]["networks"])

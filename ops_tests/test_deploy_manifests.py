@@ -1,5 +1,7 @@
 """The manifests, judged by a real kube-apiserver."""
 
+import json
+import re
 from copy import deepcopy
 
 import pytest
@@ -7,7 +9,7 @@ import pytest
 from support.kube import MANIFESTS, api_server, objects_in, pod_templates, rendered
 
 pytestmark = pytest.mark.timeout(300)
-FOLDERS = ["trial", "production", "public-site", "load"]
+FOLDERS = ["trial", "production", "public-site", "load", "hosts"]
 STRICTLY = ["--validate=strict", "--warnings-as-errors"]
 
 
@@ -78,3 +80,17 @@ def test_each_selector_finds_one_workload_that_has_its_named_ports(overlay):
         wanted |= {port["port"] for rule in spec.get("ingress", []) for port in rule["ports"]}
         wanted |= {port["port"] for port in spec.get("podMetricsEndpoints", [])}
         assert wanted <= ports, (kind, name)
+
+
+def test_a_host_has_one_secret_of_its_own_and_reaches_only_the_replicas_and_dns():
+    (host,), (replica,) = pod_templates("hosts"), pod_templates("production")
+    secrets = re.findall(r'"secret\w*": ({.*?})', json.dumps(host))
+    assert secrets == ['{"name": "salvo-host"}']
+    policy = rendered("hosts")["NetworkPolicy", "salvo-host"]["spec"]
+    assert policy["podSelector"]["matchLabels"] == host["metadata"]["labels"]
+    assert policy["policyTypes"] == ["Ingress", "Egress"] and "ingress" not in policy
+    service, dns = policy["egress"]
+    assert service["to"] == [{"podSelector": {"matchLabels": replica["metadata"]["labels"]}}]
+    ports = {port["name"]: port["containerPort"] for port in replica["spec"]["containers"][0]["ports"]}
+    assert service["ports"] == [{"port": ports["grpc"]}]
+    assert dns["to"] and {port["port"] for port in dns["ports"]} == {53}

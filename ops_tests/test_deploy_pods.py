@@ -12,12 +12,15 @@ from pathlib import Path
 
 import pytest
 
+from salvo._child import child_process
 from salvo.load.stores import SentinelStore
+from salvo.server.local import LocalReplica
 from support.balancer import balancer
 from support.image import PROJECT, Image
 from support.kube import rendered
 from support.metrics import metrics_of
 from support.pod import Pod
+from support.sandbox import needs_sandbox
 from support.waiting import wait_until
 
 pytestmark = pytest.mark.timeout(600)
@@ -78,6 +81,27 @@ def test_a_trial_plays_the_house_and_stays_alive_but_unready_without_its_store(i
         assert replica.passes("liveness")
         with store.running():
             wait_until(lambda: replica.passes("readiness"))
+    assert not Path(image.environment["HOME"]).exists(), "a pod's home is read-only"
+
+
+@needs_sandbox
+def test_a_host_with_only_its_own_token_accepts_a_bot(image, tmp_path):
+    token = secrets.token_hex(32)
+    with LocalReplica(
+        "--hosting", "--no-house", "--registration", "open", "--operator-token", token
+    ) as replica:
+        way = {"SALVO_SERVER": replica.address}
+
+        def token_for(name, scope):
+            output(run(image, "admin", "create", name, "--json", SALVO_TOKEN=token, **way))
+            issue = ["admin", "issue", name, "--scopes", scope, "--json"]
+            return way | {"SALVO_TOKEN": output(run(image, *issue, SALVO_TOKEN=token, **way))["token"]}
+
+        given = {"salvo-host": token_for("hosts", "host")}
+        host = Pod(rendered("hosts"), ("Deployment", "salvo-host"), image, given, tmp_path / "host")
+        with child_process(host.command, env=host.environment):
+            submit = ["bot", "submit", PROJECT / "examples/first_bot.py", "--name", "ada-bot", "--json"]
+            assert output(run(image, *submit, **token_for("ada", "play")))["accepted"]
     assert not Path(image.environment["HOME"]).exists(), "a pod's home is read-only"
 
 

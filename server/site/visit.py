@@ -18,6 +18,7 @@ from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.replica import Replica
 from salvo.server.site.rendering import html, page_response
+from salvo.v1 import hosting_pb2
 
 SharedAnswers = dict[tuple[type[Message], bytes], asyncio.Task[Any]]
 
@@ -77,6 +78,12 @@ class Visit:
             if refusal.code is Code.LIMIT_REACHED and self._reader:  # A member has an allowance of their own.
                 return await self.call(message, spectating=True)
             raise
+
+    async def own_bots(self) -> list[hosting_pb2.HostedBot] | None:
+        """The reader's hosted bots, or None if they cannot hand one in here."""
+        if not (self.replica.settings.takes_bots and self._reader and Scope.PLAY in self._reader.scopes):
+            return None
+        return list((await self.call(hosting_pb2.ListBotsRequest())).bots)
 
     def url(self, path: str) -> str:
         return self._prefix + path

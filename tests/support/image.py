@@ -34,6 +34,8 @@ class Image:
             case "WORKDIR":
                 self._workdir = self.root / rest.lstrip("/")
                 self._workdir.mkdir()
+            case "COPY" if rest.startswith("--from=node:"):
+                pass  # There is no such image here, and no pod in these tests runs Node.
             case "COPY" if rest.startswith("--from="):
                 _, source, target = rest.split()
                 assert source == target and Path(source).is_dir(), "a virtual environment cannot move"

@@ -17,6 +17,7 @@ from salvo.server.caller import Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.site.visit import Visit
 from salvo.v1 import accounts_pb2 as pb
+from salvo.v1 import hosting_pb2
 
 Fields = dict[str, str]
 Action = Callable[[Visit, Fields], Awaitable[web.Response]]
@@ -41,6 +42,8 @@ async def _page(visit: Visit, **values: object) -> web.Response:
             values |= {"grants": grants, "own_id": own_id, "only_key": keys == [own_id]}
     return await visit.page(
         "account.html",
+        bots=await visit.own_bots(),
+        hosting=hosting_pb2,
         request_id=secrets.token_hex(16),
         person=pb.PLAYER_KIND_PERSON,
         scope_words=_scope_words,

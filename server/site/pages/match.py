@@ -27,8 +27,10 @@ async def match_download(request: web.Request) -> web.Response:
 async def match_page(request: web.Request) -> web.Response:
     at = number_in(request, "at") if request.query.get("at") else None
     embed = bool(number_in(request, "embed"))
-    view = partial(match_view, await _asked_for(request, spectating=embed), at)
-    return await Visit.of(request).heavy_page("match.html", view, embed=embed, file="")
+    visit, answer = Visit.of(request), await _asked_for(request, spectating=embed)
+    own_bots = [bot.name for bot in await visit.own_bots() or () if bot.name in answer.match.players]
+    view = partial(match_view, answer, at)
+    return await visit.heavy_page("match.html", view, embed=embed, file="", own_bots=own_bots)
 
 
 async def _asked_for(request: web.Request, *, spectating: bool = False) -> matches_pb2.GetMatchResponse:

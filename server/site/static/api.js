@@ -69,7 +69,7 @@ export function call(method, body = {}) {
 /**
  * Like `call`, for one of the site's own routes.
  * @param {string} path
- * @param {Message} body
+ * @param {Message | Blob} body
  * @returns {Promise<Message>}
  */
 export async function post(path, body = {}) {
@@ -77,8 +77,8 @@ export async function post(path, body = {}) {
   try {
     response = await fetch(url(path), {
       method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify(body),
+      headers: body instanceof Blob ? {} : { "Content-Type": "application/json" },
+      body: body instanceof Blob ? body : JSON.stringify(body),
     });
     answer = await response.json();
   } catch {
@@ -142,7 +142,8 @@ export class PlaySocket {
   }
 
   #connect() {
-    const address = location.origin.replace("http", "ws") + url(this.#options.spectator ? "/v1/play?spectator" : "/v1/play");
+    const address =
+      location.origin.replace("http", "ws") + url(this.#options.spectator ? "/v1/play?spectator" : "/v1/play");
     const socket = new WebSocket(address, "salvo.v1.json");
     this.#socket = socket;
     socket.onopen = () => {
