@@ -1,7 +1,6 @@
-"""One seat's moves in one match.
+"""One seat's moves in one match, made by a bot in this process.
 
-The seat acts on the state of a feed that has caught up, never on single
-events. It asks the bot once for each move and keeps the answer, so a reconnect
+The seat asks the bot once for each move and keeps the answer, so a reconnect
 repeats the move instead of confusing the bot. An instance sees one unbroken
 history: after a rewind, or a spell in another client's hands, a new one plays.
 """
@@ -12,32 +11,20 @@ from typing import NamedTuple
 
 from salvo._wire.game import encode_fleet
 from salvo.sdk._connection.attempts import PASSING
-from salvo.sdk._connection.stream import MatchOnStream, PlayerStream
+from salvo.sdk._connection.stream import PlayerStream
 from salvo.sdk._game.conduct import BotError, checked_fleet, checked_shot, is_open
 from salvo.sdk._game.view import View
 from salvo.sdk._running.admission import RunnerAdmission
 from salvo.sdk._running.bot_call import RESULT_SECONDS
 from salvo.sdk._running.bot_instance import BotInstance, BotSetup
 from salvo.sdk._running.pace import Timing, log
+from salvo.sdk._running.stream_seat import RACES, StreamSeat
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.events import Reason
 from salvo.server.engine.match import Match, Phase
-from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.engine.refusal import Refusal
 from salvo.server.engine.ship import Fleet
 from salvo.v1 import matches_pb2 as pb
-
-# The match moved on while a command travelled, and the feed is about to say how.
-_RACES = frozenset(
-    {
-        Code.TOO_LATE,
-        Code.MATCH_OVER,
-        Code.WRONG_SHOT_NUMBER,
-        Code.WRONG_PHASE,
-        Code.NOT_YOUR_TURN,
-        Code.FLEET_IS_FINAL,
-    }
-)
-
 
 class SeatContext(NamedTuple):
     """What all of a runner's seats share."""
@@ -51,11 +38,10 @@ class SeatContext(NamedTuple):
     on_aside: Callable[[], None]
 
 
-class BotSeat:
+class BotSeat(StreamSeat):
     def __init__(self, context: SeatContext, match_id: str) -> None:
+        super().__init__(context.stream, match_id)
         self._context = context
-        self._id = match_id
-        self._following = MatchOnStream(match_id, self._set_aside)
         self.wanted: bool | None = None
         """Whether this runner asked for the game or agreed to it; None if the question has not come up."""
         self.asked = False
@@ -64,7 +50,6 @@ class BotSeat:
         self.let_go = asyncio.Event()
         """Set when that series is to stop waiting for the game."""
         self.timing = Timing()
-        self._failed = False
         self._forget_bot()
 
     def _forget_bot(self) -> None:
@@ -74,17 +59,12 @@ class BotSeat:
         self._refusals = 0
 
     @property
-    def over(self) -> bool:
-        return self._following.feed.over
-
-    @property
     def aside(self) -> bool:
         """Whether the server has set the match aside as damaged. It then holds no place."""
         return self._following.aside
 
     def _set_aside(self, refusal: Refusal) -> None:
-        if not self.aside:
-            log.warning("Match %s has to wait, and will be played on if it can be. %s", self._id, refusal)
+        super()._set_aside(refusal)
         self._context.admission.release(self._id)
         asyncio.get_running_loop().call_soon(self._context.on_aside)
 
@@ -102,87 +82,25 @@ class BotSeat:
         self._failed = True
         self._following.interrupted.set()
 
-    async def play(self) -> Match | None:
-        """The match when it is over, or None if the server has lost it."""
-        feed, interrupted = self._following.feed, self._following.interrupted
-        # Following goes on beside thinking, so the end arrives even if the bot hangs.
-        async with asyncio.TaskGroup() as tasks:
-            following = tasks.create_task(self._follow())
-            while not following.done():
-                acting = tasks.create_task(self._act())
-                waiting = tasks.create_task(interrupted.wait())
-                await asyncio.wait([following, waiting], return_when="FIRST_COMPLETED")
-                acting.cancel()
-                waiting.cancel()
-                await asyncio.wait([acting])  # A thought that is cut short adds its time as it unwinds.
-                if interrupted.is_set():
-                    interrupted.clear()
-                    self._forget_bot()
-                    self._following.changed.set()
-        if not feed.over:
-            return None
-        if feed.state and feed.seat is not None:
-            await self._conclude(View(feed.state, feed.seat))
-        return feed.state
+    def _notice(self, state: Match) -> None:
+        if state.phase is not Phase.CHALLENGE and not (self.asked or self.aside):
+            self._context.admission.places.add(self._id)
 
-    async def _follow(self) -> None:
-        try:
-            await self._context.stream.follow(self._following)
-        except Refusal as refusal:
-            log.warning("Match %s cannot be followed. %s", self._id, refusal)
-
-    async def _act(self) -> None:
-        following, feed = self._following, self._following.feed
-        done = None
-        while self._id not in self._context.stream.held_elsewhere:
-            await following.changed.wait()
-            if following.interrupted.is_set():
-                return
-            following.changed.clear()
-            if following.refused_shot:
-                await self._heed(following.refused_shot)
-            state, seat = feed.state, feed.seat
-            if not following.caught_up or state is None or seat is None:
-                continue
-            if state.phase is not Phase.CHALLENGE and not (self.asked or self.aside):
-                self._context.admission.places.add(self._id)
-            step = following.epoch, state.phase, state.sides[seat].fired, self._failed
-            if step == done or not self._is_due(state, seat):
-                continue
-            done = step
-            try:
-                await self._move(state, View(state, seat, feed.time_left()))
-            except BotError as error:
-                self._failed = True
-                self._report(error)
-                following.changed.set()
-            except Refusal as refusal:
-                await self._heed(refusal)
+    def _stand_down(self) -> None:
         self._context.admission.release(self._id)
 
     def _is_due(self, state: Match, seat: int) -> bool:
-        """Whether this seat has something to send."""
-        if state.phase is Phase.BATTLE:
-            return state.turn == seat or self._failed
-        if state.phase is Phase.PLACEMENT:
-            return state.sides[seat].placed is None or self._failed
-        return state.phase is Phase.CHALLENGE and (
-            state.terms.challenger != seat or self._context.admission.closed
-        )
+        return super()._is_due(state, seat) or (self.awaits_answer() and self._context.admission.closed)
 
-    async def _heed(self, refusal: Refusal) -> None:
-        """Let a race pass, and make the move again after any other refusal."""
-        self._following.refused_shot = None
-        if refusal.code in _RACES:
-            return
-        if not (refusal.retry_after or refusal.code in PASSING or self._refusals):
-            log.warning("A move in match %s was refused, and will be sent again. %s", self._id, refusal)
-        self._refusals += 1
-        await self._following.wait_out(refusal, self._refusals)
-        self._following.epoch += 1
-        self._following.changed.set()
+    async def _move(self, state: Match, seat: int) -> None:
+        try:
+            await self._send_move(state, View(state, seat, self._following.feed.time_left()))
+        except BotError as error:
+            self._failed = True
+            self._report(error)
+            self._following.changed.set()
 
-    async def _move(self, state: Match, view: View) -> None:
+    async def _send_move(self, state: Match, view: View) -> None:
         if self.awaits_answer():
             await self._call(pb.Command(cancel=pb.CancelRequest(match_id=self._id)))
         elif state.phase is Phase.CHALLENGE:
@@ -211,15 +129,10 @@ class BotSeat:
                 await self._call(pb.Command(accept=pb.AcceptRequest(match_id=self._id)))
                 return
             except Refusal as refusal:
-                if refusal.code in _RACES or refusal.code in PASSING or refusal.retry_after:
+                if refusal.code in RACES or refusal.code in PASSING or refusal.retry_after:
                     raise
                 log.warning("Declining %s, since accepting was refused. %s", view.opponent, refusal)
         await self._call(pb.Command(decline=pb.DeclineRequest(match_id=self._id)))
-
-    async def _call(self, command: pb.Command) -> None:
-        """Send a move on this connection only. After a break, the feed says whether it is still due."""
-        if self._following.caught_up:
-            await self._context.stream.call_once(command)
 
     async def _conclude(self, view: View) -> None:
         self.timing.charged = self._following.charged_ms[view.seat] / 1000

@@ -1,0 +1,111 @@
+"""A leased bot at play: it attends as its player, and takes a seat in each match that it is given.
+
+A version plays its matches to their end, so a new one takes over between games.
+"""
+
+import asyncio
+from contextlib import suppress
+from typing import NamedTuple, NoReturn
+
+from salvo.host.installed import HostContext, InstalledVersion
+from salvo.host.seat import HostedSeat
+from salvo.sdk._connection.connection import Connection
+from salvo.sdk._connection.stream import PlayerStream
+from salvo.sdk._running.admission import RunnerAdmission
+from salvo.sdk._running.pace import log
+from salvo.server.engine.refusal import Refusal
+from salvo.v1 import hosting_pb2 as pb
+
+MOST_GAMES_OF_A_BOT = 16
+"""Beyond this many, a challenge waits its turn."""
+_CLIENT_ID = "salvohost"
+"""Every host uses it. To the service, a bot that moves has then just reconnected, and keeps its matches."""
+_ATTEND_SECONDS = 10
+_NEWS_SECONDS = 3
+
+
+class _Identity(NamedTuple):
+    token: str
+    player: str
+
+
+class HostedPlayer:
+    def __init__(self, context: HostContext, leased: pb.LeasedBot) -> None:
+        self._context = context
+        self._name = leased.name
+        own = context.calls.connection
+        connection = Connection(own.replicas, _Identity(own.identity.token, leased.name))
+        self._stream = PlayerStream(connection, self._assigned)
+        self._stream.client_id = _CLIENT_ID
+        self._admission = RunnerAdmission(MOST_GAMES_OF_A_BOT, None)
+        self._tasks = asyncio.TaskGroup()
+        self._seats: dict[str, HostedSeat] = {}
+        self._assigned_again: set[str] = set()
+        self._current = InstalledVersion(context, leased.name, leased.version)
+        self._versions = {leased.version.version: self._current}
+        self._changed = asyncio.Event()
+
+    def use(self, version: pb.BotVersion) -> None:
+        fresh = InstalledVersion(self._context, self._name, version)
+        before, self._current = self._current, self._versions.setdefault(version.version, fresh)
+        self._current.version = version
+        if before is not self._current:
+            self._changed.set()
+
+    async def run(self) -> None:
+        """Play until cancelled."""
+        try:
+            async with self._tasks:
+                self._tasks.create_task(self._keep_house())
+                await self._stream.run()
+        finally:
+            for installed in self._versions.values():
+                await installed.remove()
+
+    async def _keep_house(self) -> NoReturn:
+        outdated: set[str] = set()
+        while True:
+            await asyncio.sleep(_ATTEND_SECONDS)
+            # A host that wakes from a freeze can attend once more before it learns that its lease is gone.
+            if self._stream.attending.is_set():
+                self._stream.resume(0)
+            # A match that was made just before a change of version may still be on its way, so wait a round.
+            for name in outdated:
+                if name in self._unused():
+                    await self._versions.pop(name).remove()
+            outdated = self._unused()
+
+    def _unused(self) -> set[str]:
+        return {name for name, it in self._versions.items() if it is not self._current and not it.playing}
+
+    async def _choose(self, version: str) -> InstalledVersion:
+        if version and version not in self._versions:  # The match can arrive before the lease that names it.
+            self._changed.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._changed.wait(), _NEWS_SECONDS)
+        return self._versions.get(version, self._current)
+
+    def _assigned(self, match_id: str) -> None:
+        if match_id not in self._seats:
+            self._seats[match_id] = HostedSeat(self._stream, match_id, self._admission, self._choose)
+            self._tasks.create_task(self._play(match_id))
+        elif self._seats[match_id].over:  # The store may have lost that end.
+            self._assigned_again.add(match_id)
+
+    async def _play(self, match_id: str) -> None:
+        seat = self._seats[match_id]
+        try:
+            await seat.play()
+        finally:
+            await seat.abandon()
+        del self._seats[match_id]
+        self._admission.release(match_id)
+        printed = seat.installed.finish(match_id) if seat.installed else None
+        if match_id in self._assigned_again:
+            self._assigned_again.remove(match_id)
+            self._assigned(match_id)
+        if printed is not None:
+            try:
+                await self._context.calls.report_log(self._name, printed)
+            except Refusal as refusal:
+                log.warning("The log of %s in match %s was not kept. %s", self._name, match_id, refusal)
