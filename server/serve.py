@@ -1,6 +1,6 @@
 """Running one replica from start to stop.
 
-The store and the probes outlive the listener, which outlives the house.
+The store and the probes outlive the listener, which outlives the house and the host.
 Readiness fails before any of them ends.
 """
 
@@ -17,8 +17,8 @@ from salvo.server.api.grpc.listener import Listener
 from salvo.server.api.http.application import application
 from salvo.server.api.http.listener import WebListener
 from salvo.server.api.services import Services
+from salvo.server.companions import run_host, run_house
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.house import run_house
 from salvo.server.logging_setup import configure_logging
 from salvo.server.open_files import most_connections, raise_file_limit
 from salvo.server.probes import Probes
@@ -77,7 +77,6 @@ async def _serve(
                 web = WebListener(replica) if settings.serves_web else None
                 running.append(tasks.create_task(replica.run()))
                 await replica.clock.beating.wait()
-            house_token = None if settings.no_house else replica.registration.house_token()
             await listener.start()
             if web:
                 app = application(replica, services)
@@ -89,7 +88,13 @@ async def _serve(
             await vitals.look()
             running.append(tasks.create_task(vitals.run()))
             readiness = tasks.create_task(_report_readiness(replica, listener, probes))
-            house = tasks.create_task(run_house(house_address, house_token)) if house_token else None
+            companions = []
+            if not settings.no_house:
+                house = run_house(house_address, replica.registration.house_token())
+                companions.append(tasks.create_task(house))
+            if settings.host_bots:
+                host = run_host(house_address, replica.registration.host_token())
+                companions.append(tasks.create_task(host))
             running.append(tasks.create_task(collect_seldom()))
             defer_other_threads()
             if settings.local_mode:
@@ -108,9 +113,9 @@ async def _serve(
             probes.unready = "stopping"
             _log.info("stopping")
             await replica.clock.say_goodbye()
-            if house is not None:
-                house.cancel()
-                await asyncio.wait([house])
+            for companion in companions:
+                companion.cancel()
+            await asyncio.gather(*companions, return_exceptions=True)
             await listener.stop()
             if web:
                 await web.stop()

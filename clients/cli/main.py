@@ -20,6 +20,7 @@ from salvo.cli.commands.bots.score import score
 from salvo.cli.commands.competitions.ladder import ladder
 from salvo.cli.commands.competitions.tournament import tournament
 from salvo.cli.commands.operating.admin import admin
+from salvo.cli.commands.operating.host import host
 from salvo.cli.commands.operating.load import load
 from salvo.cli.commands.operating.serve import serve
 from salvo.cli.commands.playing.demo import demo
@@ -74,6 +75,7 @@ for _command in (
     export,
     serve,
     house,
+    host,
     load,
 ):
     app.command()(_command)

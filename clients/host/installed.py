@@ -6,15 +6,14 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from salvo._bundles import BundleLimits, unpack
+from salvo._bundles import unpack
+from salvo._bundles.limits import WIDEST
 from salvo.host.calls import HostCalls
 from salvo.host.confined_bot import BotSettings, ConfinedBot, Move
 from salvo.host.warm import WarmPlaces
 from salvo.sdk._game.view import View
 from salvo.v1 import hosting_pb2 as pb
 
-_ANY_ACCEPTED = BundleLimits(1 << 30, 1 << 32)
-"""The service has already held each bundle to its own limits, which the operator may have raised."""
 
 
 class HostContext(NamedTuple):
@@ -49,7 +48,7 @@ class InstalledVersion:
                 bundle = await self._context.calls.bundle(self._name, self.version)
                 folder = Path(tempfile.mkdtemp(dir=self._context.folder))
                 try:
-                    await asyncio.to_thread(unpack, bundle, folder, _ANY_ACCEPTED)
+                    await asyncio.to_thread(unpack, bundle, folder, WIDEST)
                 except BaseException:
                     shutil.rmtree(folder, ignore_errors=True)
                     raise

@@ -56,13 +56,13 @@ class HostedPlayer:
         """Play until cancelled."""
         try:
             async with self._tasks:
-                self._tasks.create_task(self._keep_house())
+                self._tasks.create_task(self._tend())
                 await self._stream.run()
         finally:
             for installed in self._versions.values():
                 await installed.remove()
 
-    async def _keep_house(self) -> NoReturn:
+    async def _tend(self) -> NoReturn:
         outdated: set[str] = set()
         while True:
             await asyncio.sleep(_ATTEND_SECONDS)

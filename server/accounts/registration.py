@@ -102,6 +102,12 @@ class Registration:
         self._tokens.keep(token, HOUSE, frozenset({Scope.PLAY, Scope.HOUSE}))
         return token
 
+    def host_token(self) -> str:
+        """The same, for this replica's host process."""
+        token = token_from(secrets.token_bytes(32))
+        self._tokens.keep(token, HOUSE, frozenset({Scope.HOST}))
+        return token
+
 
 def _taken(name: str) -> Refusal:
     return Refusal(Code.NAME_TAKEN, f"Someone else has the name {name}. Choose another.")

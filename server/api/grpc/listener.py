@@ -83,9 +83,8 @@ class Listener:
             ) from None
         address = self._replica.address = f"{host}:{port}"
         for_house = {"0.0.0.0": f"127.0.0.1:{port}", "[::]": f"[::1]:{port}"}.get(host, address)
-        if (
-            tls and not settings.no_house
-        ):  # The certificate need not name any address that the house can dial.
+        # The certificate need not name any address that the house or the host can dial.
+        if tls and (settings.host_bots or not settings.no_house):
             for_house = f"127.0.0.1:{self._server.add_insecure_port('127.0.0.1:0')}"
         return address, for_house
 

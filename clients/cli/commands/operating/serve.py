@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from salvo.cli.commands.operating.host import require_sandbox
 from salvo.cli.failure import ExitStatus, Failure
 from salvo.cli.options import duration_option
 
@@ -98,6 +99,8 @@ def serve(
             for error in invalid.errors()
         )
         raise Failure("; ".join(faults) + ".") from None
+    if settings.host_bots:
+        require_sandbox()
     try:
         serve(settings, list(BOTS))
     except StoreMissing as missing:
