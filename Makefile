@@ -49,7 +49,7 @@ bench-peers test-ops: load_tests/bench/peers/node_modules/.package-lock.json
 
 chaos: .venv/has-salvo store
 	@scripts/ensure-releases
-	@$(BIN)/python -m salvo.load.chaos --release .tools/releases/$$(tail -n 1 upgrade_tests/releases.txt)/bin/python $(ARGS)
+	@$(BIN)/python -m salvo.load.chaos --host-faults 4 --release .tools/releases/$$(tail -n 1 upgrade_tests/releases.txt)/bin/python $(ARGS)
 
 lint: .venv/has-lint lint-scripts
 	$(BIN)/ruff check

@@ -15,7 +15,9 @@ from pathlib import Path
 
 import uvloop
 
+from salvo.host.sandbox import NoSandbox, prove
 from salvo.load.chaos.checker import CHECKS
+from salvo.load.chaos.hosts import strike_hosts
 from salvo.load.chaos.run import ChaosOutcome, run
 from salvo.load.chaos.schedule import FaultKind, rounds_of
 from salvo.load.chaos.standings import CHECK
@@ -49,7 +51,10 @@ def _options() -> argparse.Namespace:
     parser.add_argument(
         "--release", metavar="PYTHON", help="the Python of a released Salvo, to run a replica"
     )
+    parser.add_argument("--host-faults", type=int, default=0, help="then kill or freeze this many hosts (0)")
     options = parser.parse_args()
+    if not 0 <= options.host_faults <= _MOST_FAULTS:
+        parser.error(f"--host-faults is from 0 to {_MOST_FAULTS}")
     if options.release and not shutil.which(options.release):
         parser.error(f"--release: {options.release} is not a program")
     if not options.release:
@@ -74,6 +79,7 @@ def _report(outcome: ChaosOutcome, options: argparse.Namespace, seconds: float) 
     print(f"{counts['shots']:,} shots, {counts['reconnects']:,} reconnects, {counts['watched']:,} watched")
     print(f"{counts['saved_by_credit']:,} matches would have been lost on time without credit")
     print(f"{counts['unwanted_challenges']:,} challenges in floods, {counts['voided']} matches voided")
+    print(f"{counts['kill_host']} hosts killed in mid-game, and {counts['freeze_host']} frozen")
     print(f"{counts['stalled']} seats stalled on purpose, and {counts['lost_on_time']} lost on time\n")
     broken = {check: sum(each.check == check for each in violations) for check in (*CHECKS, CHECK)}
     for check, times in broken.items():
@@ -97,6 +103,17 @@ def _report(outcome: ChaosOutcome, options: argparse.Namespace, seconds: float) 
     print(f"\n{json.dumps(report)}")
 
 
+def _strike_hosts(faults: int, outcome: ChaosOutcome) -> None:
+    try:
+        prove()
+    except NoSandbox as why:
+        print(f"No host was struck, since this system cannot run one. {why}")
+        return
+    struck, violations = uvloop.run(strike_hosts(faults, partial(print, flush=True)))
+    outcome.counts.update(struck)
+    outcome.violations += violations
+
+
 def main() -> int:
     options, began = _options(), time.monotonic()
     rounds = rounds_of(options.faults, options.seed, options.kinds)
@@ -108,6 +125,8 @@ def main() -> int:
             outcome = uvloop.run(
                 run(store, rounds, options.matches, options.release, partial(print, flush=True))
             )
+        if options.host_faults:
+            _strike_hosts(options.host_faults, outcome)
     except (StoreMissing, Refusal, OSError) as failure:
         print(f"The run could not be carried out. {failure}", file=sys.stderr)
         return 3

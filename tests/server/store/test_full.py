@@ -29,7 +29,7 @@ async def test_the_house_plays_on_and_the_operator_can_act(tmp_path):
             async with Client(replica.address, ada.token) as client, Runner(client, Hunter):
                 await ada.wait_for(running, "ended")
             assert sum((await ada.events(running))[-1].ended.ships_sunk) >= 5
-            assert "the house bots stopped" not in replica.log.read_text()
+            assert "a child process stopped" not in replica.log.read_text()
 
             assert (await admin.VoidMatches(match_id=rated, reason="full")).voided == 1
             assert (await admin.VoidMatches(player=ada.name, reason="full")).voided == 1
