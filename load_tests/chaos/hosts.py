@@ -101,10 +101,9 @@ async def _play_through(rival: Client, strike: Callable[[], None]) -> list[Viola
 
     async def play(name: str) -> list[Violation]:
         [record] = [each async for each in runner.challenge(name, time_control=_CLOCK)]
-        view = (await rival.get_match(record["id"]))[-1].view
-        if view and view.reason is Reason.SUNK:
+        if record["reason"] == Reason.FLEET_SUNK:
             return []
-        return [Violation("clocks", f"match {record['id']}", f"{name}'s game was not played out")]
+        return [Violation("clocks", f"match {record['id']}", f"{name}'s game ended by {record['reason']}")]
 
     async with Runner(rival, Rival) as runner:
         return [*itertools.chain(*await asyncio.gather(*map(play, _BOTS)))]
