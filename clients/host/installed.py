@@ -12,6 +12,7 @@ from salvo.host.calls import HostCalls
 from salvo.host.confined_bot import BotSettings, ConfinedBot, Move
 from salvo.host.warm import WarmPlaces
 from salvo.sdk._game.view import View
+from salvo.sdk._loading.params import Params
 from salvo.v1 import hosting_pb2 as pb
 
 
@@ -42,6 +43,10 @@ class InstalledVersion:
     def playing(self) -> bool:
         return bool(self.matches)
 
+    @property
+    def params(self) -> Params:
+        return dict(param.partition("=")[::2] for param in self.version.params)
+
     async def unpacked(self) -> Path:
         if self._folder is None:
             async with self._context.fetching:
@@ -58,10 +63,15 @@ class InstalledVersion:
     async def move(self, hook: str, view: View) -> Move:
         async with self._one_at_a_time:
             if self._bot is None:
-                folder, version = await self.unpacked(), self.version
-                self._bot = ConfinedBot(folder, version.run, list(version.params), self._context.settings)
+                folder = await self.unpacked()
+                self._bot = ConfinedBot(folder, self.version.run, self.params, self._context.settings)
             async with self._context.places.held(self):
                 return await self._bot.move(hook, view)
+
+    async def abandon(self, view: View) -> None:
+        """Have the bot forget a game without hearing its result."""
+        if self._bot:
+            await self._bot.abandon(view)
 
     def finish(self, match_id: str) -> pb.BotLog:
         """Forget a match, and give its log."""

@@ -18,9 +18,7 @@ from salvo.v1 import hosting_pb2 as pb
 
 MOST_GAMES_OF_A_BOT = 16
 """Beyond this many, a challenge waits its turn."""
-_CLIENT_ID = "salvohost"
-"""Every host uses it. To the service, a bot that moves has then just reconnected, and keeps its matches."""
-_ATTEND_SECONDS = 10
+_SWEEP_SECONDS = 10
 _NEWS_SECONDS = 3
 
 
@@ -36,7 +34,6 @@ class HostedPlayer:
         own = context.calls.connection
         connection = Connection(own.replicas, _Identity(own.identity.token, leased.name))
         self._stream = PlayerStream(connection, self._assigned)
-        self._stream.client_id = _CLIENT_ID
         self._admission = RunnerAdmission(MOST_GAMES_OF_A_BOT, None)
         self._tasks = asyncio.TaskGroup()
         self._seats: dict[str, HostedSeat] = {}
@@ -56,19 +53,16 @@ class HostedPlayer:
         """Play until cancelled."""
         try:
             async with self._tasks:
-                self._tasks.create_task(self._tend())
+                self._tasks.create_task(self._sweep_versions())
                 await self._stream.run()
         finally:
             for installed in self._versions.values():
                 await installed.remove()
 
-    async def _tend(self) -> NoReturn:
+    async def _sweep_versions(self) -> NoReturn:
         outdated: set[str] = set()
         while True:
-            await asyncio.sleep(_ATTEND_SECONDS)
-            # A host that wakes from a freeze can attend once more before it learns that its lease is gone.
-            if self._stream.attending.is_set():
-                self._stream.resume(0)
+            await asyncio.sleep(_SWEEP_SECONDS)
             # A match that was made just before a change of version may still be on its way, so wait a round.
             for name in outdated:
                 if name in self._unused():
@@ -97,7 +91,7 @@ class HostedPlayer:
         try:
             await seat.play()
         finally:
-            await seat.abandon()
+            await seat.stop_thinking()
         del self._seats[match_id]
         self._admission.release(match_id)
         printed = seat.installed.finish(match_id) if seat.installed else None

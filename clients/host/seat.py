@@ -39,18 +39,16 @@ class HostedSeat(StreamSeat):
         self.installed: InstalledVersion | None = None
         self._admission = admission
         self._choose = choose
+        self._stale = False
         self._thought: tuple[tuple[str, int], asyncio.Task[Move | None]] | None = None
 
-    async def abandon(self) -> None:
-        """Stop a thought that is under way."""
+    async def stop_thinking(self) -> None:
         if self._thought:
             self._thought[1].cancel()
             await asyncio.gather(self._thought[1], return_exceptions=True)
 
     def _forget_bot(self) -> None:
-        if self._thought:
-            self._thought[1].cancel()
-        self._thought = None
+        self._stale = True
 
     def _notice(self, state: Match) -> None:
         if state.phase is not Phase.CHALLENGE:
@@ -97,11 +95,20 @@ class HostedSeat(StreamSeat):
         if self.installed is None:
             self.installed = await self._choose(state.terms.versions[seat])
             self.installed.matches.add(self._id)
+        if self._stale:
+            if self._thought:
+                await asyncio.wait([self._thought[1]])
+                await self.installed.abandon(View(state, seat))
+            self._thought, self._stale = None, False
         if self._thought is None or self._thought[0] != (hook, number):
             thinking = self._think(self.installed, hook, View(state, seat), state.allowed())
             self._thought = (hook, number), asyncio.create_task(thinking)
         # Cutting a thought short would end the process, and with it what the bot knows of its other games.
-        return await asyncio.shield(self._thought[1])
+        try:
+            return await asyncio.shield(self._thought[1])
+        except Refusal:  # The bundle could not be fetched, which is to be tried again.
+            self._thought = None
+            raise
 
     async def _think(self, installed: InstalledVersion, hook: str, view: View, allowed_ms: int) -> Move | None:
         try:
@@ -114,6 +121,10 @@ class HostedSeat(StreamSeat):
         return Move(unused, allowed_ms + 1)
 
     async def _conclude(self, view: View) -> None:
-        if self.installed and self._thought and await self._thought[1]:
+        if self.installed is None or self._thought is None:
+            return
+        if await self._thought[1] is None or self._stale:
+            await self.installed.abandon(view)
+        else:
             with suppress(Faulted):  # It is in the log, and the game is over.
                 await self.installed.move("on_result", view)

@@ -40,6 +40,7 @@ async def run_host(
     """Run until cancelled, and then hand the bots back. Raises Refusal if the service will not have it."""
     calls = HostCalls(connection)
     leases = await calls.lease(*capacity)
+    settings = settings._replace(log_bytes=leases.log_bytes)
     on_ready()
     with tempfile.TemporaryDirectory(prefix="salvo-host-") as folder:
         places = WarmPlaces(PROCESSES_FOR_A_GAME * capacity.games)
@@ -102,7 +103,7 @@ class _LeasedWork:
         async with self._trying:
             try:
                 folder, settings = await installed.unpacked(), self._context.settings
-                outcome = await trial(folder, version.run, list(version.params), list(version.rules), settings)
+                outcome = await trial(folder, version.run, installed.params, version.rules, settings)
                 outcome.version = version.version
                 await self._context.calls.report_trial(leased.name, outcome)
             finally:

@@ -22,10 +22,6 @@ def host(
         int,
         typer.Option(envvar="SALVO_HOST_MEMORY", min=64, max=65536, metavar="MIB", help="A bot's memory."),
     ] = 512,
-    log: Annotated[
-        int,
-        typer.Option(envvar="SALVO_HOST_LOG", min=1, max=256, metavar="KIB", help="A bot's log of a match."),
-    ] = 64,
     interpreter: Annotated[
         list[str] | None,
         typer.Option(
@@ -58,7 +54,7 @@ def host(
 
     require_sandbox()
     interpreters = (*BotSettings().interpreters, *(interpreter or ()))
-    settings = BotSettings(memory_bytes=memory << 20, log_bytes=log << 10, interpreters=interpreters)
+    settings = BotSettings(memory_bytes=memory << 20, interpreters=interpreters)
 
     async def run() -> None:
         async with signed_in(server, token, scopes=["host"], tls=tls, ca_file=tls_ca) as client:
