@@ -27,9 +27,7 @@ async def run_host(address: str, token: str) -> None:
     await _keep_running("host", address, options | {"SALVO_TOKEN": token}, signal.SIGTERM)
 
 
-async def _keep_running(
-    name: str, address: str, variables: dict[str, str], stop: signal.Signals
-) -> None:
+async def _keep_running(name: str, address: str, variables: dict[str, str], stop: signal.Signals) -> None:
     command = module_command("salvo.cli", name, "--server", address)
     # The replica's own settings hold secrets, and a client's or a proxy's would send the child another way.
     inherited = environment_without_settings().items()

@@ -16,7 +16,6 @@ from salvo.sdk._loading.params import Params
 from salvo.v1 import hosting_pb2 as pb
 
 
-
 class HostContext(NamedTuple):
     """What all of a host's bots share."""
 

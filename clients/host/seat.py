@@ -110,7 +110,9 @@ class HostedSeat(StreamSeat):
             self._thought = None
             raise
 
-    async def _think(self, installed: InstalledVersion, hook: str, view: View, allowed_ms: int) -> Move | None:
+    async def _think(
+        self, installed: InstalledVersion, hook: str, view: View, allowed_ms: int
+    ) -> Move | None:
         try:
             return await installed.move(hook, view)
         except Faulted as fault:

@@ -38,7 +38,9 @@ class Author:
     async def hand_in(self, text, **fields):
         upload = secrets.token_hex(8)
         await self.rpcs.put_chunk(upload_id=upload, data=text.encode())
-        made = await self.rpcs.submit(name=self.bot, upload_id=upload, chunk_count=1, file_name="bot.py", **fields)
+        made = await self.rpcs.submit(
+            name=self.bot, upload_id=upload, chunk_count=1, file_name="bot.py", **fields
+        )
 
         async def tried():
             versions = (await self.rpcs.get_bot(name=self.bot)).bot.versions

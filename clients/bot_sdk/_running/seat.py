@@ -26,6 +26,7 @@ from salvo.server.engine.refusal import Refusal
 from salvo.server.engine.ship import Fleet
 from salvo.v1 import matches_pb2 as pb
 
+
 class SeatContext(NamedTuple):
     """What all of a runner's seats share."""
 
