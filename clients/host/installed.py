@@ -12,7 +12,6 @@ from salvo.host.calls import HostCalls
 from salvo.host.confined_bot import BotSettings, ConfinedBot, Move
 from salvo.host.warm import WarmPlaces
 from salvo.sdk._game.view import View
-from salvo.sdk._loading.params import Params
 from salvo.v1 import hosting_pb2 as pb
 
 
@@ -42,10 +41,6 @@ class InstalledVersion:
     def playing(self) -> bool:
         return bool(self.matches)
 
-    @property
-    def params(self) -> Params:
-        return dict(param.partition("=")[::2] for param in self.version.params)
-
     async def unpacked(self) -> Path:
         if self._folder is None:
             async with self._context.fetching:
@@ -63,7 +58,7 @@ class InstalledVersion:
         async with self._one_at_a_time:
             if self._bot is None:
                 folder = await self.unpacked()
-                self._bot = ConfinedBot(folder, self.version.run, self.params, self._context.settings)
+                self._bot = ConfinedBot(folder, self.version.run, self.version.params, self._context.settings)
             async with self._context.places.held(self):
                 return await self._bot.move(hook, view)
 

@@ -91,7 +91,7 @@ class HostedSeat(StreamSeat):
         await self._call(pb.Command(decline=pb.DeclineRequest(match_id=self._id)))
 
     async def _ask(self, hook: str, number: int, state: Match, seat: int) -> Move | None:
-        """The bot's move, or None if it has forfeited. A move that has to be sent again is not asked again."""
+        """The bot's move, or None if it has forfeited. It is asked once, however often it is sent."""
         if self.installed is None:
             self.installed = await self._choose(state.terms.versions[seat])
             self.installed.matches.add(self._id)

@@ -103,7 +103,7 @@ class _LeasedWork:
         async with self._trying:
             try:
                 folder, settings = await installed.unpacked(), self._context.settings
-                outcome = await trial(folder, version.run, installed.params, version.rules, settings)
+                outcome = await trial(folder, version.run, version.params, version.rules, settings)
                 outcome.version = version.version
                 await self._context.calls.report_trial(leased.name, outcome)
             finally:

@@ -81,4 +81,4 @@ def require_sandbox() -> None:
     try:
         prove()
     except NoSandbox as why:
-        raise Failure(f"This system cannot host bots. {why}", ExitStatus.NO) from None
+        raise Failure(f"Cannot host bots: {why}", ExitStatus.NO) from None

@@ -67,6 +67,9 @@ def serve(
     anonymous_commands: Annotated[
         int | None, _option("N", "Commands a second for readers with no token (2000).")
     ] = None,
+    host_bots: Annotated[
+        bool, typer.Option("--host-bots", help="As --hosting, and run the bots on this machine.")
+    ] = False,
     hosting: Annotated[bool, typer.Option("--hosting", help="Take hand-ins, for hosts to run.")] = False,
     bundle_mib: Annotated[int | None, _option("N", "MiB in a bot's bundle (20).")] = None,
     unpacked_mib: Annotated[int | None, _option("N", "MiB in a bundle once unpacked (100).")] = None,
