@@ -34,6 +34,7 @@ from salvo.server.store.accounts.directory import Directory
 from salvo.server.store.accounts.grants import Grants
 from salvo.server.store.accounts.invitations import Invitations
 from salvo.server.store.competitions.acts import Acts
+from salvo.server.store.competitions.results import Results
 from salvo.server.store.competitions.rulings import Rulings
 from salvo.server.store.format import Secret, open_format, watch_format
 from salvo.server.store.hosts.roll import Roll
@@ -109,7 +110,9 @@ class Replica:
         self.issuing = Issuing(self.tokens, self.grants, self.invitations, secret)
         self.registration = Registration(settings, self.directory, self.grants, self.tokens, secret)
         self.chunks = Chunks(store)
-        self.handing_in = HandingIn(settings, self.bots, self.chunks, self.directory, self.clock)
+        self.handing_in = HandingIn(
+            settings, self.bots, self.chunks, self.directory, Results(store), self.clock
+        )
         self.reports = Reports(settings, self.bots, BotLogs(store), self.directory, self.clock)
         self._deadlines = Deadlines(
             self.commits, logs, self.clock, self.filing, aside, self.directory, settings.host_patience

@@ -11,7 +11,8 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.rules import DEFAULT_RULES, rules_named
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.settings import Settings
-from salvo.server.store.accounts.directory import Directory
+from salvo.server.store.accounts.directory import Directory, StoredPlayer
+from salvo.server.store.competitions.results import Results
 from salvo.server.store.submissions.bots import AccountLimits, Bots
 from salvo.server.store.submissions.chunks import CHUNK_BYTES, Chunks
 from salvo.server.store.submissions.records import StoredBot, StoredVersion
@@ -22,19 +23,28 @@ from salvo.v1.hosting_pb2 import SubmitRequest
 _MOST_UPLOADS = 8
 _MOST_PARAMS = 32
 _MOST_PARAM_CHARACTERS = 2000  # Of all together.
+_MOST_DECLARED = 500
 _UNLIMITED = 1_000_000
 _PARAM = re.compile(r"[\w.-]+=[^\0]*")
+_LIKE_A_BUNDLES = re.compile(r"[0-9a-f]{12}")
 _RANDOM_ID = re.compile(r"[A-Za-z0-9]{8,64}")
 
 
 class HandingIn:
     def __init__(
-        self, settings: Settings, bots: Bots, chunks: Chunks, directory: Directory, clock: ServiceClock
+        self,
+        settings: Settings,
+        bots: Bots,
+        chunks: Chunks,
+        directory: Directory,
+        results: Results,
+        clock: ServiceClock,
     ) -> None:
         self._settings = settings
         self._bots = bots
         self._chunks = chunks
         self._directory = directory
+        self._results = results
         self._clock = clock
         self._cleaning = Cleaning(BundleLimits(settings.bundle_mib * MIB, settings.unpacked_mib * MIB))
 
@@ -119,7 +129,20 @@ class HandingIn:
         if player.person or player.name == player.account:
             whose = "a person's" if player.person else "your account's own"
             raise Refusal(Code.NAME_TAKEN, f"{player.name} is {whose} name. Give the bot another.")
-        return bot
+        return bot if player.hosted else bot._replace(declared=await self._declared(player))
+
+    async def _declared(self, player: StoredPlayer) -> tuple[str, ...]:
+        """The versions that a player has gone by, and that a bundle could have too."""
+        versions = {player.version}
+        async for results in self._results.all_of(player.name):
+            versions |= {each.versions[each.players.index(player.name)] for each in results}
+        declared = tuple(sorted(filter(_LIKE_A_BUNDLES.fullmatch, versions)))
+        if len(declared) > _MOST_DECLARED:
+            message = (
+                f"{player.name} has had over {_MOST_DECLARED} versions. Give the hosted bot another name."
+            )
+            raise Refusal(Code.LIMIT_REACHED, message)
+        return declared
 
     def _limits(self, caller: Caller) -> AccountLimits:
         if caller.unlimited:

@@ -10,6 +10,9 @@ from salvo.server.store.submissions.records import StoredBot, StoredVersion
 
 def handed_in(bot: StoredBot, new: StoredVersion, most_versions: int) -> StoredBot:
     """A version that has already passed on these rule sets plays at once. Any other goes on trial."""
+    if new.version in bot.declared:
+        message = f"{bot.name} called itself version {new.version} before it was hosted."
+        raise Refusal(Code.FORBIDDEN, f"{message} Change a file, so that this code starts with no games.")
     known = bot.playing if new.version == bot.version else bot.find(new.version)
     others = [each for each in bot.versions if each.version != new.version]
     while len(others) >= most_versions:

@@ -13,11 +13,11 @@ from salvo.server.store.accounts.grants import Grant
 from salvo.server.store.accounts.invitations import invitation_id
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.link import Argument
-from salvo.server.store.redis.overdraft import write_even_if_full
 from salvo.server.store.redis.scripts import named_script, script
 
 _ADD_ACCOUNT = named_script(__name__, "add_account")
 _ADD_PLAYER = script(__name__, "add_player")
+_SAVE_PLAYER = script(__name__, "save_player")
 _MOST_REMEMBERED = 20_000
 
 
@@ -127,12 +127,6 @@ class Directory:
         return None if answer == 1 else StoredPlayer(**json.loads(answer))
 
     async def save_player(self, player: StoredPlayer) -> None:
-        await write_even_if_full(
-            self._store,
-            keys.DIRECTORY,
-            "HSET",
-            keys.PLAYERS,
-            player.name.lower(),
-            encoded_player(player),
-        )
+        arguments = player.name.lower(), encoded_player(player)
+        await self._store.run(keys.DIRECTORY, _SAVE_PLAYER, (keys.PLAYERS,), arguments)
         self._remembered.pop(player.name.lower(), None)

@@ -26,7 +26,10 @@ class StoredVersion(NamedTuple):
 
 
 class StoredBot(NamedTuple):
-    """`version` is the one that plays, if any, and `rules` are those that it has passed a trial on."""
+    """`version` is the one that plays, if any, and `rules` are those that it has passed a trial on.
+
+    `declared` are the versions under which its player was rated before it was hosted, with unknown code.
+    """
 
     name: str
     account: str
@@ -35,6 +38,7 @@ class StoredBot(NamedTuple):
     stopped: bool = False
     ladder: bool = False
     versions: tuple[StoredVersion, ...] = ()  # Newest first.
+    declared: tuple[str, ...] = ()
 
     def find(self, version: str) -> StoredVersion | None:
         return next((each for each in self.versions if each.version == version), None)
@@ -69,4 +73,5 @@ def decoded(stored: bytes) -> StoredBot:
         StoredVersion(**each | {"params": tuple(each["params"]), "rules": tuple(each["rules"])})
         for each in fields["versions"]
     )
-    return StoredBot(**fields | {"rules": tuple(fields["rules"]), "versions": versions})
+    lists = {name: tuple(fields[name]) for name in ("rules", "declared")}
+    return StoredBot(**fields | lists | {"versions": versions})

@@ -5,7 +5,6 @@ import random
 import zipfile
 
 import pytest
-import redis
 
 from salvo.server.store.submissions import places
 from salvo.server.store.submissions.chunks import CHUNK_BYTES
@@ -13,6 +12,7 @@ from salvo.v1 import accounts_pb2
 from salvo.v1 import hosting_pb2 as pb
 from support.access import call
 from support.hand_ins import HOST_ID, end_trial, submit, upload
+from support.stores import client_of
 from support.wire import Wire, refused
 
 CRASH = [{"kind": "crash", "message": "ZeroDivisionError, at shot 3"}]
@@ -47,7 +47,10 @@ async def test_a_zip_of_several_chunks_comes_back_clean(ada):
     where = {"name": made.bot.name, "version": made.version}
     chunks = [(await call(ada, "GetChunk", index=index, **where)).data for index in range(3)]
     with zipfile.ZipFile(io.BytesIO(b"".join(chunks))) as bundle:
-        assert {name: bundle.read(name) for name in bundle.namelist()} == {"bot.py": b"# one", "weights": weights}
+        assert {name: bundle.read(name) for name in bundle.namelist()} == {
+            "bot.py": b"# one",
+            "weights": weights,
+        }
     with refused("NOT_FOUND"):
         await call(ada, "GetChunk", index=3, **where)
 
@@ -63,7 +66,9 @@ async def test_the_version_before_plays_on_when_a_new_one_fails(ada, host):
     assert bot.versions[0].state == pb.VERSION_STATE_FAILED
     assert list(bot.versions[0].faults) == [pb.BotFault(**CRASH[0])]
     assert (await call(ada, "GetBotLogs", name=bot.name)).logs[0].text == "about to divide"
-    assert {player.name: player.version for player in (await ada.GetAccount()).players}[bot.name] == good.version
+    assert {player.name: player.version for player in (await ada.GetAccount()).players}[
+        bot.name
+    ] == good.version
     with refused("WRONG_PHASE"):
         await call(ada, "UseVersion", name=bot.name, version=bad.version)
     assert (await call(ada, "StopBot", name=bot.name)).bot.stopped
@@ -75,7 +80,7 @@ async def test_a_call_that_is_sent_again_is_one_hand_in(hosting, ada):
     answers = await asyncio.gather(*(call(ada, "Submit", **fields) for _ in range(2)))
     answers.append(await call(ada, "Submit", **fields))
     assert answers[0].bot.versions == answers[1].bot.versions == answers[2].bot.versions
-    with redis.Redis.from_url(hosting.store_url) as store:
+    with client_of(hosting.store_url) as store:
         assert store.llen(places.hand_ins(ada.name)) == 1
 
 
@@ -90,9 +95,9 @@ async def test_quotas_hold_and_what_is_dropped_leaves_no_keys(hosting, ada):
         await submit(ada, b"# another")
     assert "4 times an hour" in seen[0].message and 3000 < seen[0].retry_after <= 3600
     assert len((await ada.GetAccount()).players) == 3
-    with redis.Redis.from_url(hosting.store_url) as store:
+    with client_of(hosting.store_url) as store:
         assert [store.ttl(places.bundle(each.bot.name, each.version)) for each in made] == [-2, -1, -1]
-        assert store.keys(places.staged("*")) == store.keys(places.upload(ada.name, "*")) == []
+        assert not [*store.scan_iter(places.staged("*")), *store.scan_iter(places.upload(ada.name, "*"))]
 
 
 @pytest.mark.parametrize(
@@ -161,10 +166,22 @@ async def test_a_player_that_is_handed_in_is_no_longer_its_owners_to_play(hostin
         await submit(ada, name=ada.name)
 
 
+async def test_a_bundle_does_not_inherit_a_version_that_was_declared_for_other_code(ada):
+    version = (await submit(ada)).version
+    await ada.CreatePlayer(name=f"{ada.name}-2", version=version)
+    with refused("FORBIDDEN") as seen:
+        await submit(ada, name=f"{ada.name}-2")
+    assert "Change a file" in seen[0].message
+
+
 async def test_logs_are_cut_and_the_oldest_dropped(ada, host):
     name, matches = (await submit(ada)).bot.name, [letter * 14 for letter in "abc"]
     for match_id in (*matches, matches[-1]):
-        log = {"match_id": match_id, "text": "€" * 20_000, "faults": [{"message": "x" * 20_000 + "the cause"}]}
+        log = {
+            "match_id": match_id,
+            "text": "€" * 20_000,
+            "faults": [{"message": "x" * 20_000 + "the cause"}],
+        }
         await call(host, "ReportLog", host_id=HOST_ID, name=name, log=log)
     assert [log.match_id for log in (await call(ada, "GetBotLogs", name=name)).logs] == matches[:0:-1]
     (log,) = (await call(ada, "GetBotLogs", name=name, match_id=matches[1])).logs
@@ -174,7 +191,7 @@ async def test_logs_are_cut_and_the_oldest_dropped(ada, host):
 
 async def test_a_bot_in_a_newer_format_is_refused_and_left_alone(hosting, ada):
     name = (await submit(ada)).bot.name
-    with redis.Redis.from_url(hosting.store_url) as store:
+    with client_of(hosting.store_url) as store:
         newer = json.dumps(json.loads(store.hget(places.BOTS, name)) | {"format": 2}).encode()
         store.hset(places.BOTS, name, newer)
         with refused("NEWER_FORMAT"):
