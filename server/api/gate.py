@@ -206,10 +206,12 @@ class Route:
 
 
 def _as_hosted(caller: Caller, service: str) -> Caller:
-    """A hosted player's matches are played by a host alone, and its tournaments chosen by its owner alone."""
-    if service == ("MatchService" if Scope.HOST in caller.scopes else "TournamentService"):
-        return caller
-    return caller._replace(scopes=caller.scopes - {Scope.PLAY})
+    """A host plays a hosted player's matches and no more. Its owner neither plays nor queues it."""
+    if Scope.HOST in caller.scopes:
+        allowed = service == "MatchService"
+    else:
+        allowed = service not in ("MatchService", "LadderService")
+    return caller if allowed else caller._replace(scopes=caller.scopes - {Scope.PLAY})
 
 
 def _paged(method: Callable[..., Awaitable[Any]], secret: Secret, rpc: str) -> Callable[..., Awaitable[Any]]:
