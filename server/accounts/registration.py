@@ -82,6 +82,9 @@ class Registration:
             return player
         if existing.account != player.account:
             raise _taken(name)
+        if existing.hosted and version:
+            message = f"{existing.name} is a hosted bot, and its version is that of the code handed in."
+            raise Refusal(Code.FORBIDDEN, f"{message} To run a bot yourself, give it another name.")
         if version and version != existing.version:
             existing = existing._replace(version=version)
             await self._directory.save_player(existing)

@@ -16,6 +16,7 @@ from salvo.server.store.matches.inboxes import Inboxes
 from salvo.server.store.submissions.bots import Bots
 from salvo.server.store.submissions.records import StoredBot, StoredVersion
 
+_LARGEST_CAPACITY = 10_000
 _NOBODY = Holding("")
 
 
@@ -59,6 +60,10 @@ class Leases:
 
     async def renew(self, asking: LiveHost) -> tuple[list[Leased], list[Leased]]:
         """Keep a host on the roll, and return all the bots and trials that it now holds."""
+        for field, count in (("most_bots", asking.most_bots), ("most_games", asking.most_games)):
+            if not 1 <= count <= _LARGEST_CAPACITY:
+                message = f"{field} is {count}, and must be from 1 to {_LARGEST_CAPACITY}."
+                raise Refusal(Code.BAD_REQUEST, message)
         roll = await self._roll.call(asking)
         if (host := roll.hosts.get(asking.id)) is None:
             raise Refusal(Code.LIMIT_REACHED, f"A service has at most {MOST_HOSTS} hosts.")

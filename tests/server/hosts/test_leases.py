@@ -37,7 +37,9 @@ async def test_a_second_host_gets_its_share_but_no_bot_in_mid_game(owner, host, 
     await ada.Resign(match_id=match_id)
 
 
-async def test_a_host_takes_no_more_than_it_can_serve_and_the_operator_sees_the_rest(hosting, owner, new_host):
+async def test_a_host_takes_no_more_than_it_can_serve_and_the_operator_sees_the_rest(
+    hosting, owner, new_host
+):
     small = await new_host(most_bots=1)
     await owner.accepted_bot(small)
     await owner.accepted_bot(small)
@@ -48,7 +50,9 @@ async def test_a_host_takes_no_more_than_it_can_serve_and_the_operator_sees_the_
         return (gauges["salvo_hosts"], gauges["salvo_hosted_bots_waiting"]) == (1, 1)
 
     await until(shown)
-    status = await asyncio.to_thread(CliRunner().invoke, app, ["admin", "status", "--server", hosting.address])
+    status = await asyncio.to_thread(
+        CliRunner().invoke, app, ["admin", "status", "--server", hosting.address]
+    )
     assert "1 running, 1 waiting for a host, 0 on trial" in status.stdout
 
 
