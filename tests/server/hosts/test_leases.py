@@ -18,10 +18,12 @@ async def until_it_has(host, names):
 
 async def test_each_trial_goes_to_one_host_and_the_oldest_first(owner, host, new_host):
     names = [await owner.hand_in() for _ in range(MOST_TRIALS + 1)]
-    for each, expected in ((host, names[:-1]), (await new_host(), names[-1:])):
+    shares = {host: names[:-1], await new_host(): names[-1:]}
+    for each, expected in shares.items():
         lease = await each.lease()
         assert [trial.name for trial in lease.trials] == expected
         assert not lease.bots
+    for each, expected in shares.items():
         for name in expected:
             await each.pass_trial(name)
         assert not (await each.lease()).trials
