@@ -1,4 +1,4 @@
-"""Turning an upload into a bundle. A stranger's zip is opened in another process, and never in the replica."""
+"""Turning an upload into a bundle. A stranger's zip is opened in another process, never in the replica."""
 
 import asyncio
 import json

@@ -47,7 +47,7 @@ class Bots:
         stage_id: str,
         limits: AccountLimits,
     ) -> StoredBot:
-        """Give the staged bundle to the version that `with_version` puts first. A new bot starts as `blank`."""
+        """Give the staged bundle to the version that `with_version` puts first. A new bot is `blank`."""
         for _ in range(_MOST_ATTEMPTS):
             stored, found = await self._read(blank.name)
             before = found or blank
