@@ -52,12 +52,14 @@ class PlayCommands:
 
     def fire(self, tag: int, request: pb.FireRequest, arrived: int) -> None:
         match_id, number, replica = request.match_id, request.shot_number, self._replica
+        answer = partial(self._fired, tag, number) if tag else self._landed
         try:
             if self._caller.player.hosted:
                 ask = seats.fire_as_host(self._caller, match_id, request.at, number, request.thought_ms)
+                replica.commits.submit(match_id, ask, answer).hosted = True
             else:
                 ask = seats.fire(self._caller, match_id, request.at, number, arrived)
-            replica.commits.submit(match_id, ask, partial(self._fired, tag, number) if tag else self._landed)
+                replica.commits.submit(match_id, ask, answer)
             self.work += 1
         except Exception as error:
             self._refuse(tag, match_id, error)

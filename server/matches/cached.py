@@ -27,7 +27,7 @@ Answer = Callable[["CachedMatch", Refusal | None], None]
 class CachedMatch:
     __slots__ = (
         *("id", "partition", "key", "state", "count", "last", "viewers", "jobs", "queued_at", "wakes_on"),
-        *("rearm", "askers", "_identity", "_bodies", "armed", "_ends", "_secret", "outages"),
+        *("rearm", "askers", "_identity", "_bodies", "armed", "_ends", "_secret", "outages", "hosted"),
     )
 
     def __init__(self, match_id: str) -> None:
@@ -41,6 +41,7 @@ class CachedMatch:
         self.rearm = False  # The stored deadline has been claimed, and must be written again.
         self.askers: tuple[tuple[str, str], ...] = ()  # Players that took a seat here, and their clients.
         self.outages: Outages = ()  # What its running clock was credited for at its latest job.
+        self.hosted = False  # A host has fired here, so credit in this match is no sign of an outage.
         self._identity = entries.id_part(match_id)
         self._forget()
 

@@ -238,7 +238,8 @@ class Commits:
                 for index, event in enumerate(events):
                     fact = event.fact
                     shots += type(fact) is Shot
-                    credited += event.credited_ms
+                    if event.credited_ms and not cached.hosted:
+                        credited += event.credited_ms
                     if (
                         isinstance(fact, _MOVES)
                         and fact.seat not in cached.viewers.values()

@@ -112,9 +112,9 @@ class MatchService:
         shot = caller, request.match_id, request.at, request.shot_number
         if caller.player.hosted:
             ask = seats.fire_as_host(*shot, request.thought_ms)
+            self._commits.submit(request.match_id, ask, answer).hosted = True
         else:
-            ask = seats.fire(*shot, self._replica.clock.now())
-        self._commits.submit(request.match_id, ask, answer)
+            self._commits.submit(request.match_id, seats.fire(*shot, self._replica.clock.now()), answer)
         return await done
 
     @allow(Scope.PLAY, work=Work.MOVE)

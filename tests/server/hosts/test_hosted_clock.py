@@ -1,6 +1,7 @@
 import asyncio
 
 from salvo.v1 import game_pb2
+from support.metrics import metrics_of
 from support.waiting import until
 from support.wire import CLASSIC, battle, fleet, kinds, placing, refused
 
@@ -14,7 +15,7 @@ async def bot_to_fire(ada, bot, control):
     return match_id
 
 
-async def test_a_hosted_seat_is_charged_its_thinking_however_late_its_shot(ada, bot):
+async def test_a_hosted_seat_is_charged_its_thinking_however_late_its_shot(hosting, ada, bot):
     match_id = await bot_to_fire(ada, bot, SECOND_A_SHOT)
 
     async def overdue():
@@ -22,7 +23,11 @@ async def test_a_hosted_seat_is_charged_its_thinking_however_late_its_shot(ada, 
         return found.clock.left_ms == 0
 
     await until(overdue)
-    shot = (await bot.Fire(match_id=match_id, at="A1", thought_ms=1200)).event
+    outage_credit = metrics_of(hosting)["salvo_credited_seconds_total"]
+    stream = bot.play()
+    shot = (await stream.ask(fire={"match_id": match_id, "at": "A1", "thought_ms": 1200})).fire.event
+    stream.call.cancel()
+    assert metrics_of(hosting)["salvo_credited_seconds_total"] == outage_credit
     assert (shot.charged_ms, list(shot.clock.reserve_ms)) == (1200, [500, 300])
     assert shot.credited_ms >= 300
     assert (await ada.Fire(match_id=match_id, at="A1", thought_ms=99_000)).event.charged_ms < 1500
