@@ -4,16 +4,15 @@ A bot or a trial that breaks down here is begun again at the next renewal, and t
 """
 
 import asyncio
-import tempfile
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from salvo.host.calls import HostCalls
 from salvo.host.confined_bot import BotSettings
 from salvo.host.installed import HostContext, InstalledVersion
 from salvo.host.player import HostedPlayer
+from salvo.host.scratch import scratch_folder
 from salvo.host.trial import trial
 from salvo.host.warm import WarmPlaces
 from salvo.sdk._connection.connection import Connection
@@ -42,15 +41,15 @@ async def run_host(
     leases = await calls.lease(*capacity)
     settings = settings._replace(log_bytes=leases.log_bytes)
     on_ready()
-    with tempfile.TemporaryDirectory(prefix="salvo-host-") as folder:
+    with scratch_folder() as folder:
         places = WarmPlaces(PROCESSES_FOR_A_GAME * capacity.games)
-        work = _LeasedWork(
-            HostContext(calls, Path(folder), settings, places, asyncio.Semaphore(_FETCHES_AT_ONCE))
-        )
+        work = _LeasedWork(HostContext(calls, folder, settings, places, asyncio.Semaphore(_FETCHES_AT_ONCE)))
         try:
             while True:
                 work.follow(leases)
-                await asyncio.sleep(_RENEW_SECONDS)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(work.tried.wait(), _RENEW_SECONDS)
+                work.tried.clear()
                 leases = await calls.lease(*capacity)
         finally:
             await work.stop()
@@ -60,6 +59,8 @@ async def run_host(
 
 class _LeasedWork:
     def __init__(self, context: HostContext) -> None:
+        self.tried = asyncio.Event()
+        """A trial has been reported, so a new version or the next trial is there for the asking."""
         self._context = context
         self._players: dict[str, HostedPlayer] = {}
         self._running: dict[str, asyncio.Task[None]] = {}
@@ -108,3 +109,4 @@ class _LeasedWork:
                 await self._context.calls.report_trial(leased.name, outcome)
             finally:
                 await installed.remove()
+        self.tried.set()

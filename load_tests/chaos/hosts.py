@@ -34,13 +34,14 @@ from salvo.sdk import Bot
 
 class Steady(Bot):
     def fire(self, view):
-        time.sleep(0.02)
+        if view.opponent == "rival":
+            time.sleep(0.02)
         return view.open_cells[0]
 """
 
 
-def host_process(address: str, token: str, *flags: str) -> AbstractContextManager[subprocess.Popen[bytes]]:
-    command = module_command("salvo.cli", "host", "--server", address, *flags)
+def _host_process(address: str, token: str) -> AbstractContextManager[subprocess.Popen[bytes]]:
+    command = module_command("salvo.cli", "host", "--server", address)
     return child_process(command, env=environment_without_settings() | {"SALVO_TOKEN": token})
 
 
@@ -54,12 +55,12 @@ async def strike_hosts(faults: int, say: Callable[[str], None]) -> tuple[Counter
             token = await operator.create_account("hosts", scopes=["host"])
             await author.create_account("author")
             await rival.create_account("rival")
-            hosts = [stack.enter_context(host_process(address, token))]
+            hosts = [stack.enter_context(_host_process(address, token))]
 
             def strike(how: signal.Signals) -> None:
                 for host in hosts:
                     host.send_signal(how)
-                hosts.append(stack.enter_context(host_process(address, token)))
+                hosts.append(stack.enter_context(_host_process(address, token)))
 
             kinds = itertools.cycle({"freeze_host": signal.SIGSTOP, "kill_host": signal.SIGKILL}.items())
             try:

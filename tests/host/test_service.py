@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +13,10 @@ from salvo.sdk._connection.client import connection_of
 from salvo.sdk._connection.rpcs import Rpcs
 from salvo.server.engine.clock import TimeControl, TimeoutPolicy
 from salvo.server.local import LocalReplica
+from salvo.v1.accounts_pb2 import PLAYER_KIND_BOT
+from salvo.v1.game_pb2 import REASON_FLEET_SUNK
 from salvo.v1.hosting_pb2 import VERSION_STATE_ACCEPTED, VERSION_STATE_FAILED, VERSION_STATE_ON_TRIAL
+from salvo.v1.ladder_pb2 import LadderId
 from support.command import salvo
 from support.sandbox import needs_sandbox
 from support.waiting import until
@@ -35,11 +39,11 @@ class Author:
     def __init__(self, client):
         self.rpcs, self.bot = Rpcs(connection_of(client)), f"b{secrets.token_hex(5)}"
 
-    async def hand_in(self, text, **fields):
+    async def hand_in(self, text, file_name="bot.py", **fields):
         upload = secrets.token_hex(8)
         await self.rpcs.put_chunk(upload_id=upload, data=text.encode())
         made = await self.rpcs.submit(
-            name=self.bot, upload_id=upload, chunk_count=1, file_name="bot.py", **fields
+            name=self.bot, upload_id=upload, chunk_count=1, file_name=file_name, **fields
         )
 
         async def tried():
@@ -150,6 +154,30 @@ async def test_a_new_version_takes_over_between_games_and_a_failed_one_never(aut
     assert (await author.log(during)).version == old.version
     own = [shot["at"] for shot in during["shots"] if during["players"][shot["seat"]] == author.bot]
     assert own[:5] == ["A1", "B1", "C1", "D1", "E1"]
+
+
+@needs_sandbox
+async def test_a_python_bot_and_a_node_bot_play_rated_games_under_their_bundles_versions(hosting, author):
+    script = (Path(__file__).parents[2] / "examples" / "hunter.js").read_text()
+    async with Client(hosting.address) as client:
+        await client.create_account(f"a{secrets.token_hex(5)}")
+        other = Author(client)
+        ours, theirs = await asyncio.gather(
+            author.hand_in(source(), ladder=True), other.hand_in(script, "hunter.js", ladder=True)
+        )
+
+        async def results():
+            return [each async for each in author.rpcs.list_results(ladder=ladder)]
+
+        ladder = LadderId(rules="classic", kind=PLAYER_KIND_BOT)
+        result = (await until(results, 60))[0]
+        for each in (author, other):
+            await each.rpcs.stop_bot(name=each.bot)
+    assert dict(zip(result.players, result.versions, strict=True)) == {
+        author.bot: ours.version,
+        other.bot: theirs.version,
+    }
+    assert result.reason == REASON_FLEET_SUNK
 
 
 @needs_sandbox
