@@ -66,7 +66,7 @@ class HostedEntrants:
                 for rules in rules_played(bot):
                     entered.setdefault(LadderId(rules, people=False), []).append(player)
         self._entered, self._names = entered, [bot.name for bot in bots]
-        self._seats = max(_SEATS_OF_A_GAME, sum(host.most_games for host in hosts))
+        self._seats = _SEATS_OF_A_GAME * sum(host.most_games for host in hosts)
         return list(entered)
 
     def ready(self, rules: str) -> list[str]:

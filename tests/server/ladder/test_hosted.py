@@ -22,7 +22,7 @@ BOT = Path(__file__).parents[3].joinpath("examples", "first_bot.py").read_text()
 
 class Host:
     def __init__(self, wire):
-        self.wire, self.id, self.most_games, self.owners = wire, secrets.token_hex(8), 4, {}
+        self.wire, self.id, self.most_games, self.owners = wire, secrets.token_hex(8), 2, {}
 
     async def keep_leasing(self):
         while True:
