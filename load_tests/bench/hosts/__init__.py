@@ -1,0 +1,1 @@
+"""The benchmark of one host with a ladder of submitted bots."""
