@@ -11,6 +11,7 @@ from salvo.server.local import LocalReplica
 from salvo.server.store.keys import OUTBOX
 from salvo.server.store.local.private import private_store
 from support.command import commands
+from support.judging_host import judging_host
 from support.waiting import wait_until
 
 CRASHER = """
@@ -104,6 +105,19 @@ def tournaments(run):
     run("tournament cancel cup --reason test")
 
 
+def hosted_bots(run, address, folder):
+    (folder / "hosted.py").write_text(CRASHER)
+    with judging_host(address) as host:
+        host.faults = ["RuntimeError"]
+        run(f"bot submit {folder / 'hosted.py'} --name hosted", status=1)
+        run("bot logs hosted")
+        host.faults = []
+        [made] = run(f"bot submit {folder / 'hosted.py'} --name hosted --param depth=1")
+    for line in ("versions hosted", "stop hosted", f"use hosted {made['version']}"):
+        run(f"bot {line}")
+    run(f"bot download hosted --out {folder / 'fetched'}")
+
+
 def damage(run, store_url):
     with redis.Redis.from_url(store_url) as store:
         store.set(OUTBOX[1], "text")
@@ -115,11 +129,12 @@ def damage(run, store_url):
 def test_json_keeps_its_keys(snapshot, tmp_path, monkeypatch):
     run = Script()
     offline(run, tmp_path)
-    with private_store(tmp_path / "data") as store_url, LocalReplica(redis=store_url) as replica:
+    with private_store(tmp_path / "data") as store_url, LocalReplica("--hosting", redis=store_url) as replica:
         monkeypatch.setenv("SALVO_SERVER", replica.address)
         accounts(run)
         ladders(run)
         tournaments(run)
+        hosted_bots(run, replica.address, tmp_path)
         damage(run, store_url)
         run("load --matches 1 --seconds 0")
         run("load --matches 1 --seconds 0.2 --capacity --max-p99 0.001ms", status=1)

@@ -84,7 +84,7 @@ def submit(
                 rules=rules,
                 ladder=ladder,
             )
-            tell(one_line(f"Handed in {run} as version {made.version} of {made.bot.name}, for its trial."))
+            tell(one_line(f"Handed in {run} as version {made.version} of {made.bot.name}."))
             bot = await after_trial(client, made.bot.name, made.version)
             return bot, version_named(bot, made.version)
 
@@ -116,15 +116,9 @@ def _rejection(bot: "HostedBot", version: "BotVersion") -> str:
 
 def _advice(path: Path, bot: "HostedBot", version: "BotVersion") -> list[str]:
     lines = [f"See what it printed with:\n  salvo bot logs {bot.name}"]
-    check = [
-        "salvo",
-        "bot",
-        "check",
-        version.run,
-        "--sandbox",
-        *(f"--param={each}" for each in version.params),
-    ]
-    lines += ["Run the trial yourself, in the bot's folder, with:"]
+    check = ["salvo", "bot", "check", str(path), "--sandbox", "--run", version.run]
+    check += [f"--param={each}" for each in version.params]
+    lines += ["Run the same trial yourself with:"]
     lines += [f"  {shlex.join([*check, '--rules', rules])}" for rules in version.rules]
     if path.is_file() and path.suffix.lower() != ".zip":
         lines += [f"Only {one_line(path.name)} was handed in. If it needs other files, hand in their folder."]
