@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from salvo.server.caller import HOUSE
 from salvo.server.store.competitions.tables import RatingRow, StandingsTable
 
 _MOST_SEARCHES = 64
@@ -14,6 +15,8 @@ class Ranking:
         self.table, self.banned = table, banned
         self.rows = [row for row in table.rows if row.current and row.name.lower() not in banned]
         self._ranks = {row.name: rank for rank, row in enumerate(self.rows, 1)}
+        entrants = (row.name for row in self.rows if not row.name.startswith(f"{HOUSE}:"))
+        self._places = {name: place for place, name in enumerate(entrants, 1)}
         self._lower_names = [row.name.lower() for row in self.rows]
         self._found: dict[str, Sequence[RatingRow]] = {}
         self._versions: dict[str, list[RatingRow]] = {}
@@ -21,11 +24,15 @@ class Ranking:
             self._versions.setdefault(row.name, []).append(row)
 
     def rank(self, row: RatingRow) -> int:
-        """From 1, or 0 for a row that has no place."""
+        """From 1, or 0 for a row that is not in the standings."""
         return self._ranks.get(row.name, 0) if row.current else 0
 
-    def place(self, player: str) -> int:
-        """From 1. Players that have none share the one after the last."""
+    def place(self, row: RatingRow) -> int:
+        """The same among entrants alone: a house bot is a mark on the scale, and has none."""
+        return self._places.get(row.name, 0) if row.current else 0
+
+    def order(self, player: str) -> int:
+        """A rank to sort by. Players that have none share the one after the last."""
         return self._ranks.get(player, len(self.rows) + 1)
 
     def versions(self, player: str) -> list[RatingRow]:

@@ -85,7 +85,7 @@ class LadderService:
         connected = await asyncio.gather(*map(is_connected, top))
         ready = {name for name, here in zip(top, connected, strict=True) if here}
         ready.update(replica.hosted_entrants.ready(ladder.rules))
-        names = sorted(ready, key=lambda name: (ranking.place(name), name))
+        names = sorted(ready, key=lambda name: (ranking.order(name), name))
         return pb.ListReadyBotsResponse(names=names[:_MOST_READY])
 
     @allow(Scope.READ, HEAVY_COST)
@@ -101,7 +101,7 @@ class LadderService:
         rows = ranking.search(request.search)
         return pb.ListStandingsResponse(
             season=encode_season(season),
-            standings=[encode_standing(row, ranking.rank(row)) for row in rows[start:end]],
+            standings=[encode_standing(row, ranking) for row in rows[start:end]],
             next_page_token=str(end) if end < len(rows) else "",
             total=len(rows),
         )
@@ -118,7 +118,7 @@ class LadderService:
         response = pb.GetRatingResponse(
             player=encode_player(player),
             eligibility=pb.ELIGIBILITY_ACTIVE,
-            versions=[encode_standing(row, ranking.rank(row)) for row in rows[:MOST_VERSIONS]],
+            versions=[encode_standing(row, ranking) for row in rows[:MOST_VERSIONS]],
             history=[pb.RatingPoint(time_ms=time, standing=encode_standing(row)) for time, row in history],
         )
         (ruling,) = await self._replica.rulings.of([player.name])

@@ -4,6 +4,7 @@ from salvo._wire.game import encode_time_control, enum_tables
 from salvo.server.api.requests import rules_of
 from salvo.server.engine.events import Reason
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.ladder.ranking import Ranking
 from salvo.server.store.competitions.ladders import Ladder, LadderId, Season
 from salvo.server.store.competitions.results import RatedResult
 from salvo.server.store.competitions.rulings import Ruling
@@ -58,9 +59,10 @@ def encode_ladder(ladder: Ladder, queued: int) -> pb.Ladder:
     )
 
 
-def encode_standing(row: RatingRow, rank: int = 0) -> pb.Standing:
+def encode_standing(row: RatingRow, ranking: Ranking | None = None) -> pb.Standing:
     return pb.Standing(
-        rank=rank,
+        rank=ranking.rank(row) if ranking else 0,
+        place=ranking.place(row) if ranking else 0,
         name=row.name,
         version=row.version,
         rating=row.rating,

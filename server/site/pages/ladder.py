@@ -82,7 +82,7 @@ async def standings_file(request: web.Request) -> web.Response:
 
 
 def _sheet(ranking: Ranking) -> str:
-    rows = (standing_row(encode_standing(row, rank)) for rank, row in enumerate(ranking.rows, 1))
+    rows = (standing_row(encode_standing(row, ranking)) for row in ranking.rows)
     return "\n".join(csv_lines(STANDING_KEYS, rows)) + "\n"
 
 

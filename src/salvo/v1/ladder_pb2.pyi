@@ -193,6 +193,7 @@ class Standing(_message.Message):
     HIGH_FIELD_NUMBER: _builtins.int
     GAMES_FIELD_NUMBER: _builtins.int
     WINS_FIELD_NUMBER: _builtins.int
+    PLACE_FIELD_NUMBER: _builtins.int
     rank: _builtins.int
     """By `low`, from 1. 0 for a banned player, in a history, and for a version
     that is not the current one: that of the player's latest game in the season.
@@ -205,6 +206,10 @@ class Standing(_message.Message):
     high: _builtins.float
     games: _builtins.int
     wins: _builtins.int
+    place: _builtins.int
+    """The same, counting only entrants. 0 for a house bot, which is a mark on the
+    scale, and wherever `rank` is 0.
+    """
     def __init__(
         self,
         *,
@@ -216,10 +221,11 @@ class Standing(_message.Message):
         high: _builtins.float = ...,
         games: _builtins.int = ...,
         wins: _builtins.int = ...,
+        place: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["games", b"games", "high", b"high", "low", b"low", "name", b"name", "rank", b"rank", "rating", b"rating", "version", b"version", "wins", b"wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["games", b"games", "high", b"high", "low", b"low", "name", b"name", "place", b"place", "rank", b"rank", "rating", b"rating", "version", b"version", "wins", b"wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
