@@ -7,6 +7,7 @@ from salvo.server import metrics
 from salvo.server.accounts.issuing import Issuing
 from salvo.server.accounts.registration import Registration
 from salvo.server.accounts.tokens import Tokens
+from salvo.server.classes.roster import Roster
 from salvo.server.hosts.leases import Leases
 from salvo.server.ladder.games import Games
 from salvo.server.ladder.hosted import HostedEntrants
@@ -33,6 +34,7 @@ from salvo.server.settings import Settings
 from salvo.server.store.accounts.directory import Directory
 from salvo.server.store.accounts.grants import Grants
 from salvo.server.store.accounts.invitations import Invitations
+from salvo.server.store.classes.people import People
 from salvo.server.store.competitions.acts import Acts
 from salvo.server.store.competitions.results import Results
 from salvo.server.store.competitions.rulings import Rulings
@@ -109,6 +111,7 @@ class Replica:
         self.tokens = Tokens(self.directory, self.grants, settings.local_mode)
         self.issuing = Issuing(self.tokens, self.grants, self.invitations, secret)
         self.registration = Registration(settings, self.directory, self.grants, self.tokens, secret)
+        self.roster = Roster(People(store), self.bots, secret)
         self.chunks = Chunks(store)
         self.handing_in = HandingIn(
             settings, self.bots, self.chunks, self.directory, Results(store), self.clock

@@ -3,6 +3,7 @@
 from salvo.server.api.calls.accounts import AccountService
 from salvo.server.api.calls.admin import AdminService
 from salvo.server.api.calls.bots import BotService
+from salvo.server.api.calls.classes import ClassService
 from salvo.server.api.calls.hosts import HostService
 from salvo.server.api.calls.ladder import LadderService
 from salvo.server.api.calls.matches import MatchService
@@ -11,7 +12,15 @@ from salvo.server.api.gate import Gate
 from salvo.server.api.quotas import Quotas
 from salvo.server.api.streams import Streams
 from salvo.server.replica import Replica
-from salvo.v1 import accounts_pb2, admin_pb2, hosting_pb2, ladder_pb2, matches_pb2, tournaments_pb2
+from salvo.v1 import (
+    accounts_pb2,
+    admin_pb2,
+    classes_pb2,
+    hosting_pb2,
+    ladder_pb2,
+    matches_pb2,
+    tournaments_pb2,
+)
 
 LARGEST_MESSAGE = 1 << 20
 
@@ -24,6 +33,7 @@ class Services:
         served = (
             (accounts_pb2, AccountService(replica)),
             (admin_pb2, AdminService(replica)),
+            (classes_pb2, ClassService(replica)),
             (hosting_pb2, BotService(replica)),
             (hosting_pb2, HostService(replica)),
             (ladder_pb2, LadderService(replica)),

@@ -11,12 +11,14 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from salvo.sdk._connection.connection import Connection, Method, Request, Response
 from salvo.v1 import accounts_pb2 as accounts
 from salvo.v1 import admin_pb2 as admin
+from salvo.v1 import classes_pb2 as classes
 from salvo.v1 import hosting_pb2 as hosting
 from salvo.v1 import ladder_pb2 as ladder
 from salvo.v1 import matches_pb2 as matches
 from salvo.v1 import tournaments_pb2 as tournaments
 from salvo.v1.accounts_pb2_grpc import AccountServiceStub as Accounts
 from salvo.v1.admin_pb2_grpc import AdminServiceStub as Admin
+from salvo.v1.classes_pb2_grpc import ClassServiceStub as Classes
 from salvo.v1.hosting_pb2_grpc import BotServiceStub as Bots
 from salvo.v1.ladder_pb2_grpc import LadderServiceStub as Ladders
 from salvo.v1.matches_pb2_grpc import MatchServiceStub as Matches
@@ -83,6 +85,9 @@ class Rpcs:
     create_invitation = _rpc(admin.CreateInvitationRequest, lambda to: Admin(to).CreateInvitation)
     list_invitations = _rpc(admin.ListInvitationsRequest, lambda to: Admin(to).ListInvitations)
     revoke_invitation = _rpc(admin.RevokeInvitationRequest, lambda to: Admin(to).RevokeInvitation)
+
+    import_roster = _rpc(classes.ImportRosterRequest, lambda to: Classes(to).ImportRoster)
+    list_roster = _rpc(classes.ListRosterRequest, lambda to: Classes(to).ListRoster)
 
     put_chunk = _rpc(hosting.PutChunkRequest, lambda to: Bots(to).PutChunk)
     submit = _rpc(hosting.SubmitRequest, lambda to: Bots(to).Submit)

@@ -42,7 +42,7 @@ async def test_a_stranger_changes_nothing_and_sees_no_private_match(server, ada,
     allowed = set()
     for rpc, method in METHODS.items():
         fields = aimed_at(method.input_type, account=ada.name, **targets)
-        if method.containing_service.name == "AdminService":
+        if method.containing_service.name in ("AdminService", "ClassService"):
             assert await outcome(eve, rpc, **fields) == "FORBIDDEN", rpc
         elif fields.keys() & targets:
             code = await outcome(eve, rpc, **fields)

@@ -1,0 +1,1 @@
+"""Classes: who is behind each account, and how each has done."""
