@@ -48,6 +48,7 @@ from salvo.server.store.redis.connection import Store
 from salvo.server.store.submissions.bot_logs import BotLogs
 from salvo.server.store.submissions.bots import Bots
 from salvo.server.store.submissions.chunks import Chunks
+from salvo.server.store.submissions.deadline import HandInDeadline
 from salvo.server.submissions.handing_in import HandingIn
 from salvo.server.submissions.reports import Reports
 from salvo.server.tournaments.director import Director
@@ -113,8 +114,9 @@ class Replica:
         self.registration = Registration(settings, self.directory, self.grants, self.tokens, secret)
         self.roster = Roster(People(store), self.bots, secret)
         self.chunks = Chunks(store)
+        self.hand_in_deadline = HandInDeadline(store)
         self.handing_in = HandingIn(
-            settings, self.bots, self.chunks, self.directory, Results(store), self.clock
+            settings, self.bots, self.chunks, self.directory, Results(store), self.clock, self.hand_in_deadline
         )
         self.reports = Reports(settings, self.bots, BotLogs(store), self.directory, self.clock)
         self._deadlines = Deadlines(

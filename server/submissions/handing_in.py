@@ -15,6 +15,7 @@ from salvo.server.store.accounts.directory import Directory, StoredPlayer
 from salvo.server.store.competitions.results import Results
 from salvo.server.store.submissions.bots import AccountLimits, Bots
 from salvo.server.store.submissions.chunks import CHUNK_BYTES, Chunks
+from salvo.server.store.submissions.deadline import HandInDeadline
 from salvo.server.store.submissions.records import StoredBot, StoredVersion
 from salvo.server.submissions.cleaning import Cleaning
 from salvo.server.submissions.versions import handed_in
@@ -39,6 +40,7 @@ class HandingIn:
         directory: Directory,
         results: Results,
         clock: ServiceClock,
+        deadline: HandInDeadline,
     ) -> None:
         self._settings = settings
         self._bots = bots
@@ -46,6 +48,7 @@ class HandingIn:
         self._directory = directory
         self._results = results
         self._clock = clock
+        self._deadline = deadline
         self._cleaning = Cleaning(BundleLimits(settings.bundle_mib * MIB, settings.unpacked_mib * MIB))
 
     async def put_chunk(self, caller: Caller, upload_id: str, index: int, data: bytes) -> None:
@@ -97,6 +100,8 @@ class HandingIn:
         params = _checked_params(request.params)
         rules = tuple(dict.fromkeys(rules_named(name).name for name in request.rules))
         blank = await self._blank(caller, checked_player_name(request.name))
+        if blank.account == caller.account:  # This spares the cleaning of what is plainly late.
+            await self._deadline.check_open(caller.account)
         async with self._cleaning.turn(caller.account, unlimited=caller.unlimited):
             upload = await self._chunks.uploaded(caller.account, request.upload_id, request.chunk_count)
             bundle, run, version = await self._cleaning.clean(upload, request.file_name, request.run, params)
@@ -112,7 +117,7 @@ class HandingIn:
             return handed_in(bot._replace(ladder=ladder), new, self._settings.bot_versions)
 
         try:
-            bot = await self._bots.hand_in(blank, with_version, stage_id, self._limits(caller))
+            bot = await self._bots.hand_in(blank, with_version, stage_id, self._limits(caller), caller.account)
         finally:
             await self._chunks.drop_staged(stage_id)
         await self._directory.current_player(bot.name)  # Renews what this replica remembers of it.

@@ -51,13 +51,15 @@ class BotService:
     @allow(Scope.READ, HEAVY_COST)
     async def UseVersion(self, caller: Caller, request: pb.UseVersionRequest) -> pb.UseVersionResponse:
         own = await self._own(caller, request.name)
-        bot = await self._replica.bots.change(own.name, lambda bot: versions.used(bot, request.version))
+        bot = await self._replica.bots.change(
+            own.name, lambda bot: versions.used(bot, request.version), by=caller.account
+        )
         return pb.UseVersionResponse(bot=await self._shown(bot))
 
     @allow(Scope.READ, HEAVY_COST)
     async def StopBot(self, caller: Caller, request: pb.StopBotRequest) -> pb.StopBotResponse:
         own = await self._own(caller, request.name)
-        bot = await self._replica.bots.change(own.name, versions.stopped)
+        bot = await self._replica.bots.change(own.name, versions.stopped, by=caller.account)
         return pb.StopBotResponse(bot=await self._shown(bot))
 
     @allow(Scope.READ, HEAVY_COST)

@@ -12,6 +12,7 @@ from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.link import Argument
 from salvo.server.store.redis.scripts import named_script
 from salvo.server.store.submissions import places
+from salvo.server.store.submissions.deadline import closed
 from salvo.server.store.submissions.records import StoredBot, decoded, encoded
 
 _HAND_IN = named_script(__name__, "hand_in")
@@ -46,6 +47,7 @@ class Bots:
         with_version: Callable[[StoredBot], StoredBot],
         stage_id: str,
         limits: AccountLimits,
+        by: str,
     ) -> StoredBot:
         """Give the staged bundle to the version that `with_version` puts first. A new bot is `blank`."""
         for _ in range(_MOST_ATTEMPTS):
@@ -67,6 +69,7 @@ class Bots:
                 "staged": places.staged(stage_id),
                 "bundle": places.bundle(bot.name, bot.versions[0].version),
                 **{f"dropped{n}": places.bundle(bot.name, each) for n, each in enumerate(dropped, 1)},
+                **_deadline_keys(bot, by),
             }
             arguments = _replacing(stored, bot) | {f"most_{k}": most for k, most in limits._asdict().items()}
             outcome, *rest = await self._store.run_named(keys.DIRECTORY, _HAND_IN, script_keys, arguments)
@@ -77,22 +80,31 @@ class Bots:
         raise _busy()
 
     async def change(
-        self, name: str, changed: Callable[[StoredBot], StoredBot], trial: tuple[str, bytes] = ("", b"")
+        self,
+        name: str,
+        changed: Callable[[StoredBot], StoredBot],
+        trial: tuple[str, bytes] = ("", b""),
+        by: str = "",
     ) -> StoredBot:
         """Replace a bot's record. `trial` is a version and its packed log, kept if the record changes."""
         for _ in range(_MOST_ATTEMPTS):
             stored, before = await self._read(name)
             if before is None:
                 raise no_such_bot(name)
-            bot = changed(before)
+            if (bot := changed(before)) == before:
+                return bot
             script_keys = {
                 "bots": places.BOTS,
                 "players": keys.PLAYERS,
                 "bundle": places.bundle(name, trial[0]),
+                **_deadline_keys(bot, by),
             }
             arguments = _replacing(stored, bot) | {"trial": trial[1]}
-            if bot == before or await self._store.run_named(keys.DIRECTORY, _CHANGE, script_keys, arguments):
+            outcome, *rest = await self._store.run_named(keys.DIRECTORY, _CHANGE, script_keys, arguments)
+            if outcome == b"done":
                 return bot
+            if outcome == b"closed":
+                raise closed(rest[0])
         raise _busy()
 
     async def _read(self, name: str) -> tuple[bytes, StoredBot | None]:
@@ -110,6 +122,11 @@ def _sound(records: list[bytes | None]) -> list[StoredBot]:
     return sorted(filter(None, bots), key=lambda bot: bot.name.lower())
 
 
+def _deadline_keys(bot: StoredBot, by: str) -> dict[str, bytes]:
+    """The deadline binds a bot's owner, but not an admin who acts for them or a trial that ends late."""
+    return {"deadline": places.DEADLINE, "extension": places.extension(by)} if by == bot.account else {}
+
+
 def _replacing(stored: bytes, bot: StoredBot) -> dict[str, Argument]:
     player = StoredPlayer(bot.name, bot.account, False, bot.version, hosted=True)
     return {"name": bot.name.lower(), "before": stored, "bot": encoded(bot), "player": encoded_player(player)}
@@ -119,6 +136,8 @@ def _refusal(outcome: bytes, rest: list[int], name: str, limits: AccountLimits) 
     match outcome:
         case b"taken":
             return _taken(name)
+        case b"closed":
+            return closed(rest[0])
         case b"unstaged":
             return Refusal(Code.UNAVAILABLE, "The store lost the bundle before it was handed in. Try again.")
         case b"wait":

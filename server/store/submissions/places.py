@@ -6,6 +6,12 @@ Whatever lasts can be found from an account: it lists its bots, and a bot's reco
 from salvo.server.store import keys
 
 BOTS = keys.directory("bots")  # hash: lower-case name -> JSON
+DEADLINE = keys.directory("hand-in-deadline")  # hash: format, closes_ms
+
+
+def extension(account: str) -> bytes:
+    """Hash: as DEADLINE, for one account."""
+    return keys.of_account(account, "extension")
 
 
 def bots_of(account: str) -> bytes:

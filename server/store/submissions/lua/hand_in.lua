@@ -2,15 +2,21 @@
 -- Hands in a version, at the time of the store's clock. Only success is counted.
 --
 -- key  bots, players, meta; the account's own_bots, own_players and hand_ins; staged, which becomes bundle;
---      dropped1, dropped2 and so on, the bundles of versions that are no longer kept
+--      dropped1, dropped2 and so on, the bundles of versions that are no longer kept; deadline and extension,
+--      if the deadline binds the caller
 -- arg  name (in lower case); before, the bot's JSON as it was read, or ''; bot, its new JSON, whose first
 --      version is this one; player (as JSON); most_players, most_bots and most_hand_ins (an hour)
 -- Returns {'in', the bot's JSON}, {'changed'} if it is not as it was read, {'taken'}, {'bots'} or {'players'}
--- if the account has all that it may, {'wait', milliseconds}, or {'unstaged'}.
+-- if the account has all that it may, {'wait', milliseconds}, {'closed', the deadline}, or {'unstaged'}.
 local HOUR = 3600000
 if (redis.call('HGET', key.bots, arg.name) or '') ~= arg.before then return {'changed'} end
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local closes = key.deadline and redis.call('HGET', key.deadline, 'closes_ms')
+if closes then
+  closes = math.max(closes, redis.call('HGET', key.extension, 'closes_ms') or 0)
+  if now >= closes then return {'closed', closes} end
+end
 
 local bot = cjson.decode(arg.bot)
 local existing = redis.call('HGET', key.players, arg.name)
