@@ -44,24 +44,24 @@ def duration_option(name: str, help: str, variable: str | None = None, *, foreve
     return typer.Option(name, envvar=variable, parser=parse, metavar="TIME", help=help)
 
 
-def when_option(name: str, help: str) -> Any:
-    """A date or a time from now, which reaches the command as milliseconds since 1970."""
-
-    def parse(text: str) -> int:
+def parse_when(text: str) -> int:
+    """A date or a time from now, as milliseconds since 1970."""
+    with suppress(ValueError):
+        date = datetime.fromisoformat(text.strip())
+        if 1971 <= date.year <= 9000:
+            return round(date.timestamp() * 1000)
+    if text.strip()[-1:].isalpha():  # Without a unit, a year would pass for seconds.
         with suppress(ValueError):
-            date = datetime.fromisoformat(text.strip())
-            if 1971 <= date.year <= 9000:
-                return round(date.timestamp() * 1000)
-        if text.strip()[-1:].isalpha():  # Without a unit, a year would pass for seconds.
-            with suppress(ValueError):
-                return round((time.time() + parse_duration(text)) * 1000)
-        raise typer.BadParameter(
-            f"{text[:40]!r} is neither a time from now, like 90s or 10m, nor a date from 1971 to 9000, "
-            "like 2031-06-01, 2031-06-01T18:00 or 2031-06-01T18:00Z."
-        )
+            return round((time.time() + parse_duration(text)) * 1000)
+    raise typer.BadParameter(
+        f"{text[:40]!r} is neither a time from now, like 90s or 10m, nor a date from 1971 to 9000, "
+        "like 2031-06-01, 2031-06-01T18:00 or 2031-06-01T18:00Z."
+    )
 
+
+def when_option(name: str, help: str) -> Any:
     return typer.Option(
-        name, parser=parse, metavar="WHEN", help=f"{help} A time from now, or an ISO 8601 date."
+        name, parser=parse_when, metavar="WHEN", help=f"{help} A time from now, or an ISO 8601 date."
     )
 
 

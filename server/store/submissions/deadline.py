@@ -46,7 +46,10 @@ class HandInDeadline:
             return int(closes_ms or 0)
 
 
+def in_words(time_ms: int) -> str:
+    return f"{datetime.fromtimestamp(time_ms / 1000, UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
 def closed(closes_ms: int) -> Refusal:
-    when = f"{datetime.fromtimestamp(closes_ms / 1000, UTC):%Y-%m-%d %H:%M:%S} UTC"
-    message = f"Hand-ins closed at {when}, so your bot stays as it was at that deadline."
+    message = f"Hand-ins closed at {in_words(closes_ms)}, so your bot stays as it was at that deadline."
     return Refusal(Code.WRONG_PHASE, f"{message} The organiser can give you an extension.")
