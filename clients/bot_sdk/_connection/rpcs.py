@@ -88,6 +88,10 @@ class Rpcs:
 
     import_roster = _rpc(classes.ImportRosterRequest, lambda to: Classes(to).ImportRoster)
     list_roster = _rpc(classes.ListRosterRequest, lambda to: Classes(to).ListRoster)
+    set_deadline = _rpc(classes.SetDeadlineRequest, lambda to: Classes(to).SetDeadline)
+    list_grades = _paged(
+        _rpc(classes.ListGradesRequest, lambda to: Classes(to).ListGrades), lambda page: page.grades
+    )
 
     put_chunk = _rpc(hosting.PutChunkRequest, lambda to: Bots(to).PutChunk)
     submit = _rpc(hosting.SubmitRequest, lambda to: Bots(to).Submit)
