@@ -116,7 +116,13 @@ class Replica:
         self.chunks = Chunks(store)
         self.hand_in_deadline = HandInDeadline(store)
         self.handing_in = HandingIn(
-            settings, self.bots, self.chunks, self.directory, Results(store), self.clock, self.hand_in_deadline
+            settings,
+            self.bots,
+            self.chunks,
+            self.directory,
+            Results(store),
+            self.clock,
+            self.hand_in_deadline,
         )
         self.reports = Reports(settings, self.bots, BotLogs(store), self.directory, self.clock)
         self._deadlines = Deadlines(

@@ -117,7 +117,9 @@ class HandingIn:
             return handed_in(bot._replace(ladder=ladder), new, self._settings.bot_versions)
 
         try:
-            bot = await self._bots.hand_in(blank, with_version, stage_id, self._limits(caller), caller.account)
+            bot = await self._bots.hand_in(
+                blank, with_version, stage_id, self._limits(caller), caller.account
+            )
         finally:
             await self._chunks.drop_staged(stage_id)
         await self._directory.current_player(bot.name)  # Renews what this replica remembers of it.

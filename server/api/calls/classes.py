@@ -2,16 +2,16 @@
 
 from salvo.server.api.gate import allow
 from salvo.server.api.paging import LONG_PAGE, page_size, position_of
+from salvo.server.api.quotas import HEAVY_COST
 from salvo.server.api.requests import rules_of
+from salvo.server.caller import Caller, Scope
 from salvo.server.classes.deadline import DeadlineSetting
 from salvo.server.classes.grades import Grade, Grades
+from salvo.server.classes.matching import ListedPerson
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.ladder import seasons
-from salvo.server.store.competitions.ladders import LadderId, Ladders, SeasonId
-from salvo.server.api.quotas import HEAVY_COST
-from salvo.server.caller import Caller, Scope
-from salvo.server.classes.matching import ListedPerson
 from salvo.server.replica import Replica
+from salvo.server.store.competitions.ladders import LadderId, Ladders, SeasonId
 from salvo.v1 import classes_pb2 as pb
 
 _LARGEST_LIST = 1_000_000
@@ -26,8 +26,12 @@ def _encode_grade(grade: Grade) -> pb.Grade:
 class ClassService:
     def __init__(self, replica: Replica) -> None:
         self._replica = replica
-        self._deadline = DeadlineSetting(replica.hand_in_deadline, replica.directory, replica.acts, replica.clock)
-        self._grades = Grades(replica.roster, replica.bots, replica.rulings, replica.tournaments, replica.arranging)
+        self._deadline = DeadlineSetting(
+            replica.hand_in_deadline, replica.directory, replica.acts, replica.clock
+        )
+        self._grades = Grades(
+            replica.roster, replica.bots, replica.rulings, replica.tournaments, replica.arranging
+        )
 
     @allow(Scope.ADMIN, HEAVY_COST, largest=_LARGEST_LIST)
     async def ImportRoster(self, caller: Caller, request: pb.ImportRosterRequest) -> pb.ImportRosterResponse:

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16salvo/v1/classes.proto\x12\x08salvo.v1\"B\n\tRosterRow\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x65mail\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x0c\n\x04line\x18\x04 \x01(\r\"\x90\x01\n\x06Person\x12\x0f\n\x07\x61\x63\x63ount\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05\x65mail\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\x0f\n\x07players\x18\x05 \x03(\t\x12\x11\n\tsigned_in\x18\x06 \x01(\x08\x12\x17\n\x0flast_hand_in_ms\x18\x07 \x01(\x03\x12\x0f\n\x07\x66\x61iling\x18\x08 \x01(\x08\"L\n\x13ImportRosterRequest\x12!\n\x04rows\x18\x01 \x03(\x0b\x32\x13.salvo.v1.RosterRow\x12\x12\n\nrequest_id\x18\x02 \x01(\t\";\n\x14ImportRosterResponse\x12#\n\x04rows\x18\x01 \x03(\x0b\x32\x15.salvo.v1.ImportedRow\"V\n\x0bImportedRow\x12\x0f\n\x07\x61\x63\x63ount\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05\x65mail\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\r\n\x05token\x18\x05 \x01(\t\"\x13\n\x11ListRosterRequest\"6\n\x12ListRosterResponse\x12 \n\x06people\x18\x01 \x03(\x0b\x32\x10.salvo.v1.Person2\xa6\x01\n\x0c\x43lassService\x12M\n\x0cImportRoster\x12\x1d.salvo.v1.ImportRosterRequest\x1a\x1e.salvo.v1.ImportRosterResponse\x12G\n\nListRoster\x12\x1b.salvo.v1.ListRosterRequest\x1a\x1c.salvo.v1.ListRosterResponseB\x12Z\x10salvo/v1;salvov1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16salvo/v1/classes.proto\x12\x08salvo.v1\"B\n\tRosterRow\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x65mail\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x0c\n\x04line\x18\x04 \x01(\r\"\x90\x01\n\x06Person\x12\x0f\n\x07\x61\x63\x63ount\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05\x65mail\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\x0f\n\x07players\x18\x05 \x03(\t\x12\x11\n\tsigned_in\x18\x06 \x01(\x08\x12\x17\n\x0flast_hand_in_ms\x18\x07 \x01(\x03\x12\x0f\n\x07\x66\x61iling\x18\x08 \x01(\x08\"L\n\x13ImportRosterRequest\x12!\n\x04rows\x18\x01 \x03(\x0b\x32\x13.salvo.v1.RosterRow\x12\x12\n\nrequest_id\x18\x02 \x01(\t\";\n\x14ImportRosterResponse\x12#\n\x04rows\x18\x01 \x03(\x0b\x32\x15.salvo.v1.ImportedRow\"V\n\x0bImportedRow\x12\x0f\n\x07\x61\x63\x63ount\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05\x65mail\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\r\n\x05token\x18\x05 \x01(\t\"\x13\n\x11ListRosterRequest\"6\n\x12ListRosterResponse\x12 \n\x06people\x18\x01 \x03(\x0b\x32\x10.salvo.v1.Person\"[\n\x12SetDeadlineRequest\x12\x16\n\tcloses_ms\x18\x01 \x01(\x03H\x00\x88\x01\x01\x12\x0f\n\x07\x61\x63\x63ount\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\tB\x0c\n\n_closes_ms\"(\n\x13SetDeadlineResponse\x12\x11\n\tcloses_ms\x18\x01 \x01(\x03\"m\n\x11ListGradesRequest\x12\r\n\x05rules\x18\x01 \x01(\t\x12\x0e\n\x06season\x18\x02 \x01(\r\x12\x12\n\ntournament\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"N\n\x12ListGradesResponse\x12\x1f\n\x06grades\x18\x01 \x03(\x0b\x32\x0f.salvo.v1.Grade\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x84\x02\n\x05Grade\x12\x0f\n\x07\x61\x63\x63ount\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05\x65mail\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\x0e\n\x06player\x18\x05 \x01(\t\x12\x0f\n\x07version\x18\x06 \x01(\t\x12\r\n\x05place\x18\x07 \x01(\r\x12\r\n\x05games\x18\x08 \x01(\r\x12\x0c\n\x04wins\x18\t \x01(\r\x12\x13\n\x06rating\x18\n \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x03low\x18\x0b \x01(\x01H\x01\x88\x01\x01\x12\x11\n\x04high\x18\x0c \x01(\x01H\x02\x88\x01\x01\x12\x13\n\x06points\x18\r \x01(\x01H\x03\x88\x01\x01\x42\t\n\x07_ratingB\x06\n\x04_lowB\x07\n\x05_highB\t\n\x07_points2\xbb\x02\n\x0c\x43lassService\x12M\n\x0cImportRoster\x12\x1d.salvo.v1.ImportRosterRequest\x1a\x1e.salvo.v1.ImportRosterResponse\x12G\n\nListRoster\x12\x1b.salvo.v1.ListRosterRequest\x1a\x1c.salvo.v1.ListRosterResponse\x12J\n\x0bSetDeadline\x12\x1c.salvo.v1.SetDeadlineRequest\x1a\x1d.salvo.v1.SetDeadlineResponse\x12G\n\nListGrades\x12\x1b.salvo.v1.ListGradesRequest\x1a\x1c.salvo.v1.ListGradesResponseB\x12Z\x10salvo/v1;salvov1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -46,6 +46,16 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTROSTERREQUEST']._serialized_end=497
   _globals['_LISTROSTERRESPONSE']._serialized_start=499
   _globals['_LISTROSTERRESPONSE']._serialized_end=553
-  _globals['_CLASSSERVICE']._serialized_start=556
-  _globals['_CLASSSERVICE']._serialized_end=722
+  _globals['_SETDEADLINEREQUEST']._serialized_start=555
+  _globals['_SETDEADLINEREQUEST']._serialized_end=646
+  _globals['_SETDEADLINERESPONSE']._serialized_start=648
+  _globals['_SETDEADLINERESPONSE']._serialized_end=688
+  _globals['_LISTGRADESREQUEST']._serialized_start=690
+  _globals['_LISTGRADESREQUEST']._serialized_end=799
+  _globals['_LISTGRADESRESPONSE']._serialized_start=801
+  _globals['_LISTGRADESRESPONSE']._serialized_end=879
+  _globals['_GRADE']._serialized_start=882
+  _globals['_GRADE']._serialized_end=1142
+  _globals['_CLASSSERVICE']._serialized_start=1145
+  _globals['_CLASSSERVICE']._serialized_end=1460
 # @@protoc_insertion_point(module_scope)

@@ -224,3 +224,195 @@ class ListRosterResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListRosterResponse: _TypeAlias = ListRosterResponse  # noqa: Y015
+
+@_typing.final
+class SetDeadlineRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLOSES_MS_FIELD_NUMBER: _builtins.int
+    ACCOUNT_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    closes_ms: _builtins.int
+    """A time that has passed, such as 0, means now. If absent, the deadline or the
+    extension is lifted.
+    """
+    account: _builtins.str
+    """If set, this account's extension, which must end after the deadline."""
+    reason: _builtins.str
+    """For the log of operators' acts: 1 to 200 characters."""
+    def __init__(
+        self,
+        *,
+        closes_ms: _builtins.int | None = ...,
+        account: _builtins.str = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_closes_ms", b"_closes_ms", "closes_ms", b"closes_ms"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_closes_ms", b"_closes_ms", "account", b"account", "closes_ms", b"closes_ms", "reason", b"reason"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__closes_ms: _TypeAlias = _typing.Literal["closes_ms"]  # noqa: Y015
+    _WhichOneofArgType__closes_ms: _TypeAlias = _typing.Literal["_closes_ms", b"_closes_ms"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__closes_ms) -> _WhichOneofReturnType__closes_ms | None: ...
+
+Global___SetDeadlineRequest: _TypeAlias = SetDeadlineRequest  # noqa: Y015
+
+@_typing.final
+class SetDeadlineResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLOSES_MS_FIELD_NUMBER: _builtins.int
+    closes_ms: _builtins.int
+    """When hand-ins now close, for the account if one was named; 0 for never."""
+    def __init__(
+        self,
+        *,
+        closes_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["closes_ms", b"closes_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetDeadlineResponse: _TypeAlias = SetDeadlineResponse  # noqa: Y015
+
+@_typing.final
+class ListGradesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RULES_FIELD_NUMBER: _builtins.int
+    SEASON_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    rules: _builtins.str
+    """The bots' ladder of this rule set; "classic" if empty."""
+    season: _builtins.int
+    """0 for the latest season that has opened."""
+    tournament: _builtins.str
+    """A tournament's name, in place of the two above."""
+    page_size: _builtins.int
+    """20 if unset, and at most 1,000."""
+    page_token: _builtins.str
+    def __init__(
+        self,
+        *,
+        rules: _builtins.str = ...,
+        season: _builtins.int = ...,
+        tournament: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token", "rules", b"rules", "season", b"season", "tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListGradesRequest: _TypeAlias = ListGradesRequest  # noqa: Y015
+
+@_typing.final
+class ListGradesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GRADES_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    @_builtins.property
+    def grades(self) -> _containers.RepeatedCompositeFieldContainer[Global___Grade]:
+        """In the roster's order."""
+
+    def __init__(
+        self,
+        *,
+        grades: _abc.Iterable[Global___Grade] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["grades", b"grades", "next_page_token", b"next_page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListGradesResponse: _TypeAlias = ListGradesResponse  # noqa: Y015
+
+@_typing.final
+class Grade(_message.Message):
+    """How one person did, by the best placed of their players."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACCOUNT_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    EMAIL_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    PLAYER_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    PLACE_FIELD_NUMBER: _builtins.int
+    GAMES_FIELD_NUMBER: _builtins.int
+    WINS_FIELD_NUMBER: _builtins.int
+    RATING_FIELD_NUMBER: _builtins.int
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    POINTS_FIELD_NUMBER: _builtins.int
+    account: _builtins.str
+    name: _builtins.str
+    email: _builtins.str
+    id: _builtins.str
+    """The student number."""
+    player: _builtins.str
+    """For someone who took no part, their hosted bot if they have one."""
+    version: _builtins.str
+    """The version that played last."""
+    place: _builtins.int
+    """From 1, among the people of the roster; equal results share a place. 0 for
+    someone who took no part, or is banned or disqualified.
+    """
+    games: _builtins.int
+    wins: _builtins.int
+    rating: _builtins.float
+    """On a ladder, for someone who has a place: the rating and its 95% interval."""
+    low: _builtins.float
+    high: _builtins.float
+    points: _builtins.float
+    """In a tournament."""
+    def __init__(
+        self,
+        *,
+        account: _builtins.str = ...,
+        name: _builtins.str = ...,
+        email: _builtins.str = ...,
+        id: _builtins.str = ...,
+        player: _builtins.str = ...,
+        version: _builtins.str = ...,
+        place: _builtins.int = ...,
+        games: _builtins.int = ...,
+        wins: _builtins.int = ...,
+        rating: _builtins.float | None = ...,
+        low: _builtins.float | None = ...,
+        high: _builtins.float | None = ...,
+        points: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "_points", b"_points", "_rating", b"_rating", "high", b"high", "low", b"low", "points", b"points", "rating", b"rating"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "_points", b"_points", "_rating", b"_rating", "account", b"account", "email", b"email", "games", b"games", "high", b"high", "id", b"id", "low", b"low", "name", b"name", "place", b"place", "player", b"player", "points", b"points", "rating", b"rating", "version", b"version", "wins", b"wins"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__high: _TypeAlias = _typing.Literal["high"]  # noqa: Y015
+    _WhichOneofArgType__high: _TypeAlias = _typing.Literal["_high", b"_high"]  # noqa: Y015
+    _WhichOneofReturnType__low: _TypeAlias = _typing.Literal["low"]  # noqa: Y015
+    _WhichOneofArgType__low: _TypeAlias = _typing.Literal["_low", b"_low"]  # noqa: Y015
+    _WhichOneofReturnType__points: _TypeAlias = _typing.Literal["points"]  # noqa: Y015
+    _WhichOneofArgType__points: _TypeAlias = _typing.Literal["_points", b"_points"]  # noqa: Y015
+    _WhichOneofReturnType__rating: _TypeAlias = _typing.Literal["rating"]  # noqa: Y015
+    _WhichOneofArgType__rating: _TypeAlias = _typing.Literal["_rating", b"_rating"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__high) -> _WhichOneofReturnType__high | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__low) -> _WhichOneofReturnType__low | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__points) -> _WhichOneofReturnType__points | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__rating) -> _WhichOneofReturnType__rating | None: ...
+
+Global___Grade: _TypeAlias = Grade  # noqa: Y015

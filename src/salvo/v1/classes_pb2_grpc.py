@@ -46,6 +46,16 @@ class ClassServiceStub:
                 request_serializer=salvo_dot_v1_dot_classes__pb2.ListRosterRequest.SerializeToString,
                 response_deserializer=salvo_dot_v1_dot_classes__pb2.ListRosterResponse.FromString,
                 _registered_method=True)
+        self.SetDeadline = channel.unary_unary(
+                '/salvo.v1.ClassService/SetDeadline',
+                request_serializer=salvo_dot_v1_dot_classes__pb2.SetDeadlineRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_classes__pb2.SetDeadlineResponse.FromString,
+                _registered_method=True)
+        self.ListGrades = channel.unary_unary(
+                '/salvo.v1.ClassService/ListGrades',
+                request_serializer=salvo_dot_v1_dot_classes__pb2.ListGradesRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_classes__pb2.ListGradesResponse.FromString,
+                _registered_method=True)
 
 
 class ClassServiceServicer:
@@ -70,6 +80,21 @@ class ClassServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SetDeadline(self, request, context):
+        """Sets when hand-ins close, or extends one account's time. From then on an
+        owner's Submit, UseVersion and StopBot get WRONG_PHASE. Safe to retry.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListGrades(self, request, context):
+        """A grade for everyone on the roster, a page at a time. Safe to retry.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ClassServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -82,6 +107,16 @@ def add_ClassServiceServicer_to_server(servicer, server):
                     servicer.ListRoster,
                     request_deserializer=salvo_dot_v1_dot_classes__pb2.ListRosterRequest.FromString,
                     response_serializer=salvo_dot_v1_dot_classes__pb2.ListRosterResponse.SerializeToString,
+            ),
+            'SetDeadline': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetDeadline,
+                    request_deserializer=salvo_dot_v1_dot_classes__pb2.SetDeadlineRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_classes__pb2.SetDeadlineResponse.SerializeToString,
+            ),
+            'ListGrades': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListGrades,
+                    request_deserializer=salvo_dot_v1_dot_classes__pb2.ListGradesRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_classes__pb2.ListGradesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -140,6 +175,60 @@ class ClassService:
             '/salvo.v1.ClassService/ListRoster',
             salvo_dot_v1_dot_classes__pb2.ListRosterRequest.SerializeToString,
             salvo_dot_v1_dot_classes__pb2.ListRosterResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetDeadline(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.ClassService/SetDeadline',
+            salvo_dot_v1_dot_classes__pb2.SetDeadlineRequest.SerializeToString,
+            salvo_dot_v1_dot_classes__pb2.SetDeadlineResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListGrades(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.ClassService/ListGrades',
+            salvo_dot_v1_dot_classes__pb2.ListGradesRequest.SerializeToString,
+            salvo_dot_v1_dot_classes__pb2.ListGradesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -43,6 +43,12 @@ class ClassServiceStub:
     """
     ListRoster: _grpc.UnaryUnaryMultiCallable[_classes_pb2.ListRosterRequest, _classes_pb2.ListRosterResponse]
     """Everyone on the roster. Safe to retry."""
+    SetDeadline: _grpc.UnaryUnaryMultiCallable[_classes_pb2.SetDeadlineRequest, _classes_pb2.SetDeadlineResponse]
+    """Sets when hand-ins close, or extends one account's time. From then on an
+    owner's Submit, UseVersion and StopBot get WRONG_PHASE. Safe to retry.
+    """
+    ListGrades: _grpc.UnaryUnaryMultiCallable[_classes_pb2.ListGradesRequest, _classes_pb2.ListGradesResponse]
+    """A grade for everyone on the roster, a page at a time. Safe to retry."""
 
 @_typing.type_check_only
 class ClassServiceAsyncStub(ClassServiceStub):
@@ -59,6 +65,12 @@ class ClassServiceAsyncStub(ClassServiceStub):
     """
     ListRoster: _aio.UnaryUnaryMultiCallable[_classes_pb2.ListRosterRequest, _classes_pb2.ListRosterResponse]  # type: ignore[assignment]
     """Everyone on the roster. Safe to retry."""
+    SetDeadline: _aio.UnaryUnaryMultiCallable[_classes_pb2.SetDeadlineRequest, _classes_pb2.SetDeadlineResponse]  # type: ignore[assignment]
+    """Sets when hand-ins close, or extends one account's time. From then on an
+    owner's Submit, UseVersion and StopBot get WRONG_PHASE. Safe to retry.
+    """
+    ListGrades: _aio.UnaryUnaryMultiCallable[_classes_pb2.ListGradesRequest, _classes_pb2.ListGradesResponse]  # type: ignore[assignment]
+    """A grade for everyone on the roster, a page at a time. Safe to retry."""
 
 class ClassServiceServicer(metaclass=_abc_1.ABCMeta):
     """The roster says who is behind an account. Its names, e-mail addresses and
@@ -84,5 +96,23 @@ class ClassServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_classes_pb2.ListRosterResponse, _abc.Awaitable[_classes_pb2.ListRosterResponse]]:
         """Everyone on the roster. Safe to retry."""
+
+    @_abc_1.abstractmethod
+    def SetDeadline(
+        self,
+        request: _classes_pb2.SetDeadlineRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_classes_pb2.SetDeadlineResponse, _abc.Awaitable[_classes_pb2.SetDeadlineResponse]]:
+        """Sets when hand-ins close, or extends one account's time. From then on an
+        owner's Submit, UseVersion and StopBot get WRONG_PHASE. Safe to retry.
+        """
+
+    @_abc_1.abstractmethod
+    def ListGrades(
+        self,
+        request: _classes_pb2.ListGradesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_classes_pb2.ListGradesResponse, _abc.Awaitable[_classes_pb2.ListGradesResponse]]:
+        """A grade for everyone on the roster, a page at a time. Safe to retry."""
 
 def add_ClassServiceServicer_to_server(servicer: ClassServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

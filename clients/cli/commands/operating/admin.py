@@ -4,6 +4,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from salvo.cli.commands.operating.admin_grades import (
+    deadline,
+    draw_deadline,
+    draw_grades,
+    grade_columns,
+    grades,
+)
 from salvo.cli.commands.operating.admin_ladder import (
     ban,
     bench,
@@ -140,6 +147,8 @@ for _change in (pause, resume, clock):
     admin.command()(row_command(_change, ["admin"], draw=ladders_table))
 for _act in (bench, ban, readmit, void, retry, log):
     admin.command()(row_command(_act, ["admin"]))
+admin.command()(row_command(deadline, ["admin"], draw=draw_deadline))
+admin.command()(row_command(grades, ["admin"], draw=draw_grades, sheet_columns=grade_columns))
 
 _season = typer.Typer(
     name="season",

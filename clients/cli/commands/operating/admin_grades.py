@@ -1,10 +1,10 @@
 """The `salvo admin` commands that end an assignment: its deadline, and its grade sheet."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from salvo._wire.grades import grade_row
+from salvo._wire.grades import grade_keys, grade_row
 from salvo.cli import options
 from salvo.cli.commands.operating.admin_ladder import ReasonOption
 from salvo.cli.commands.rows.ladder_rows import SeasonOption, ladder_season
@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 async def deadline(
     client: "Client",
     when: Annotated[
-        str, typer.Argument(metavar="WHEN", help="A time from now, an ISO 8601 date, now, or none to lift it.")
+        str,
+        typer.Argument(metavar="WHEN", help="A time from now, an ISO 8601 date, now, or none to lift it."),
     ],
     reason: ReasonOption,
     account: Annotated[
@@ -43,7 +44,9 @@ async def deadline(
 def draw_deadline(rows: list[Row]) -> list[str]:
     [row] = rows
     whose = f"Hand-ins of {row['account']}" if row["account"] else "Hand-ins"
-    return [f"{whose} close at {moment(row['closes_ms'])}." if row["closes_ms"] else f"{whose} have no deadline."]
+    return [
+        f"{whose} close at {moment(row['closes_ms'])}." if row["closes_ms"] else f"{whose} have no deadline."
+    ]
 
 
 async def grades(
@@ -71,6 +74,10 @@ async def grades(
         found = rpcs(client).list_grades(tournament=tournament, page_size=1000)
     async for grade in found:
         yield grade_row(grade)
+
+
+def grade_columns(given: dict[str, Any]) -> tuple[str, ...]:
+    return grade_keys(tournament=given["tournament"] is not None)
 
 
 def draw_grades(rows: list[Row]) -> list[str]:

@@ -5,12 +5,13 @@ Such a command is an async generator that takes a client first and yields one di
 
 import inspect
 import json
+import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Annotated, Any
 
 import typer
 
-from salvo._spreadsheet import csv_lines
+from salvo._spreadsheet import csv_lines, sheet_bytes
 from salvo.cli import options
 from salvo.cli.drawing.tables import Row, table
 from salvo.cli.failure import Failure
@@ -40,10 +41,12 @@ def row_command(
     sign_in: bool = True,
     draw: Callable[[list[Row]], list[str]] | None = None,
     csv_columns: Sequence[str] = (),
+    sheet_columns: Callable[[dict[str, Any]], Sequence[str]] | None = None,
 ) -> Callable[..., None]:
     """The command as Typer takes it. Without `sign_in`, its client has only a token that was given.
 
-    `draw` turns the rows into lines for people, in place of a table. `csv_columns` gives it --csv.
+    `draw` turns the rows into lines for people, in place of a table. `csv_columns` gives it --csv. So does
+    `sheet_columns`, for rows with people's names: it is given the command's own options.
     """
 
     def run(*, server: str, token: str | None, tls: bool, tls_ca: Any, as_json: bool, **own: Any) -> None:
@@ -65,6 +68,9 @@ def row_command(
                 return [row async for row in command(client, **own)]
 
         found = asyncio.run(rows())
+        if as_csv and sheet_columns:
+            sys.stdout.buffer.write(sheet_bytes(sheet_columns(own), found))
+            return
         if as_csv:
             lines = csv_lines(csv_columns, found)
         elif as_json:
@@ -75,7 +81,7 @@ def row_command(
             print(plain(line))
 
     _client, *parameters = inspect.signature(command).parameters.values()
-    parameters += [*_SHARED, _CSV] if csv_columns else _SHARED
+    parameters += [*_SHARED, _CSV] if csv_columns or sheet_columns else _SHARED
     run.__name__, run.__doc__ = command.__name__, command.__doc__
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
