@@ -112,7 +112,7 @@ class Replica:
         self.tokens = Tokens(self.directory, self.grants, settings.local_mode)
         self.issuing = Issuing(self.tokens, self.grants, self.invitations, secret)
         self.registration = Registration(settings, self.directory, self.grants, self.tokens, secret)
-        self.roster = Roster(People(store), self.bots, secret)
+        self.roster = Roster(People(store), self.bots, self.rulings, self.clock, secret)
         self.chunks = Chunks(store)
         self.hand_in_deadline = HandInDeadline(store)
         self.handing_in = HandingIn(

@@ -1,6 +1,6 @@
 """The roster: who is behind each account of a class. What it knows of a person is for admins alone.
 
-A newcomer's token is a keyed hash of the import's request, so a retry gets it again and the store never holds it.
+A newcomer's token is a keyed hash of the import's request, so a retry gets it and the store never holds it.
 """
 
 import asyncio
@@ -14,17 +14,19 @@ from salvo.server.caller import Caller
 from salvo.server.classes.handles import shuffled_handles
 from salvo.server.classes.matching import ListedPerson, matched
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.matches.clock import ServiceClock
+from salvo.server.store.accounts.directory import StoredPlayer
 from salvo.server.store.classes.people import Newcomer, People, StoredPerson
+from salvo.server.store.competitions.rulings import Rulings
 from salvo.server.store.format import Secret
 from salvo.server.store.submissions.bots import Bots
-from salvo.server.store.submissions.records import StoredVersion
 
 MOST_PEOPLE = 2000
 _MOST_ATTEMPTS = 10
 
 
 class Person(NamedTuple):
-    """`players` leaves out the account's own. `failing` says that the last hand-in failed its trial."""
+    """`players` leaves out the account's own. `failing` is for a failed last hand-in, or a benched bot."""
 
     account: str
     name: str
@@ -37,7 +39,11 @@ class Person(NamedTuple):
 
 
 class Roster:
-    def __init__(self, stored: People, bots: Bots, secret: Secret) -> None:
+    def __init__(
+        self, stored: People, bots: Bots, rulings: Rulings, clock: ServiceClock, secret: Secret
+    ) -> None:
+        self._rulings = rulings
+        self._clock = clock
         self._stored = stored
         self._bots = bots
         self._secret = secret
@@ -49,10 +55,30 @@ class Roster:
         versions = [(bot.account, version) for bot in bots for version in bot.versions]
         last = dict(sorted(versions, key=lambda pair: pair[1].submitted_ms))
         players = await self._stored.players([each.account for each in roster])
+        failing = {account for account, version in last.items() if version.state == "failed"}
+        failing |= await self._benched_for_faults([player for own in players for player in own])
         return [
-            _person(each, own, each.account.lower() in signed_in, last.get(each.account))
+            Person(
+                account=each.account,
+                name=each.name,
+                email=each.email,
+                id=each.id,
+                players=[player.name for player in own],
+                signed_in=bool(own) or each.account.lower() in signed_in,
+                last_hand_in_ms=last[each.account].submitted_ms if each.account in last else 0,
+                failing=each.account in failing,
+            )
             for each, own in zip(roster, players, strict=True)
         ]
+
+    async def _benched_for_faults(self, players: list[StoredPlayer]) -> set[str]:
+        """The accounts of those that the service itself has benched."""
+        rulings, now = await self._rulings.of([player.name for player in players]), self._clock.now()
+        return {
+            player.account
+            for player, ruling in zip(players, rulings, strict=True)
+            if ruling and ruling.until_ms and ruling.holds(now, player.version)
+        }
 
     async def note_sign_in(self, account: str) -> None:
         await self._stored.note_sign_in(account)
@@ -103,16 +129,3 @@ def _check_size(people: int) -> None:
 
 def _newcomer(person: StoredPerson, token: str) -> Newcomer:
     return Newcomer(person, hash_of(token), new_grant(token, person.account, USUAL_SCOPES, "roster"))
-
-
-def _person(stored: StoredPerson, players: list[str], signed_in: bool, last: StoredVersion | None) -> Person:
-    return Person(
-        account=stored.account,
-        name=stored.name,
-        email=stored.email,
-        id=stored.id,
-        players=players,
-        signed_in=signed_in or bool(players),
-        last_hand_in_ms=last.submitted_ms if last else 0,
-        failing=last is not None and last.state == "failed",
-    )

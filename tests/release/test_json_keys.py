@@ -118,6 +118,11 @@ def hosted_bots(run, address, folder):
     run(f"bot download hosted --out {folder / 'fetched'}")
 
 
+def roster(run):
+    run("admin roster import -", input="Name,Email,Student number\nDi,di@example.org,007\n")
+    run("admin roster show")
+
+
 def damage(run, store_url):
     with redis.Redis.from_url(store_url) as store:
         store.set(OUTBOX[1], "text")
@@ -134,6 +139,7 @@ def test_json_keeps_its_keys(snapshot, tmp_path, monkeypatch):
         accounts(run)
         ladders(run)
         tournaments(run)
+        roster(run)
         hosted_bots(run, replica.address, tmp_path)
         damage(run, store_url)
         run("load --matches 1 --seconds 0")

@@ -58,6 +58,7 @@ class AccountService:
     @allow(Scope.READ)
     async def GetAccount(self, caller: Caller, request: pb.GetAccountRequest) -> pb.GetAccountResponse:
         check_signed_in(caller)
+        await self._replica.roster.note_sign_in(caller.account)
         players = await self._replica.directory.players_of(caller.account)
         scopes = sorted(SCOPE_NUMBER[scope] for scope in caller.scopes)
         return pb.GetAccountResponse(name=caller.account, players=map(encode_player, players), scopes=scopes)

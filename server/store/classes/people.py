@@ -56,17 +56,17 @@ class People:
         """Their accounts, in lower case."""
         return {each.decode() for each in await self._store.call(keys.DIRECTORY, "SMEMBERS", _SIGNED_IN)}
 
-    async def players(self, accounts: Sequence[str]) -> list[list[str]]:
-        """The names of each account's players, apart from its own."""
+    async def players(self, accounts: Sequence[str]) -> list[list[StoredPlayer]]:
+        """Each account's players, apart from its own."""
         sets = (keys.of_account(account, "players") for account in accounts)
         found = await asyncio.gather(*(self._store.call(keys.DIRECTORY, "SMEMBERS", key) for key in sets))
         names = [name for each in found for name in each]
         stored = await self._store.call(keys.DIRECTORY, "HMGET", keys.PLAYERS, *names) if names else []
         players = [StoredPlayer(**json.loads(each)) for each in stored if each]
-        owned: dict[str, list[str]] = {account: [] for account in accounts}
+        owned: dict[str, list[StoredPlayer]] = {account: [] for account in accounts}
         for player in sorted(players, key=lambda player: player.name.lower()):
             if player.name != player.account:
-                owned.setdefault(player.account, []).append(player.name)
+                owned.setdefault(player.account, []).append(player)
         return [owned[account] for account in accounts]
 
     async def taken(self, names: Sequence[str]) -> set[str]:

@@ -79,7 +79,7 @@ class Person(_message.Message):
     last_hand_in_ms: _builtins.int
     """Zero if nothing has been handed in."""
     failing: _builtins.bool
-    """Whether the last hand-in failed its trial."""
+    """Whether the last hand-in failed its trial, or a bot is benched for its faults."""
     @_builtins.property
     def players(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The account's players, apart from the one that bears its name."""

@@ -23,6 +23,7 @@ from salvo.cli.commands.operating.admin_ladder import (
     resume,
     void,
 )
+from salvo.cli.commands.operating.admin_roster import roster
 from salvo.cli.commands.operating.admin_status import retry, status
 from salvo.cli.commands.rows.account_rows import (
     IdArgument,
@@ -158,3 +159,4 @@ _season = typer.Typer(
 _season.command("open")(row_command(open_season, ["admin"]))
 _season.command("close")(row_command(close_season, ["admin"]))
 admin.add_typer(_season)
+admin.add_typer(roster)
