@@ -20,6 +20,7 @@ from salvo.cli.commands.bots.score import score
 from salvo.cli.commands.competitions.ladder import ladder
 from salvo.cli.commands.competitions.tournament import tournament
 from salvo.cli.commands.operating.admin import admin
+from salvo.cli.commands.operating.backup import backup, restore
 from salvo.cli.commands.operating.host import host
 from salvo.cli.commands.operating.load import load
 from salvo.cli.commands.operating.serve import serve
@@ -74,6 +75,8 @@ for _command in (
     verify,
     export,
     serve,
+    backup,
+    restore,
     house,
     host,
     load,

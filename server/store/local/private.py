@@ -30,6 +30,8 @@ __all__ = [
     "find_store_binary",
     "is_in_use",
     "private_store",
+    "store_folder",
+    "store_url",
     "try_lock",
 ]
 
@@ -51,7 +53,7 @@ class PrivateStore:
         self._running = ExitStack()
 
     def __enter__(self) -> Self:
-        folder = _folder(self._data_dir)
+        folder = store_folder(self._data_dir)
         with ExitStack() as stack:
             try:
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -134,7 +136,7 @@ def private_store(data_dir: Path) -> Iterator[str]:
 
 def is_in_use(data_dir: Path) -> bool:
     try:
-        with (_folder(data_dir) / "owner.lock").open("rb") as lock:
+        with (store_folder(data_dir) / "owner.lock").open("rb") as lock:
             return not try_lock(lock)
     except FileNotFoundError:
         return False
@@ -142,11 +144,15 @@ def is_in_use(data_dir: Path) -> bool:
 
 def address_file(data_dir: Path) -> Path:
     """Where the folder's latest owner notes the address that it serves on."""
-    return _folder(data_dir) / "address"
+    return store_folder(data_dir) / "address"
 
 
-def _folder(data_dir: Path) -> Path:
+def store_folder(data_dir: Path) -> Path:
     return data_dir.expanduser().absolute() / "store"
+
+
+def store_url(data_dir: Path) -> str:
+    return socket_url(_socket_path(store_folder(data_dir).resolve()))
 
 
 def _take_folder(folder: Path, stack: ExitStack) -> StoreLauncher:
