@@ -14,6 +14,7 @@ from salvo.server.ladder.hosted import HostedEntrants
 from salvo.server.ladder.matchmaking import Matchmaking
 from salvo.server.ladder.queue import LadderQueue
 from salvo.server.ladder.repair import Repair
+from salvo.server.ladder.revising import Revising
 from salvo.server.ladder.standings import Standings
 from salvo.server.matches.admission import Admission
 from salvo.server.matches.archiving import Archiving
@@ -107,6 +108,7 @@ class Replica:
         )
         self.filing.on_over.append(matchmaking.note_over)
         self.queue = LadderQueue(store, matchmaking, games, self.directory, self.clock)
+        self.revising = Revising(store, self.standings, self.arranging, self.directory, self.clock)
         self.repair = Repair(store, games, self.standings, self.arranging, self.clock)
         self.grants, self.invitations = Grants(store), Invitations(store)
         self.tokens = Tokens(self.directory, self.grants, settings.local_mode)

@@ -1,7 +1,6 @@
 """Joining and leaving a ladder's queue. A caller always learns whether its request has a match."""
 
 import asyncio
-import math
 from datetime import UTC, datetime
 
 from salvo.server.caller import HOUSE
@@ -12,7 +11,7 @@ from salvo.server.ladder.matchmaking import MOST_LIVE, Matchmaking
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.store.accounts.directory import Directory, StoredPlayer
 from salvo.server.store.competitions.ladders import Ladder, LadderId
-from salvo.server.store.competitions.rulings import Ruling, Rulings
+from salvo.server.store.competitions.rulings import Rulings
 from salvo.server.store.competitions.tickets import Ticket, Tickets
 from salvo.server.store.redis.connection import Store
 
@@ -42,7 +41,7 @@ class LadderQueue:
         if ruling and ruling.holds(now, player.version):
             match_id, live = await self._tickets.leave(ladder.id, player.name, request_id, for_good=False), 0
             if not match_id:
-                raise _benched(player, ruling, now)
+                raise ruling.refusal(player.name, now)
         else:
             season, ticket = seasons.current(ladder, now), Ticket(player, request_id, client)
             match_id, live = await self._tickets.join(ladder.id, season.number if season else 0, ticket, now)
@@ -71,14 +70,3 @@ def _notice(ladder: Ladder, live: int, now: int) -> str:
     if live >= MOST_LIVE:
         return f"You have {MOST_LIVE} live games on this ladder, and get the next when one ends."
     return ""
-
-
-def _benched(player: StoredPlayer, ruling: Ruling, now: int) -> Refusal:
-    if not ruling.until_ms:
-        state = "banned" if ruling.banned else "benched"
-        return Refusal(
-            Code.BENCHED, f"{player.name} is {state} until an operator readmits it: {ruling.reason}"
-        )
-    seconds = (ruling.until_ms - now) / 1000
-    back = f"It may queue again in {math.ceil(seconds)} s, or at once with a new version."
-    return Refusal(Code.BENCHED, f"{player.name} is benched. {ruling.reason} {back}", seconds)

@@ -12,7 +12,7 @@ from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.ids import no_such_match
 from salvo.server.store.competitions.acts import Act, Acts, checked_reason
 from salvo.server.store.competitions.damage import contained
-from salvo.server.store.competitions.ladders import Ladder, LadderId, Ladders
+from salvo.server.store.competitions.ladders import Ladder, LadderId, Ladders, SeasonId
 from salvo.server.store.competitions.results import RatedResult, Results
 from salvo.server.store.competitions.rulings import Ruling, Rulings
 from salvo.server.store.competitions.tickets import Tickets
@@ -45,14 +45,15 @@ class Repair:
             if after == before or await self._ladders.save(after):
                 return after
 
-    async def rule(self, player: str, ruling: Ruling | None, by: str, reason: str) -> None:
-        """Bench or ban a player, or with None readmit it."""
+    async def rule(self, name: str, ruling: Ruling | None, by: str, reason: str, *, account: bool) -> None:
+        """Bench or ban a player or an account, or with None readmit it."""
         reason = checked_reason(reason)
-        if await self._rulings.of([player]) != [ruling]:
-            await self._log(
-                by, "readmit" if ruling is None else "ban" if ruling.banned else "bench", player, reason
-            )
-            await self._rulings.set(player, ruling)
+        if account and ruling:
+            self._clock.require_upgrade("A ruling on a whole account")
+        if await self._rulings.on([name], accounts=account) != [ruling]:
+            act = "readmit" if ruling is None else "ban" if ruling.banned else "bench"
+            await self._log(by, f"{act}_account" if account else act, name, reason)
+            await self._rulings.set(name, ruling, account=account)
 
     async def void_match(self, match_id: str, by: str, reason: str) -> int:
         reason = checked_reason(reason)
@@ -71,11 +72,11 @@ class Repair:
             return count
         return await self._stop_unrated(match_id, by, reason)
 
-    async def void_player(self, player: str, by: str, reason: str) -> int:
-        await self._log(by, "void", player, checked_reason(reason))
-        voided = sum(await asyncio.gather(*map(self._void_live, await self._tickets.live_of(player))))
-        async for results in self._results.all_of(player):
-            voided += await self._void_results(results)
+    async def void_player(self, player: str, by: str, reason: str, season: SeasonId | None = None) -> int:
+        await self._log(by, "void", f"{player} {season or ''}".strip(), checked_reason(reason))
+        voided = sum(await asyncio.gather(*map(self._void_live, await self._tickets.live_of(player, season))))
+        async for results in self._results.all_of(player, season):
+            voided += await self._void_results(results, player)
         return voided
 
     async def _void_live(self, match_id: str) -> int:
@@ -85,8 +86,9 @@ class Repair:
             await self._games.stop(match_id)
         return int(voided)
 
-    async def _void_results(self, results: Sequence[RatedResult]) -> int:
-        done = await asyncio.gather(*(self._results.void(result) for result in results if not result.voided))
+    async def _void_results(self, results: Sequence[RatedResult], player: str = "") -> int:
+        """Those that are void already gain a further ground."""
+        done = await asyncio.gather(*(self._results.void(result, player) for result in results))
         for season in {result.season for result in results}:
             self._standings.note_change(season)
         return sum(done)

@@ -17,7 +17,7 @@ def latest(ladder: Ladder, now: int) -> Season | None:
 
 def current(ladder: Ladder, now: int) -> Season | None:
     season = latest(ladder, now)
-    return season if season and not _has_closed(season, now) else None
+    return season if season and not has_closed(season, now) else None
 
 
 def numbered(ladder: Ladder, number: int, now: int) -> Season | None:
@@ -33,7 +33,7 @@ def opened(ladder: Ladder, name: str, opens_ms: int, closes_ms: int, now: int) -
     _check_dates(opens_ms, closes_ms)
     seasons, opens_ms = list(ladder.seasons), max(opens_ms, now)
     if same := next((season for season in seasons if season.name == name), None):
-        if _has_closed(same, now):
+        if has_closed(same, now):
             raise Refusal(Code.NAME_TAKEN, f"Season {same.number} was called {name}. Choose another name.")
         if same.opens_ms <= now or same != seasons[-1]:
             if closes_ms not in (0, same.closes_ms):
@@ -59,9 +59,9 @@ def closed(ladder: Ladder, closes_ms: int, now: int) -> Ladder:
     """With an end to the open season. If the latest has closed already, nothing changes."""
     _check_dates(closes_ms)
     season = latest(ladder, now)
-    if season is None or (_has_closed(season, now) and closes_ms > now):
+    if season is None or (has_closed(season, now) and closes_ms > now):
         raise Refusal(Code.WRONG_PHASE, f"The ladder {ladder.id} has no open season.")
-    if _has_closed(season, now):
+    if has_closed(season, now):
         return ladder
     earlier, later = ladder.seasons[: season.number - 1], ladder.seasons[season.number :]
     if later and closes_ms > later[0].opens_ms:
@@ -69,7 +69,7 @@ def closed(ladder: Ladder, closes_ms: int, now: int) -> Ladder:
     return ladder._replace(seasons=(*earlier, season._replace(closes_ms=max(closes_ms, now)), *later))
 
 
-def _has_closed(season: Season, now: int) -> bool:
+def has_closed(season: Season, now: int) -> bool:
     return 0 < season.closes_ms <= now
 
 

@@ -92,7 +92,9 @@ def ladders(run):
     run("verify -", input=json.dumps(run(f"replay {record['id']}")[0]))
     for act in ("pause", "resume", "season close", "bench ada-bot", "ban ada-bot", "readmit ada-bot"):
         run(f"admin {act} --reason test")
-    run("admin void --player ada-bot --reason test")
+    for how in ("--dry-run", "", "--undo"):
+        run(f"admin void --player ada-bot --reason test {how}")
+    run("admin players ada")
     run("admin log")
 
 

@@ -46,7 +46,10 @@ class MatchSummary(NamedTuple):
 
 
 class Standing(NamedTuple):
-    """A version of a player on a ladder. `low` to `high` is its rating's 95% interval, and `low` ranks it."""
+    """A version of a player on a ladder. `low` to `high` is its rating's 95% interval, and `low` ranks it.
+
+    `place` is its rank among entrants alone, and 0 for a house bot.
+    """
 
     rank: int
     name: str
@@ -56,6 +59,7 @@ class Standing(NamedTuple):
     high: float
     games: int
     wins: int
+    place: int = 0
 
 
 def decode_standing(message: ladder_pb2.Standing) -> Standing:

@@ -79,6 +79,7 @@ class Rpcs:
         _rpc(admin.ListAccountsRequest, lambda to: Admin(to).ListAccounts), lambda page: page.accounts
     )
     add_account = _rpc(admin.AddAccountRequest, lambda to: Admin(to).AddAccount)
+    list_account_players = _rpc(admin.ListAccountPlayersRequest, lambda to: Admin(to).ListAccountPlayers)
     list_account_tokens = _rpc(admin.ListAccountTokensRequest, lambda to: Admin(to).ListAccountTokens)
     issue_token = _rpc(admin.IssueTokenRequest, lambda to: Admin(to).IssueToken)
     revoke_account_token = _rpc(admin.RevokeAccountTokenRequest, lambda to: Admin(to).RevokeAccountToken)
@@ -121,6 +122,7 @@ class Rpcs:
     close_season = _rpc(ladder.CloseSeasonRequest, lambda to: Ladders(to).CloseSeason)
     set_eligibility = _rpc(ladder.SetEligibilityRequest, lambda to: Ladders(to).SetEligibility)
     void_matches = _rpc(ladder.VoidMatchesRequest, lambda to: Ladders(to).VoidMatches)
+    revise_results = _rpc(ladder.ReviseResultsRequest, lambda to: Ladders(to).ReviseResults)
     list_acts = _paged(_rpc(ladder.ListActsRequest, lambda to: Ladders(to).ListActs), lambda page: page.acts)
 
     list_rules = _rpc(matches.ListRulesRequest, lambda to: Matches(to).ListRules)

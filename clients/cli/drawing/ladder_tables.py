@@ -18,17 +18,40 @@ def ladders_table(rows: list[Row]) -> list[str]:
     )
 
 
+def standings_table(rows: list[Row]) -> list[str]:
+    keys = "place", "name", "rating", "low", "high", "games", "wins", "version"
+    return table([{key: row[key] for key in keys} for row in rows])
+
+
+def void_report(rows: list[Row]) -> list[str]:
+    [row] = rows
+    if "seasons" not in row:
+        return table(rows, turned=True)
+    done = "restored" if "restored" in row else "voided"
+    lines = [f"Matches that would be {done}: {row[done]}"]
+    for season in row["seasons"]:
+        state = "closed" if season["closed"] else "open"
+        title = f"{season['rules']}, season {season['season_name']} ({state}): {season['results']} {done}"
+        moves = [
+            {"name": move["name"], "place_now": move["before"], "place_then": move["after"]}
+            for move in season["moves"]
+        ]
+        lines += ["", title, *(f"  {line}" for line in (table(moves) if moves else ["No place changes."]))]
+    return lines
+
+
 def player_page(rows: list[Row]) -> list[str]:
     [player] = rows
     lines = [
         f"{player['name']}, a {player['kind']}" + (f" of {player['account']}" if player["account"] else "")
     ]
     if player["eligibility"] in ("benched", "banned"):
-        lines.append(f"{player['eligibility'].title()}: {one_line(player['reason'])}")
+        reason = f": {one_line(player['reason'])}" if player["reason"] else "."
+        lines.append(player["eligibility"].title() + reason)
     if not (player["versions"] or player["recent"]):
         return [*lines, "No rated games on this ladder in this season."]
     versions = [
-        {"version": each["version"], "rank": each["rank"] or None}
+        {"version": each["version"], "place": each["place"]}
         | {key: each[key] for key in ("rating", "low", "high", "games", "wins")}
         for each in player["versions"]
     ]

@@ -65,6 +65,7 @@ class AccountService:
 
     @allow(Scope.PLAY)
     async def CreatePlayer(self, caller: Caller, request: pb.CreatePlayerRequest) -> pb.CreatePlayerResponse:
+        await self._replica.rulings.check_may_add(caller.account, request.name)
         player = await self._replica.registration.create_player(
             caller, request.name, person=request.kind == pb.PLAYER_KIND_PERSON, version=request.version
         )

@@ -80,6 +80,13 @@ class AdminService:
         return pb.AddAccountResponse(player=encode_player(player), token=token)
 
     @allow(Scope.ADMIN)
+    async def ListAccountPlayers(
+        self, caller: Caller, request: pb.ListAccountPlayersRequest
+    ) -> pb.ListAccountPlayersResponse:
+        players = await self._replica.directory.players_of(await self._account(request.account))
+        return pb.ListAccountPlayersResponse(players=map(encode_player, players))
+
+    @allow(Scope.ADMIN)
     async def ListAccountTokens(
         self, caller: Caller, request: pb.ListAccountTokensRequest
     ) -> pb.ListAccountTokensResponse:

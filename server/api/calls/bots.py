@@ -31,6 +31,7 @@ class BotService:
     @allow(Scope.READ, HEAVY_COST)
     async def Submit(self, caller: Caller, request: pb.SubmitRequest) -> pb.SubmitResponse:
         _check_author(caller)
+        await self._replica.rulings.check_may_add(caller.account, request.name)
         bot, version = await self._replica.handing_in.submit(caller, request)
         return pb.SubmitResponse(bot=await self._shown(bot), version=version, hosts=await self._hosts())
 

@@ -7,6 +7,7 @@ from salvo.server.accounts.names import checked_word
 from salvo.server.api.calls.accounts import encode_player
 from salvo.server.api.calls.ladder_messages import (
     client_of,
+    encode_effect,
     encode_ladder,
     encode_result,
     encode_season,
@@ -24,6 +25,7 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.rules import PRESETS
 from salvo.server.ladder import seasons
 from salvo.server.ladder.ranking import Ranking
+from salvo.server.ladder.revising import Selection
 from salvo.server.ladder.rivals import Rivals
 from salvo.server.matches.ids import checked_id
 from salvo.server.matches.lobby import time_control
@@ -124,7 +126,8 @@ class LadderService:
         (ruling,) = await self._replica.rulings.of([player.name])
         if ruling and ruling.holds(self._replica.clock.now(), player.version):
             response.eligibility = pb.ELIGIBILITY_BANNED if ruling.banned else pb.ELIGIBILITY_BENCHED
-            response.reason = ruling.reason
+            if ruling.until_ms or caller.account == player.account or Scope.ADMIN in caller.scopes:
+                response.reason = ruling.reason
         return response
 
     @allow(Scope.READ, HEAVY_COST)
@@ -188,19 +191,48 @@ class LadderService:
     async def SetEligibility(
         self, caller: Caller, request: pb.SetEligibilityRequest
     ) -> pb.SetEligibilityResponse:
-        player = await self._player(request.player)
-        await self._replica.repair.rule(player.name, ruling_of(request), caller.account, request.reason)
-        return pb.SetEligibilityResponse()
+        if request.player and request.account:
+            raise Refusal(Code.BAD_REQUEST, "Give either a player or an account.")
+        replica, ruling, whole = self._replica, ruling_of(request), bool(request.account)
+        player = await self._player(request.account or request.player)
+        if whole and player.name != player.account:
+            raise Refusal(Code.NOT_FOUND, f"{player.name} is a player of the account {player.account}.")
+        if not (whole or ruling) and any(await replica.rulings.on([player.account], accounts=True)):
+            message = f"The whole account {player.account} is benched or banned. Readmit the account first."
+            raise Refusal(Code.WRONG_PHASE, message)
+        await replica.repair.rule(player.name, ruling, caller.account, request.reason, account=whole)
+        if whole or not ruling or player.name != player.account:
+            return pb.SetEligibilityResponse()
+        players, now = await replica.directory.players_of(player.account), replica.clock.now()
+        rulings = zip(players, await replica.rulings.of([each.name for each in players]), strict=True)
+        return pb.SetEligibilityResponse(
+            still_playing=[each.name for each, it in rulings if not (it and it.holds(now, each.version))]
+        )
 
     @allow(Scope.ADMIN)
     async def VoidMatches(self, caller: Caller, request: pb.VoidMatchesRequest) -> pb.VoidMatchesResponse:
-        if bool(request.match_id) == bool(request.player):
-            raise Refusal(Code.BAD_REQUEST, "Give either a match id or a player.")
-        repair, act = self._replica.repair, (caller.account, request.reason)
-        if request.match_id:
-            return pb.VoidMatchesResponse(voided=await repair.void_match(checked_id(request.match_id), *act))
-        player = await self._player(request.player)
-        return pb.VoidMatchesResponse(voided=await repair.void_player(player.name, *act))
+        which = await self._selection(request)
+        return pb.VoidMatchesResponse(voided=await self._void(which, caller.account, request.reason))
+
+    @allow(Scope.ADMIN)
+    async def ReviseResults(
+        self, caller: Caller, request: pb.ReviseResultsRequest
+    ) -> pb.ReviseResultsResponse:
+        replica, which = self._replica, await self._selection(request)
+        if request.season and which.match_id:
+            raise Refusal(Code.BAD_REQUEST, "A season goes with a player, and not with a match id.")
+        if request.season:
+            which = which._replace(season=(await self._season(caller, request.ladder, request.season))[0])
+        if not request.dry_run:
+            revise = replica.revising.restore if request.undo else self._void
+            return pb.ReviseResultsResponse(matches=await revise(which, caller.account, request.reason))
+        await replica.games.record_finished()
+        live = 0 if request.undo else await replica.revising.live(which)
+        effects = await replica.revising.effects(which, replica.page_worker, undo=request.undo)
+        return pb.ReviseResultsResponse(
+            matches=live + sum(effect.results for effect in effects),
+            seasons=[encode_effect(effect, replica.clock.now()) for effect in effects],
+        )
 
     @allow(Scope.ADMIN)
     async def ListActs(self, caller: Caller, request: pb.ListActsRequest) -> pb.ListActsResponse:
@@ -209,6 +241,18 @@ class LadderService:
         return pb.ListActsResponse(
             acts=[pb.Act(**act._asdict()) for act in acts], next_page_token=str(end or "")
         )
+
+    async def _selection(self, request: pb.VoidMatchesRequest | pb.ReviseResultsRequest) -> Selection:
+        if bool(request.match_id) == bool(request.player):
+            raise Refusal(Code.BAD_REQUEST, "Give either a match id or a player.")
+        if request.match_id:
+            return Selection(match_id=checked_id(request.match_id))
+        return Selection(player=(await self._player(request.player)).name)
+
+    async def _void(self, which: Selection, by: str, reason: str) -> int:
+        if which.match_id:
+            return await self._replica.repair.void_match(which.match_id, by, reason)
+        return await self._replica.repair.void_player(which.player, by, reason, which.season)
 
     async def _player(self, name: str) -> StoredPlayer:
         player = await self._replica.directory.current_player(name[:64])

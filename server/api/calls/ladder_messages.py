@@ -5,6 +5,8 @@ from salvo.server.api.requests import rules_of
 from salvo.server.engine.events import Reason
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.ladder.ranking import Ranking
+from salvo.server.ladder.revising import SeasonEffect
+from salvo.server.ladder.seasons import has_closed
 from salvo.server.store.competitions.ladders import Ladder, LadderId, Season
 from salvo.server.store.competitions.results import RatedResult
 from salvo.server.store.competitions.rulings import Ruling
@@ -48,10 +50,24 @@ def encode_season(season: Season | None) -> pb.Season | None:
     return pb.Season(**season._asdict()) if season else None
 
 
+def _encode_id(ladder: LadderId) -> pb.LadderId:
+    kind = accounts_pb2.PLAYER_KIND_PERSON if ladder.people else accounts_pb2.PLAYER_KIND_BOT
+    return pb.LadderId(rules=ladder.rules, kind=kind)
+
+
+def encode_effect(effect: SeasonEffect, now: int) -> pb.SeasonEffect:
+    return pb.SeasonEffect(
+        ladder=_encode_id(effect.id.ladder),
+        season=encode_season(effect.season),
+        closed=has_closed(effect.season, now),
+        results=effect.results,
+        moves=[pb.PlaceMove(**move._asdict()) for move in effect.moves],
+    )
+
+
 def encode_ladder(ladder: Ladder, queued: int) -> pb.Ladder:
-    kind = accounts_pb2.PLAYER_KIND_PERSON if ladder.id.people else accounts_pb2.PLAYER_KIND_BOT
     return pb.Ladder(
-        id=pb.LadderId(rules=ladder.id.rules, kind=kind),
+        id=_encode_id(ladder.id),
         time_control=encode_time_control(ladder.time_control),
         paused=ladder.paused,
         seasons=[pb.Season(**season._asdict()) for season in ladder.seasons],

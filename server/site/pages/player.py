@@ -56,6 +56,8 @@ async def player_page(request: web.Request) -> web.Response:
     season = number_in(request, "season")
     where = {"ladder": ladder.id, "season": season, "player": player.name}
     rating = await visit.shared(pb.GetRatingRequest(**where))
+    if rating.eligibility != pb.ELIGIBILITY_ACTIVE and await visit.reader():  # The reason is not for all.
+        rating = await visit.call(pb.GetRatingRequest(**where))
     after = request.query.get("opponents", "")
     rivals = await visit.shared(pb.ListHeadToHeadRequest(**where, page_size=_OPPONENTS, page_token=after))
     results = (await visit.shared(pb.ListResultsRequest(**where, page_size=_GAMES))).results

@@ -4,7 +4,7 @@ A season's counts are always those of its results that are not voided.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from salvo.server.engine.events import Reason
@@ -25,10 +25,13 @@ _CHUNK = 200
 
 _RECORD = named_script(__name__, "ladder_record")
 _VOID = named_script(__name__, "ladder_void")
+_RESTORE = named_script(__name__, "ladder_restore")
 _AMEND = named_script(__name__, "ladder_amend")
 _RESULTS = keys.directory("ladders:results")  # hash: match id -> its result
 _VOIDED = keys.directory("ladders:voided")  # set: match ids
-_OF_ALL_SEASONS = {"results": _RESULTS, "voided": _VOIDED}
+# hash: match id -> why its result is void: "m" for the match itself, and "0" or "1" for a seat's player
+_GROUNDS = keys.directory("ladders:grounds")
+_OF_ALL_SEASONS = {"results": _RESULTS, "voided": _VOIDED, "grounds": _GROUNDS}
 
 
 class RatedResult(NamedTuple):
@@ -90,9 +93,29 @@ class Results:
         arguments |= {"result": _stored(result), "seat": result.winner}
         await self._store.run_named(keys.DIRECTORY, _AMEND, script_keys, arguments)
 
-    async def void(self, result: RatedResult) -> bool:
-        """False if it was voided before."""
-        return bool(await self._store.run_named(keys.DIRECTORY, _VOID, *_counting(result)))
+    async def void(self, result: RatedResult, player: str = "") -> bool:
+        """Void it on account of one of its players, or else by itself. False if it was voided before."""
+        script_keys, arguments = _counting(result)
+        arguments["ground"] = result.players.index(player) if player else "m"
+        return bool(await self._store.run_named(keys.DIRECTORY, _VOID, script_keys, arguments))
+
+    async def restore(self, result: RatedResult, player: str, owners: Mapping[str, str]) -> bool:
+        """Undo the voiding on account of `player`, or with none every voiding. True if it counts again."""
+        script_keys, arguments = _counting(result)
+        arguments |= {"withdrawn": _withdrawn(result, player), "ended": result.ended_ms}
+        arguments |= {f"{side}_owner": owners[result.players[seat]] for side, seat in _sides(result)}
+        return bool(await self._store.run_named(keys.DIRECTORY, _RESTORE, script_keys, arguments))
+
+    async def restorable(self, results: Sequence[RatedResult], player: str) -> list[RatedResult]:
+        """Those that `restore` would count again."""
+        if not (voided := [result for result in results if result.voided]):
+            return []
+        grounds = await self._store.call(keys.DIRECTORY, "HMGET", _GROUNDS, *(it.match_id for it in voided))
+        return [
+            result
+            for result, standing in zip(voided, grounds, strict=True)
+            if set((standing or b"").decode()) <= set(_withdrawn(result, player))
+        ]
 
     async def void_ahead(self, match_id: str) -> bool:
         """Void a rated match whose result may have yet to come."""
@@ -117,12 +140,13 @@ class Results:
         ids, older = await newest_first(self._store, _matches(season, player), size, end)
         return await self.of(ids), older
 
-    async def all_of(self, player: str) -> AsyncIterator[list[RatedResult]]:
-        """A player's results on every ladder and in every season, a chunk at a time."""
-        for season in await self._store.call(keys.DIRECTORY, "SMEMBERS", _seasons(player)):
+    async def all_of(self, player: str, only: SeasonId | None = None) -> AsyncIterator[list[RatedResult]]:
+        """A player's results in one season, or on every ladder and in every season, a chunk at a time."""
+        stored = await self._store.call(keys.DIRECTORY, "SMEMBERS", _seasons(player))
+        for season in [only] if only else [SeasonId.parse(each.decode()) for each in stored]:
             end = None
             while end != 0:
-                results, end = await self.page(SeasonId.parse(season.decode()), player, _CHUNK, end)
+                results, end = await self.page(season, player, _CHUNK, end)
                 yield results
 
     async def head_to_head(self, season: SeasonId, player: str) -> dict[str, list[int]]:
@@ -144,6 +168,10 @@ def _result(match_id: str, stored: bytes, voided: int) -> RatedResult:
     return RatedResult(
         match_id, SeasonId.parse(season), *seats, first, winner, Reason(reason), ended_ms, bool(voided)
     )
+
+
+def _withdrawn(result: RatedResult, player: str) -> str:
+    return str(result.players.index(player)) if player else "m01"
 
 
 def _sides(result: RatedResult) -> list[tuple[str, int]]:

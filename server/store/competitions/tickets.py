@@ -16,7 +16,7 @@ from salvo.server.store import keys
 from salvo.server.store.accounts.directory import StoredPlayer
 from salvo.server.store.competitions.damage import if_sound
 from salvo.server.store.competitions.ladders import LADDERS, Ladder, LadderId, SeasonId, packed, unpacked
-from salvo.server.store.competitions.rulings import RULINGS
+from salvo.server.store.competitions.rulings import ACCOUNT_RULINGS, RULINGS
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.link import Argument
 from salvo.server.store.redis.overdraft import write_even_if_full
@@ -143,6 +143,7 @@ class Tickets:
         script_keys = {
             "ladders": LADDERS,
             "rulings": RULINGS,
+            "account_rulings": ACCOUNT_RULINGS,
             "live": _LIVE,
             "checks": _CHECKS,
             "tickets": tickets,
@@ -162,6 +163,7 @@ class Tickets:
         }
         for seat, (ticket, most) in enumerate(seats):
             script_keys[f"fate{seat}"] = _fate(ladder.id, ticket.player.name, ticket.request_id)
+            arguments[f"account{seat}"] = ticket.player.account.lower()
             arguments[f"player{seat}"] = ticket.player.name
             arguments[f"version{seat}"] = ticket.player.version
             arguments[f"ticket{seat}"] = ticket.stored
@@ -177,14 +179,18 @@ class Tickets:
         found = await self._store.call(keys.DIRECTORY, "ZRANGE", _CHECKS, 0, most)
         return [match_id.decode(errors="replace") for match_id in found] if len(found) <= most else []
 
-    async def live_of(self, player: str) -> list[str]:
+    async def live_of(self, player: str, season: SeasonId | None = None) -> list[str]:
         found, cursor, quoted = set[str](), b"0", json.dumps(player).encode()
         while True:
             cursor, some = await self._store.call(keys.DIRECTORY, "HSCAN", _LIVE, cursor, "COUNT", 500)
             pairs = zip(some[::2], some[1::2], strict=True)
             ids = [match_id.decode(errors="replace") for match_id, stored in pairs if quoted in stored]
             games = await asyncio.gather(*map(self.live, ids))
-            found.update(game.match_id for game in games if game and player in game.players)
+            found.update(
+                game.match_id
+                for game in games
+                if game and player in game.players and season in (None, game.season)
+            )
             if cursor == b"0":
                 return sorted(found)
 

@@ -150,6 +150,47 @@ class AddAccountResponse(_message.Message):
 Global___AddAccountResponse: _TypeAlias = AddAccountResponse  # noqa: Y015
 
 @_typing.final
+class ListAccountPlayersRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACCOUNT_FIELD_NUMBER: _builtins.int
+    account: _builtins.str
+    def __init__(
+        self,
+        *,
+        account: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListAccountPlayersRequest: _TypeAlias = ListAccountPlayersRequest  # noqa: Y015
+
+@_typing.final
+class ListAccountPlayersResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYERS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def players(self) -> _containers.RepeatedCompositeFieldContainer[_accounts_pb2.Player]:
+        """By name."""
+
+    def __init__(
+        self,
+        *,
+        players: _abc.Iterable[_accounts_pb2.Player] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["players", b"players"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListAccountPlayersResponse: _TypeAlias = ListAccountPlayersResponse  # noqa: Y015
+
+@_typing.final
 class ListAccountTokensRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -56,6 +56,11 @@ class AdminServiceStub:
                 request_serializer=salvo_dot_v1_dot_admin__pb2.AddAccountRequest.SerializeToString,
                 response_deserializer=salvo_dot_v1_dot_admin__pb2.AddAccountResponse.FromString,
                 _registered_method=True)
+        self.ListAccountPlayers = channel.unary_unary(
+                '/salvo.v1.AdminService/ListAccountPlayers',
+                request_serializer=salvo_dot_v1_dot_admin__pb2.ListAccountPlayersRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_admin__pb2.ListAccountPlayersResponse.FromString,
+                _registered_method=True)
         self.ListAccountTokens = channel.unary_unary(
                 '/salvo.v1.AdminService/ListAccountTokens',
                 request_serializer=salvo_dot_v1_dot_admin__pb2.ListAccountTokensRequest.SerializeToString,
@@ -118,6 +123,13 @@ class AdminServiceServicer:
     def AddAccount(self, request, context):
         """Makes an account and its first token, whatever the registration mode. Safe
         to retry with the same request_id.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListAccountPlayers(self, request, context):
+        """An account's players. Safe to retry.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -188,6 +200,11 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.AddAccount,
                     request_deserializer=salvo_dot_v1_dot_admin__pb2.AddAccountRequest.FromString,
                     response_serializer=salvo_dot_v1_dot_admin__pb2.AddAccountResponse.SerializeToString,
+            ),
+            'ListAccountPlayers': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAccountPlayers,
+                    request_deserializer=salvo_dot_v1_dot_admin__pb2.ListAccountPlayersRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_admin__pb2.ListAccountPlayersResponse.SerializeToString,
             ),
             'ListAccountTokens': grpc.unary_unary_rpc_method_handler(
                     servicer.ListAccountTokens,
@@ -330,6 +347,33 @@ class AdminService:
             '/salvo.v1.AdminService/AddAccount',
             salvo_dot_v1_dot_admin__pb2.AddAccountRequest.SerializeToString,
             salvo_dot_v1_dot_admin__pb2.AddAccountResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAccountPlayers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.AdminService/ListAccountPlayers',
+            salvo_dot_v1_dot_admin__pb2.ListAccountPlayersRequest.SerializeToString,
+            salvo_dot_v1_dot_admin__pb2.ListAccountPlayersResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -47,6 +47,8 @@ class AdminServiceStub:
     """Makes an account and its first token, whatever the registration mode. Safe
     to retry with the same request_id.
     """
+    ListAccountPlayers: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListAccountPlayersRequest, _admin_pb2.ListAccountPlayersResponse]
+    """An account's players. Safe to retry."""
     ListAccountTokens: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListAccountTokensRequest, _admin_pb2.ListAccountTokensResponse]
     """An account's tokens. Safe to retry."""
     IssueToken: _grpc.UnaryUnaryMultiCallable[_admin_pb2.IssueTokenRequest, _admin_pb2.IssueTokenResponse]
@@ -81,6 +83,8 @@ class AdminServiceAsyncStub(AdminServiceStub):
     """Makes an account and its first token, whatever the registration mode. Safe
     to retry with the same request_id.
     """
+    ListAccountPlayers: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListAccountPlayersRequest, _admin_pb2.ListAccountPlayersResponse]  # type: ignore[assignment]
+    """An account's players. Safe to retry."""
     ListAccountTokens: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListAccountTokensRequest, _admin_pb2.ListAccountTokensResponse]  # type: ignore[assignment]
     """An account's tokens. Safe to retry."""
     IssueToken: _aio.UnaryUnaryMultiCallable[_admin_pb2.IssueTokenRequest, _admin_pb2.IssueTokenResponse]  # type: ignore[assignment]
@@ -136,6 +140,14 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         """Makes an account and its first token, whatever the registration mode. Safe
         to retry with the same request_id.
         """
+
+    @_abc_1.abstractmethod
+    def ListAccountPlayers(
+        self,
+        request: _admin_pb2.ListAccountPlayersRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.ListAccountPlayersResponse, _abc.Awaitable[_admin_pb2.ListAccountPlayersResponse]]:
+        """An account's players. Safe to retry."""
 
     @_abc_1.abstractmethod
     def ListAccountTokens(

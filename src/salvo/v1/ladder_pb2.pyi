@@ -559,7 +559,7 @@ class GetRatingResponse(_message.Message):
     HISTORY_FIELD_NUMBER: _builtins.int
     eligibility: Global___Eligibility.ValueType
     reason: _builtins.str
-    """Why it is benched or banned."""
+    """Why it is benched or banned. Only its owner and admins get an operator's reason."""
     @_builtins.property
     def player(self) -> _accounts_pb2.Player: ...
     @_builtins.property
@@ -914,20 +914,26 @@ class SetEligibilityRequest(_message.Message):
     PLAYER_FIELD_NUMBER: _builtins.int
     ELIGIBILITY_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    ACCOUNT_FIELD_NUMBER: _builtins.int
     player: _builtins.str
     eligibility: Global___Eligibility.ValueType
     reason: _builtins.str
     """The player is told this."""
+    account: _builtins.str
+    """In place of `player`: every player of this account, which can then add no more.
+    The players' own rulings are kept, and hold again once the account is readmitted.
+    """
     def __init__(
         self,
         *,
         player: _builtins.str = ...,
         eligibility: Global___Eligibility.ValueType = ...,
         reason: _builtins.str = ...,
+        account: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["eligibility", b"eligibility", "player", b"player", "reason", b"reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "eligibility", b"eligibility", "player", b"player", "reason", b"reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -937,12 +943,21 @@ Global___SetEligibilityRequest: _TypeAlias = SetEligibilityRequest  # noqa: Y015
 class SetEligibilityResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    STILL_PLAYING_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def still_playing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """If the player that was benched or banned bears its account's name, the account's
+        other players that may still play.
+        """
+
     def __init__(
         self,
+        *,
+        still_playing: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["still_playing", b"still_playing"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -993,6 +1008,145 @@ class VoidMatchesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___VoidMatchesResponse: _TypeAlias = VoidMatchesResponse  # noqa: Y015
+
+@_typing.final
+class ReviseResultsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATCH_ID_FIELD_NUMBER: _builtins.int
+    PLAYER_FIELD_NUMBER: _builtins.int
+    LADDER_FIELD_NUMBER: _builtins.int
+    SEASON_FIELD_NUMBER: _builtins.int
+    UNDO_FIELD_NUMBER: _builtins.int
+    DRY_RUN_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    match_id: _builtins.str
+    """Give one of the two."""
+    player: _builtins.str
+    season: _builtins.int
+    undo: _builtins.bool
+    """Let voided results count again. Undoing a player's voiding leaves void what was
+    also voided as a single match, or for its opponent. A stopped match stays stopped.
+    """
+    dry_run: _builtins.bool
+    """Change nothing. This needs no reason."""
+    reason: _builtins.str
+    @_builtins.property
+    def ladder(self) -> Global___LadderId:
+        """With a player, only its matches in this season of this ladder. 0 for all seasons
+        of all ladders.
+        """
+
+    def __init__(
+        self,
+        *,
+        match_id: _builtins.str = ...,
+        player: _builtins.str = ...,
+        ladder: Global___LadderId | None = ...,
+        season: _builtins.int = ...,
+        undo: _builtins.bool = ...,
+        dry_run: _builtins.bool = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ladder", b"ladder"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dry_run", b"dry_run", "ladder", b"ladder", "match_id", b"match_id", "player", b"player", "reason", b"reason", "season", b"season", "undo", b"undo"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReviseResultsRequest: _TypeAlias = ReviseResultsRequest  # noqa: Y015
+
+@_typing.final
+class ReviseResultsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATCHES_FIELD_NUMBER: _builtins.int
+    SEASONS_FIELD_NUMBER: _builtins.int
+    matches: _builtins.int
+    """How many matches this call voided or restored, or would."""
+    @_builtins.property
+    def seasons(self) -> _containers.RepeatedCompositeFieldContainer[Global___SeasonEffect]:
+        """In a dry run, the seasons that would change."""
+
+    def __init__(
+        self,
+        *,
+        matches: _builtins.int = ...,
+        seasons: _abc.Iterable[Global___SeasonEffect] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["matches", b"matches", "seasons", b"seasons"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReviseResultsResponse: _TypeAlias = ReviseResultsResponse  # noqa: Y015
+
+@_typing.final
+class SeasonEffect(_message.Message):
+    """What a revision would do to one season."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LADDER_FIELD_NUMBER: _builtins.int
+    SEASON_FIELD_NUMBER: _builtins.int
+    CLOSED_FIELD_NUMBER: _builtins.int
+    RESULTS_FIELD_NUMBER: _builtins.int
+    MOVES_FIELD_NUMBER: _builtins.int
+    closed: _builtins.bool
+    results: _builtins.int
+    """How many of its results would be voided or restored."""
+    @_builtins.property
+    def ladder(self) -> Global___LadderId: ...
+    @_builtins.property
+    def season(self) -> Global___Season: ...
+    @_builtins.property
+    def moves(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlaceMove]:
+        """The best 100 entrants whose places would change."""
+
+    def __init__(
+        self,
+        *,
+        ladder: Global___LadderId | None = ...,
+        season: Global___Season | None = ...,
+        closed: _builtins.bool = ...,
+        results: _builtins.int = ...,
+        moves: _abc.Iterable[Global___PlaceMove] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ladder", b"ladder", "season", b"season"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "ladder", b"ladder", "moves", b"moves", "results", b"results", "season", b"season"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SeasonEffect: _TypeAlias = SeasonEffect  # noqa: Y015
+
+@_typing.final
+class PlaceMove(_message.Message):
+    """A place of 0 is none."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_FIELD_NUMBER: _builtins.int
+    PLACE_BEFORE_FIELD_NUMBER: _builtins.int
+    PLACE_AFTER_FIELD_NUMBER: _builtins.int
+    player: _builtins.str
+    place_before: _builtins.int
+    place_after: _builtins.int
+    def __init__(
+        self,
+        *,
+        player: _builtins.str = ...,
+        place_before: _builtins.int = ...,
+        place_after: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["place_after", b"place_after", "place_before", b"place_before", "player", b"player"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PlaceMove: _TypeAlias = PlaceMove  # noqa: Y015
 
 @_typing.final
 class ListActsRequest(_message.Message):
@@ -1055,7 +1209,8 @@ class Act(_message.Message):
     """The operator's account, or "salvo" for an automatic act."""
     act: _builtins.str
     """For ladders: "pause", "resume", "set_clock", "open_season", "close_season",
-    "bench", "ban", "readmit" or "void". For tournaments: "create_tournament",
+    "bench", "ban", "readmit", "bench_account", "ban_account", "readmit_account",
+    "void" or "undo_void". For tournaments: "create_tournament",
     "start_tournament", "cancel_tournament", and "enter_player" or "remove_player",
     whose reason is the player's name. Later versions may add others.
     """

@@ -100,6 +100,11 @@ class LadderServiceStub:
                 request_serializer=salvo_dot_v1_dot_ladder__pb2.VoidMatchesRequest.SerializeToString,
                 response_deserializer=salvo_dot_v1_dot_ladder__pb2.VoidMatchesResponse.FromString,
                 _registered_method=True)
+        self.ReviseResults = channel.unary_unary(
+                '/salvo.v1.LadderService/ReviseResults',
+                request_serializer=salvo_dot_v1_dot_ladder__pb2.ReviseResultsRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_ladder__pb2.ReviseResultsResponse.FromString,
+                _registered_method=True)
         self.ListActs = channel.unary_unary(
                 '/salvo.v1.LadderService/ListActs',
                 request_serializer=salvo_dot_v1_dot_ladder__pb2.ListActsRequest.SerializeToString,
@@ -201,7 +206,8 @@ class LadderServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def SetEligibility(self, request, context):
-        """Benches, bans or readmits a player, on every ladder and in tournaments. Safe to retry.
+        """Benches, bans or readmits a player or a whole account, on every ladder and in
+        tournaments. Safe to retry.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -212,6 +218,14 @@ class LadderServiceServicer:
         and the ratings become as if it had never been played. An unrated match can
         be voided only while it is live. Safe to retry, and a retry finishes what a
         call that timed out began.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReviseResults(self, request, context):
+        """As VoidMatches, but it can keep to one season, undo a voiding, or only say what
+        it would do. Safe to retry.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -291,6 +305,11 @@ def add_LadderServiceServicer_to_server(servicer, server):
                     servicer.VoidMatches,
                     request_deserializer=salvo_dot_v1_dot_ladder__pb2.VoidMatchesRequest.FromString,
                     response_serializer=salvo_dot_v1_dot_ladder__pb2.VoidMatchesResponse.SerializeToString,
+            ),
+            'ReviseResults': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReviseResults,
+                    request_deserializer=salvo_dot_v1_dot_ladder__pb2.ReviseResultsRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_ladder__pb2.ReviseResultsResponse.SerializeToString,
             ),
             'ListActs': grpc.unary_unary_rpc_method_handler(
                     servicer.ListActs,
@@ -650,6 +669,33 @@ class LadderService:
             '/salvo.v1.LadderService/VoidMatches',
             salvo_dot_v1_dot_ladder__pb2.VoidMatchesRequest.SerializeToString,
             salvo_dot_v1_dot_ladder__pb2.VoidMatchesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReviseResults(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.LadderService/ReviseResults',
+            salvo_dot_v1_dot_ladder__pb2.ReviseResultsRequest.SerializeToString,
+            salvo_dot_v1_dot_ladder__pb2.ReviseResultsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -77,12 +77,18 @@ class LadderServiceStub:
     CloseSeason: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.CloseSeasonRequest, _ladder_pb2.CloseSeasonResponse]
     """Closes the open season, now or at a date. Safe to retry."""
     SetEligibility: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.SetEligibilityRequest, _ladder_pb2.SetEligibilityResponse]
-    """Benches, bans or readmits a player, on every ladder and in tournaments. Safe to retry."""
+    """Benches, bans or readmits a player or a whole account, on every ladder and in
+    tournaments. Safe to retry.
+    """
     VoidMatches: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.VoidMatchesRequest, _ladder_pb2.VoidMatchesResponse]
     """Voids a match, or all of a player's rated matches. A live match is stopped,
     and the ratings become as if it had never been played. An unrated match can
     be voided only while it is live. Safe to retry, and a retry finishes what a
     call that timed out began.
+    """
+    ReviseResults: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.ReviseResultsRequest, _ladder_pb2.ReviseResultsResponse]
+    """As VoidMatches, but it can keep to one season, undo a voiding, or only say what
+    it would do. Safe to retry.
     """
     ListActs: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.ListActsRequest, _ladder_pb2.ListActsResponse]
     """What operators, and the ladder itself, have done, newest first. Safe to retry."""
@@ -133,12 +139,18 @@ class LadderServiceAsyncStub(LadderServiceStub):
     CloseSeason: _aio.UnaryUnaryMultiCallable[_ladder_pb2.CloseSeasonRequest, _ladder_pb2.CloseSeasonResponse]  # type: ignore[assignment]
     """Closes the open season, now or at a date. Safe to retry."""
     SetEligibility: _aio.UnaryUnaryMultiCallable[_ladder_pb2.SetEligibilityRequest, _ladder_pb2.SetEligibilityResponse]  # type: ignore[assignment]
-    """Benches, bans or readmits a player, on every ladder and in tournaments. Safe to retry."""
+    """Benches, bans or readmits a player or a whole account, on every ladder and in
+    tournaments. Safe to retry.
+    """
     VoidMatches: _aio.UnaryUnaryMultiCallable[_ladder_pb2.VoidMatchesRequest, _ladder_pb2.VoidMatchesResponse]  # type: ignore[assignment]
     """Voids a match, or all of a player's rated matches. A live match is stopped,
     and the ratings become as if it had never been played. An unrated match can
     be voided only while it is live. Safe to retry, and a retry finishes what a
     call that timed out began.
+    """
+    ReviseResults: _aio.UnaryUnaryMultiCallable[_ladder_pb2.ReviseResultsRequest, _ladder_pb2.ReviseResultsResponse]  # type: ignore[assignment]
+    """As VoidMatches, but it can keep to one season, undo a voiding, or only say what
+    it would do. Safe to retry.
     """
     ListActs: _aio.UnaryUnaryMultiCallable[_ladder_pb2.ListActsRequest, _ladder_pb2.ListActsResponse]  # type: ignore[assignment]
     """What operators, and the ladder itself, have done, newest first. Safe to retry."""
@@ -258,7 +270,9 @@ class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ladder_pb2.SetEligibilityRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_ladder_pb2.SetEligibilityResponse, _abc.Awaitable[_ladder_pb2.SetEligibilityResponse]]:
-        """Benches, bans or readmits a player, on every ladder and in tournaments. Safe to retry."""
+        """Benches, bans or readmits a player or a whole account, on every ladder and in
+        tournaments. Safe to retry.
+        """
 
     @_abc_1.abstractmethod
     def VoidMatches(
@@ -270,6 +284,16 @@ class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
         and the ratings become as if it had never been played. An unrated match can
         be voided only while it is live. Safe to retry, and a retry finishes what a
         call that timed out began.
+        """
+
+    @_abc_1.abstractmethod
+    def ReviseResults(
+        self,
+        request: _ladder_pb2.ReviseResultsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ladder_pb2.ReviseResultsResponse, _abc.Awaitable[_ladder_pb2.ReviseResultsResponse]]:
+        """As VoidMatches, but it can keep to one season, undo a voiding, or only say what
+        it would do. Safe to retry.
         """
 
     @_abc_1.abstractmethod

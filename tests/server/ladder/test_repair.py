@@ -20,6 +20,7 @@ async def test_a_bot_that_crashes_on_every_game_is_benched_and_comes_back(enter,
     with refused("BENCHED") as refusals:
         await crasher.join("again")
     assert page.reason in refusals[0].message
+    assert "benched until" in refusals[0].message
     assert 0 < refusals[0].retry_after <= 60
     assert await admin.acts(1) == [("salvo", "bench", crasher.name, page.reason)]
     assert crasher.name in await admin.scores()

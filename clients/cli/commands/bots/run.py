@@ -58,7 +58,8 @@ def run(
     version: Annotated[
         str | None,
         typer.Option(
-            metavar="LABEL", help="The version of the bot's code. With --ladder, a hash of it by default."
+            metavar="LABEL",
+            help="The code's version. With --ladder or --tournament, its hash by default.",
         ),
     ] = None,
     param: ParamOption = None,
@@ -121,7 +122,7 @@ def run(
             links = await MatchLinks.of(client)
             if ladder or tournament:
                 await _check_is_bot(client)
-            if label := version or (version_of(bot, kind, params) if ladder else ""):
+            if label := version or (version_of(bot, kind, params) if ladder or tournament else ""):
                 await client.create_player(client.player, version=label)
             if against:
                 await wait_for_house_bot(client, against)

@@ -31,8 +31,8 @@ async def rating_shown(
                 if it.version == version and it.games != counted:
                     counted = it.games
                     games = "1 game" if it.games == 1 else f"{it.games:,} games"
-                    rank = f", rank {it.rank}" if it.rank else ""
-                    tell(f"Rating {it.rating:.0f} ({it.low:.0f} to {it.high:.0f}) after {games}{rank}.")
+                    place = f", place {it.place}" if it.place else ""
+                    tell(f"Rating {it.rating:.0f} ({it.low:.0f} to {it.high:.0f}) after {games}{place}.")
 
     async def catch_up() -> None:
         while counted < earlier + played():

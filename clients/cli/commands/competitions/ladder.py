@@ -18,7 +18,7 @@ from salvo.cli.commands.rows.ladder_rows import (
     season_row,
 )
 from salvo.cli.commands.rows.row_command import Rows, row_command
-from salvo.cli.drawing.ladder_tables import ladders_table, player_page, results_table
+from salvo.cli.drawing.ladder_tables import ladders_table, player_page, results_table, standings_table
 from salvo.cli.drawing.tables import Row
 from salvo.cli.options import DEFAULT_RULES, RulesOption
 from salvo.cli.session.rpcs import rpcs
@@ -128,7 +128,7 @@ async def _newest_results(client: "Client", where: dict[str, Any], most: int | N
 ladder = typer.Typer(
     name="ladder", no_args_is_help=True, help="Read the ladders.\n\nExample: salvo ladder show"
 )
-ladder.command()(row_command(show, csv_columns=STANDING_KEYS))
+ladder.command()(row_command(show, draw=standings_table, csv_columns=STANDING_KEYS))
 ladder.command()(row_command(player, draw=player_page))
 ladder.command()(row_command(results, draw=results_table))
 ladder.command("list")(row_command(ladders, draw=ladders_table))

@@ -21,10 +21,10 @@ from salvo.cli.commands.operating.admin_ladder import (
     pause,
     readmit,
     resume,
-    void,
 )
 from salvo.cli.commands.operating.admin_roster import roster
 from salvo.cli.commands.operating.admin_status import retry, status
+from salvo.cli.commands.operating.admin_void import void
 from salvo.cli.commands.rows.account_rows import (
     IdArgument,
     KindOption,
@@ -35,7 +35,7 @@ from salvo.cli.commands.rows.account_rows import (
     scope_numbers,
 )
 from salvo.cli.commands.rows.row_command import Rows, row_command
-from salvo.cli.drawing.ladder_tables import ladders_table
+from salvo.cli.drawing.ladder_tables import ladders_table, void_report
 from salvo.cli.drawing.service_status import draw_status
 from salvo.cli.drawing.tables import Row
 from salvo.cli.failure import Failure
@@ -56,6 +56,17 @@ async def accounts(client: "Client") -> Rows:
 
     async for account in rpcs(client).list_accounts(page_size=1000):
         yield {"name": account.name, "kind": decode_player(account).kind}
+
+
+async def players(client: "Client", name: NameArgument) -> Rows:
+    """List an account's players.
+
+    Example: salvo admin players ada
+    """
+    from salvo.sdk._connection.answers import decode_player
+
+    for player in (await rpcs(client).list_account_players(account=name)).players:
+        yield {"name": player.name, "kind": decode_player(player).kind, "version": player.version}
 
 
 async def create(client: "Client", name: NameArgument, kind: KindOption = "person") -> Rows:
@@ -142,14 +153,15 @@ admin = typer.Typer(
     name="admin", no_args_is_help=True, help="Operate a service.\n\nExample: salvo admin accounts"
 )
 admin.command()(row_command(status, ["admin"], draw=draw_status))
-for _command in (accounts, create, tokens, issue, revoke, invite, invitations, uninvite):
+for _command in (accounts, players, create, tokens, issue, revoke, invite, invitations, uninvite):
     admin.command()(row_command(_command, ["admin"]))
 for _change in (pause, resume, clock):
     admin.command()(row_command(_change, ["admin"], draw=ladders_table))
-for _act in (bench, ban, readmit, void, retry, log):
+for _act in (bench, ban, readmit, retry, log):
     admin.command()(row_command(_act, ["admin"]))
 admin.command()(row_command(deadline, ["admin"], draw=draw_deadline))
 admin.command()(row_command(grades, ["admin"], draw=draw_grades, sheet_columns=grade_columns))
+admin.command()(row_command(void, ["admin"], draw=void_report))
 
 _season = typer.Typer(
     name="season",

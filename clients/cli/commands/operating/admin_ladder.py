@@ -18,11 +18,15 @@ from salvo.cli.drawing.tables import Row
 from salvo.cli.failure import Failure
 from salvo.cli.options import DEFAULT_RULES, RulesOption, when_option
 from salvo.cli.session.rpcs import rpcs
+from salvo.cli.text import tell
 
 if TYPE_CHECKING:
     from salvo.sdk import Client
 
 ReasonOption = Annotated[str, typer.Option(metavar="TEXT", help="Why, for the log. Up to 200 characters.")]
+AccountFlag = Annotated[
+    bool, typer.Option("--account", help="The account of that name, with all its players.")
+]
 
 
 async def pause(
@@ -106,44 +110,34 @@ async def close_season(
     yield season_row(closed.season)
 
 
-async def bench(client: "Client", name: PlayerArgument, reason: ReasonOption) -> Rows:
+async def bench(
+    client: "Client", name: PlayerArgument, reason: ReasonOption, account: AccountFlag = False
+) -> Rows:
     """Keep a player out of rated and tournament games. It keeps its rank, and is told the reason.
 
     Example: salvo admin bench ada-bot --reason "It floods the log"
     """
-    yield await _rule(client, name, "benched", reason)
+    yield await _rule(client, name, "benched", reason, account)
 
 
-async def ban(client: "Client", name: PlayerArgument, reason: ReasonOption) -> Rows:
+async def ban(
+    client: "Client", name: PlayerArgument, reason: ReasonOption, account: AccountFlag = False
+) -> Rows:
     """Bench a player, and leave it out of the standings. Its results count until they are voided.
 
     Example: salvo admin ban ada-bot --reason "Thrown games"
     """
-    yield await _rule(client, name, "banned", reason)
+    yield await _rule(client, name, "banned", reason, account)
 
 
-async def readmit(client: "Client", name: PlayerArgument, reason: ReasonOption) -> Rows:
+async def readmit(
+    client: "Client", name: PlayerArgument, reason: ReasonOption, account: AccountFlag = False
+) -> Rows:
     """End a benching or a ban.
 
     Example: salvo admin readmit ada-bot --reason "Mended"
     """
-    yield await _rule(client, name, "active", reason)
-
-
-async def void(
-    client: "Client",
-    reason: ReasonOption,
-    match: Annotated[str, typer.Option("--match", metavar="ID", help="This match, live or ended.")] = "",
-    player: Annotated[str, typer.Option(metavar="NAME", help="All of this player's rated matches.")] = "",
-) -> Rows:
-    """Void matches for good. The ratings become as if they had never been played.
-
-    Example: salvo admin void --player ada-bot --reason "Thrown games"
-    """
-    if bool(match) == bool(player):
-        raise Failure("Give one of --match and --player.")
-    done = await rpcs(client).void_matches(match_id=match.strip(), player=player, reason=reason)
-    yield {"voided": done.voided}
+    yield await _rule(client, name, "active", reason, account)
 
 
 async def log(client: "Client") -> Rows:
@@ -159,9 +153,14 @@ async def _update(client: "Client", **fields: Any) -> Row:
     return ladder_row((await rpcs(client).update_ladder(**fields)).ladder)
 
 
-async def _rule(client: "Client", name: str, eligibility: str, reason: str) -> Row:
+async def _rule(client: "Client", name: str, eligibility: str, reason: str, account: bool) -> Row:
     from salvo.v1.ladder_pb2 import Eligibility
 
     ruling = Eligibility.Value(f"ELIGIBILITY_{eligibility.upper()}")
-    await rpcs(client).set_eligibility(player=name, eligibility=ruling, reason=reason)
+    done = await rpcs(client).set_eligibility(
+        player="" if account else name, account=name if account else "", eligibility=ruling, reason=reason
+    )
+    if done.still_playing:
+        others = ", ".join(done.still_playing)
+        tell(f"The account {name} still plays as {others}. Add --account to stop them all.")
     return {"name": name, "eligibility": eligibility}

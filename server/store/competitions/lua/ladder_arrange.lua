@@ -1,17 +1,18 @@
 #!lua
 -- Turns two tickets into a match that is bound to be made, or does nothing. A house or hosted bot needs no ticket.
 --
--- key  ladders, rulings, live (games), checks (when each is checked); the ladder's tickets, lapses,
+-- key  ladders, rulings, account_rulings, live (games), checks (when each is checked); the ladder's tickets, lapses,
 --      playing (live games by player) and habits; fate0 and fate1, those of the seats' requests
 -- arg  ladder, settings (as read), id, arrangement, now, check (when), keep (a fate, in ms),
 --      remembered (how many opponents); and for seats 0 and 1, of which 0 fires first:
---      player0, version0, ticket0 (as read, or ''), most0 (live games), and so on
+--      player0, account0, version0, ticket0 (as read, or ''), most0 (live games), and so on
 -- Returns 1 if the match is arranged.
 if redis.call('HGET', key.ladders, arg.ladder) ~= arg.settings then return 0 end
 for seat = 0, 1 do
   local player, ticket = arg['player' .. seat], arg['ticket' .. seat]
   if ticket ~= '' and redis.call('HGET', key.tickets, player) ~= ticket then return 0 end
   if tonumber(redis.call('HGET', key.playing, player) or 0) >= tonumber(arg['most' .. seat]) then return 0 end
+  if redis.call('HEXISTS', key.account_rulings, arg['account' .. seat]) == 1 then return 0 end
   local ruling = redis.call('HGET', key.rulings, string.lower(player))
   if ruling then
     ruling = cjson.decode(ruling)

@@ -4,7 +4,7 @@ import asyncio
 import csv
 import itertools
 from signal import SIGINT
-from unittest.mock import AsyncMock
+from unittest.mock import AsyncMock, patch
 
 import pytest
 from typer.testing import CliRunner
@@ -121,6 +121,14 @@ def test_changed_code_has_its_own_rating_and_its_games_can_be_read_exported_and_
     assert {record["id"] for record in objects(exported)} == {record["id"] for record in first}
     assert "2 of 2 games verified" in salvo("verify", "-", input=exported.stdout).output
     assert len(objects(salvo("export", "--player", name))) == 3
+    assert act("void", "--player", name, "--season", f"{user}-next", *here) == {"voided": 0}
+    [closed] = act("void", "--player", name, "--dry-run")["seasons"]
+    assert (closed["season_name"], closed["closed"], closed["results"]) == (user, True, 2)
+    with patch("salvo.cli.commands.operating.admin_void.at_a_terminal"):
+        asked = salvo("admin", "void", "--player", name, "--reason", "a test", input="n\n", status=1)
+        assert f"season {user} (closed): 2 voided" in asked.stderr
+        assert act("void", "--player", name, "--yes") == {"voided": 2}
+    assert act("void", "--player", name, "--undo") == {"restored": 2}
     assert act("void", "--player", name) == {"voided": 2}
     wait_until(lambda: not standings("--season", season["number"], *here).get(name, {}).get("games"))
     newest = rows("admin", "log")[0]
@@ -134,6 +142,10 @@ def test_a_benched_or_banned_bot_is_told_why_and_plays_again_once_readmitted(use
         assert f"Why we {ruling}" in salvo(*run, "--ladder", status=1).stderr
     assert "Banned: Why we ban" in salvo("ladder", "player", f"{user}-bot").stdout
     act("readmit", f"{user}-bot")
+    assert f"still plays as {user}-bot" in salvo("admin", "ban", user, "--reason", "Copied").stderr
+    act("ban", user, "--account")
+    assert "banned until" in salvo(*run, "--ladder", status=1).stderr
+    act("readmit", user, "--account")
     assert len(rows(*run, "--ladder", "--version", "v2")) == 1
     assert counted(f"{user}-bot", 1, "--rules", "salvo")[f"{user}-bot"]["version"] == "v2"
 

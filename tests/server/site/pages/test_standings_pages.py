@@ -60,14 +60,15 @@ async def test_a_ladder_is_paged_searched_and_downloaded(league, page):
     await expect(page.locator("tbody tr")).to_have_count(50)
     await expect(page.locator(".axis .landmark")).to_have_text("hunter")
     await page.get_by_role("link", name="Next").click()
-    await expect(page.locator("tbody .place").first).to_have_text("51")
+    await expect(page.locator("tbody tr")).to_have_count(12)
 
     _, sheet = await fetch(f"{league.web_url}/ladders/classic/standings.csv?season={season}")
-    ranks = {row["name"]: row["rank"] for row in csv.DictReader(sheet.splitlines())}
-    assert list(ranks.values()) == [str(rank) for rank in range(1, 63)]
+    places = {row["name"]: row["place"] for row in csv.DictReader(sheet.splitlines())}
+    assert places.pop("house:hunter") == ""
+    assert list(places.values()) == [str(place) for place in range(1, 62)]
     await page.get_by_role("searchbox").fill("BOT42")
     await page.keyboard.press("Enter")
-    await expect(page.locator("tbody .place")).to_have_text([ranks["bot42"]])
+    await expect(page.locator("tbody .place")).to_have_text([places["bot42"]])
     await assert_accessible(page)
 
 
@@ -118,6 +119,10 @@ async def test_markup_in_a_reason_or_a_search_is_text(league, page):
     ada = await Wire.new(league.address)
     admin, _ = await new_season(league, [(ada.name, "rival")])
     await admin.SetEligibility(player=ada.name, eligibility="ELIGIBILITY_BANNED", reason=MARKUP)
+    await page.goto(f"{league.web_url}/players/{ada.name}")
+    await expect(page.locator("h1")).to_contain_text("Banned")
+    await expect(page.locator("main")).not_to_contain_text(MARKUP)
+    await page.set_extra_http_headers({"Authorization": f"Bearer {ada.token}"})
     for path in (f"/players/{ada.name}", f'/ladders/classic?q=">{MARKUP}'):
         await page.goto(league.web_url + path)
         await expect(page.locator("main")).to_contain_text(MARKUP)
