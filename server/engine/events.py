@@ -47,6 +47,7 @@ class Created(NamedTuple):
     rated: bool = False
     competition: str = ""
     versions: tuple[str, str] = ("", "")
+    round: int = 0
 
 
 class Accepted(NamedTuple):

@@ -3,6 +3,7 @@
 `apply` trusts its event and never refuses. Every pair is indexed by seat.
 """
 
+import struct
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
@@ -19,6 +20,9 @@ from salvo.server.engine.events import (
     Shot,
     Withdrawn,
 )
+
+TURN_TIME = struct.Struct("<IQ")
+"""The milliseconds of one turn: charged, and credited."""
 
 
 class Phase(StrEnum):
@@ -53,6 +57,8 @@ class Match(NamedTuple):
     earlier_shots: tuple[Shot, ...]
     latest_shots: tuple[Shot, ...]  # Kept apart, so that a shot copies a few and not the whole history.
     outcome: Ended | Withdrawn | None
+    dates: tuple[int, int]  # When it was created, and when it ended or else 0.
+    turn_times: bytes  # A TURN_TIME for each shot, and for the ending. Tuples would take six times the room.
 
     @property
     def shots(self) -> tuple[Shot, ...]:
@@ -85,7 +91,9 @@ def begin(event: Event) -> Match:
     if not isinstance(terms, Created):
         raise ValueError("A match's first event must be its creation.")
     side = Side(None, 0, 0, 0, 0, 0, terms.time_control.reserve_ms, 0)
-    return Match(terms, Phase.CHALLENGE, (side, side), 0, event.time_ms, (), (), None)
+    return Match(
+        terms, Phase.CHALLENGE, (side, side), 0, event.time_ms, (), (), None, (event.time_ms, 0), b""
+    )
 
 
 def apply(match: Match, event: Event) -> Match:
@@ -104,7 +112,9 @@ def apply(match: Match, event: Event) -> Match:
             terms = match.terms._replace(first=fact.first)
             return match._replace(terms=terms, phase=Phase.BATTLE, turn=fact.first, since=event.time_ms)
         case Ended():
-            return match._replace(phase=Phase.ENDED, outcome=fact)
+            times = match.turn_times + TURN_TIME.pack(event.charged_ms, event.credited_ms)
+            dates = match.dates[0], event.time_ms
+            return match._replace(phase=Phase.ENDED, outcome=fact, dates=dates, turn_times=times)
         case Withdrawn():
             return match._replace(phase=Phase.WITHDRAWN, outcome=fact)
     raise ValueError("A match is created only once.")
@@ -125,7 +135,7 @@ _MOST_LATEST = 16
 
 
 def _apply_shot(match: Match, shot: Shot, event: Event) -> Match:
-    terms, phase, sides, _, _, earlier, latest, _ = match
+    terms, phase, sides, _, _, earlier, latest, _, dates, times = match
     seat, cell, result, _, wreck, automatic = shot
     placed, ships, closed, hits, fired, sunk, reserve, automatic_run = sides[seat]
     rules = terms.rules
@@ -148,4 +158,7 @@ def _apply_shot(match: Match, shot: Shot, event: Event) -> Match:
     sides = (sides[0], side) if seat else (side, sides[1])
     if len(latest) == _MOST_LATEST:
         earlier, latest = earlier + latest, ()
-    return build(Match, (terms, phase, sides, turn, event.time_ms, earlier, (*latest, shot), None))
+    times += TURN_TIME.pack(event.charged_ms, event.credited_ms)
+    return build(
+        Match, (terms, phase, sides, turn, event.time_ms, earlier, (*latest, shot), None, dates, times)
+    )

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from google.protobuf.json_format import MessageToDict
 
-from salvo.server.site.sea import picture_of
+from salvo.server.engine.records.record import record_of
+from salvo.server.engine.records.timing import TurnTime
+from salvo.server.site.sea import match_of, picture_of
 from salvo.v1 import events_pb2, game_pb2, matches_pb2
 
 _RESULTS = {game_pb2.RESULT_MISS: "miss", game_pb2.RESULT_HIT: "hit", game_pb2.RESULT_SUNK: "sunk"}
@@ -41,13 +43,15 @@ def match_view(answer: matches_pb2.GetMatchResponse, at: int | None) -> dict[str
         commentary = "The challenge waits for an answer."
     else:
         commentary = "The fleets are being placed."
-    competition = match.terms.competition
+    competition, record = match.terms.competition, record_of(match_of(answer))
     return {
         "match": match,
         "at": shown,
         "picture": picture,
         "outcome": outcome,
         "commentary": commentary,
+        "clock": record.timing.clock() if record.timing else "",
+        "last_turn": record.last_turn(),
         "shots": [_row(event, match) for event in fired],
         "events": [*map(_brief, answer.events[:-1]), MessageToDict(answer.events[-1])],
         "live": match.phase not in _CLOSED,
@@ -59,18 +63,19 @@ def match_view(answer: matches_pb2.GetMatchResponse, at: int | None) -> dict[str
 def _brief(event: events_pb2.Event) -> dict[str, Any]:
     """A past shot needs no clock, id or date, which would treble the page's data."""
     if event.HasField("shot"):
-        return {"shot": MessageToDict(event.shot), "chargedMs": event.charged_ms}
+        credited = {"creditedMs": event.credited_ms} if event.credited_ms else {}
+        return {"shot": MessageToDict(event.shot), "chargedMs": event.charged_ms, **credited}
     return MessageToDict(event)
 
 
 def _row(event: events_pb2.Event, match: matches_pb2.Match) -> ShotRow:
-    shot, ms = event.shot, event.charged_ms
+    shot = event.shot
     result = _RESULTS[shot.result]
     return ShotRow(
         player=match.players[shot.seat],
         result=result,
         words=f"{shot.at} {result}{shot.ship and f': {shot.ship}'}{' (automatic)' if shot.automatic else ''}",
-        time=f"{ms} ms" if ms < 1000 else f"{(ms + 50) // 100 / 10} s",
+        time=str(TurnTime(event.charged_ms, event.credited_ms)),
         sank=shot.ship if shot.sunk_at else "",
     )
 

@@ -46,10 +46,13 @@ async def viewing(record: Record, title: str) -> AsyncIterator[str]:
 
 
 def _answer_of(record: Record) -> matches_pb2.GetMatchResponse:
-    """What a server would say of this match, without the times. Raises Discrepancy."""
+    """What a server would say of this match. Raises Discrepancy."""
     found, ended = positions(record), ending(record)
     first, last = found[0], found[-1]
-    facts: list[Fact] = [first.terms, Accepted(record.players)]
+    terms = first.terms._replace(versions=record.versions, competition=record.competition, round=record.round)
+    if timing := record.timing:
+        terms = terms._replace(time_control=timing.control)
+    facts: list[Fact] = [terms, Accepted(record.players)]
     facts += [side.placed for side in first.sides if side.placed]
     if first.phase is Phase.BATTLE:
         facts += [BattleStarted(first.turn), *last.shots]
@@ -57,6 +60,13 @@ def _answer_of(record: Record) -> matches_pb2.GetMatchResponse:
         events = [encode_fact(fact) for fact in (*facts, ended) if fact is not None]
     except ValueError:
         raise Discrepancy("record", "It holds a name or a number that no match can have.") from None
+    if timing:
+        events[0].time_ms = timing.created_ms
+        fired = [event for event in events if event.HasField("shot")]
+        for event, time in zip(fired, timing.shots, strict=True):
+            event.charged_ms, event.credited_ms = time
+        if ended and timing.timeout:
+            events[-1].charged_ms, events[-1].credited_ms = timing.timeout
     if last.phase is Phase.BATTLE and not ended:
         events[-1].clock.turn = last.turn
     match = matches_pb2.Match(
@@ -64,6 +74,7 @@ def _answer_of(record: Record) -> matches_pb2.GetMatchResponse:
         phase=game_pb2.PHASE_ENDED if ended else game_pb2.PHASE_BATTLE,
         players=record.players,
         terms=events[0].created,
+        created_ms=events[0].time_ms,
         ended=events[-1].ended if ended else None,
     )
     return matches_pb2.GetMatchResponse(match=match, events=events)

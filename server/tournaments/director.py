@@ -107,7 +107,7 @@ class Director:
             return tournament._replace(stage=Stage.CANCELLED), schedule
         if not schedule:
             return tournament, schedule
-        playing = {series: match_id for match_id, series in self._playing(read)}
+        playing = {series: match_id for match_id, _, series in self._playing(read)}
 
         async def step(series: Series) -> Series:
             if match_id := playing.get(series):
@@ -116,7 +116,7 @@ class Director:
                     series = series.after(mark)
                 elif tournament.stage is Stage.CANCELLED:
                     # Making it first leaves nothing for a replica that was just about to.
-                    await self._begin(tournament, match_id, series)
+                    await self._begin(tournament, match_id, len(read.schedule), series)
                     with contained(f"match {match_id}"):
                         await self._arranging.void(match_id)
                         series = series.after(VOID)
@@ -155,15 +155,16 @@ class Director:
             return True if bot and bot.version and not bot.stopped else None
         return await self._attendance.is_present(player)
 
-    def _playing(self, saved: SavedTournament) -> list[tuple[str, Series]]:
+    def _playing(self, saved: SavedTournament) -> list[tuple[str, int, Series]]:
+        round = len(saved.schedule)
         return [
-            (self.match_id(saved.tournament, len(saved.schedule), place, len(series.games)), series)
+            (self.match_id(saved.tournament, round, place, len(series.games)), round, series)
             for last in saved.schedule[-1:]
             for place, series in enumerate(last)
             if series.playing
         ]
 
-    async def _begin(self, tournament: Tournament, match_id: str, series: Series) -> None:
+    async def _begin(self, tournament: Tournament, match_id: str, round: int, series: Series) -> None:
         terms, names = tournament.terms, [tournament.entrants[seed] for seed in series.players]
         with contained(f"match {match_id}"):
             players = await asyncio.gather(*map(self._directory.current_player, names))
@@ -177,13 +178,14 @@ class Director:
                     first=series.first(),
                     competition=_COMPETITION + terms.name,
                     versions=(versions[0], versions[1]),
+                    round=round,
                 )
             )
 
-    async def _mend(self, tournament: Tournament, match_id: str, series: Series) -> None:
+    async def _mend(self, tournament: Tournament, match_id: str, round: int, series: Series) -> None:
         """A replica can die before it makes a match, and a failover can lose a match or its result."""
         with contained(f"match {match_id}"):
             if match := await self._arranging.state(match_id):
                 await self.note_result(match)
             else:
-                await self._begin(tournament, match_id, series)
+                await self._begin(tournament, match_id, round, series)

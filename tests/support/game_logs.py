@@ -5,7 +5,7 @@ from random import Random
 from salvo.server.engine.clock import FOR_BOTS, FOR_PEOPLE
 from salvo.server.engine.commands import Accept, ConfirmFleet, Expire, Fire, Resign, Void
 from salvo.server.engine.decide import decide
-from salvo.server.engine.events import Created, Event
+from salvo.server.engine.events import Created, Event, Shot
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.match import apply, begin, replay
 from salvo.server.engine.records.record import match_record
@@ -38,3 +38,15 @@ def log_of(rules="classic", ending="fleet_sunk", seed=0):
 
 def record_of(*arguments, **options):
     return match_record(replay(log_of(*arguments, **options)))
+
+
+def timed_log(ending="timeout"):
+    """A game of a tournament on a server, whose first two shots were slow and met an outage."""
+    first, *rest = log_of(ending=ending)
+    terms = first.fact._replace(competition="tournament:cup", round=3, versions=("v1", ""))
+    log = [Event(1_800_000_000_000, terms)]
+    for event in rest[:-1]:
+        slow = len(log) < 7
+        times = ((9_000, 2_500) if slow else (40, 0)) if isinstance(event.fact, Shot) else (0, 0)
+        log.append(Event(log[0].time_ms, event.fact, *times))
+    return [*log, rest[-1]._replace(time_ms=log[0].time_ms + 34_000)]

@@ -67,7 +67,8 @@ class Conversation:
     def _request(self, hook: str, view: View, *more: object) -> bytes:
         game = view.match_id, view.seat
         pickler, written = self._games[game]
-        terms, phase, sides, *rest = match_of(view)
+        # A bot cannot read the turns' times, and the pickler would keep every version of them.
+        terms, phase, sides, *rest = match_of(view)._replace(turn_times=b"")
         # Plain tuples pickle several times faster than named ones.
         pickler.dump((view.time_left, terms, phase, tuple(sides[0]), tuple(sides[1]), *rest))
         news = written.getvalue()

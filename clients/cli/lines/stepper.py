@@ -68,6 +68,9 @@ class Stepper:
         record = self._record
         seats = " against ".join(f"{name} (seat {seat})" for seat, name in enumerate(record.players))
         self._terminal.say(one_line(f"Match {record.id}, {record.rules.name} rules: {seats}."))
+        if record.timing:
+            self._terminal.say(one_line(f"Played {record.timing.date()}{_occasion(record)}."))
+            self._terminal.say(record.timing.clock())
         if self._only is not None:
             self._show(self._only)
         elif interactive:
@@ -132,13 +135,16 @@ class Stepper:
     def _shot(self, number: int) -> str:
         match = self._positions[number]
         call = describe(match.terms, match.latest_shots[-1], None, self._appearance)
-        return f"Shot {number} of {self._last}: {call}"
+        time = f" [{timing.shots[number - 1]}]" if (timing := self._record.timing) else ""
+        return f"Shot {number} of {self._last}: {call}{time}"
 
     def _tell_result(self) -> None:
         ended = ending(self._record)
         self._terminal.say(
             describe(self._positions[0].terms, ended, None) if ended else "The game is unfinished."
         )
+        if last_turn := self._record.last_turn():
+            self._terminal.say(last_turn)
 
     def _consult(self, at: int) -> None:
         for answer in self._rehearsal.answers(at) if self._rehearsal else ():
@@ -159,6 +165,16 @@ class Stepper:
     def _in_the_game(self, at: int) -> str:
         played = next((shot for shot in self._record.shots[at:] if shot.seat == self._seat), None)
         return f" (seat {self._seat} chose {self._appearance.lettered(played.cell)})" if played else ""
+
+
+def _occasion(record: Record) -> str:
+    versions = " and ".join(version or "none" for version in record.versions)
+    parts = [
+        record.competition.replace(":", " ", 1),
+        f"round {record.round}" if record.round else "",
+        f"versions {versions}" if any(record.versions) else "",
+    ]
+    return "".join(f", {part}" for part in parts if part)
 
 
 class _Resized(Exception):

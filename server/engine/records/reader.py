@@ -8,9 +8,11 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from salvo.server.engine.cell import LATIN_COLUMNS, Cell
+from salvo.server.engine.clock import TimeControl, TimeoutPolicy
 from salvo.server.engine.events import Reason, Result, Shot
 from salvo.server.engine.fleet import MAX_SHIPS
 from salvo.server.engine.records.record import RECORD_FORMAT, Record
+from salvo.server.engine.records.timing import Timing, TurnTime
 from salvo.server.engine.records.verify import Discrepancy
 from salvo.server.engine.rules import PRESETS, Rules, ShipClass
 from salvo.server.engine.ship import Fleet, Ship
@@ -20,6 +22,8 @@ MAX_TEXT = 4096
 
 _SWITCHES = ("ships_may_touch", "fire_again_on_hit", "hit_names_ship", "mark_water")
 _KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}
+_LATEST_MS = 1 << 47  # In the year 6429.
+_MOST_COUNT = (1 << 32) - 1
 _REQUIRED: Any = object()
 
 Value = TypeVar("Value")
@@ -42,7 +46,7 @@ def read_record(data: object) -> Record:
     if not match_id.isprintable():
         raise Discrepancy("id", "It has characters that no match's id has.")
     zero, one = _pair(fields, "fleets", list)
-    return Record(
+    record = Record(
         id=match_id,
         rules=_rules(fields),
         players=_pair(fields, "players", str),
@@ -58,6 +62,42 @@ def read_record(data: object) -> Record:
         digest=_field(fields, "digest", str, default=None),
         seeds=_pair(fields, "seeds", int, default=[None, None], nullable=True),
     )
+    # An older record may have been given a "round" or the like by its owner, with another meaning.
+    return _with_online_keys(record, fields) if {"created_ms", "time_control"} <= fields.keys() else record
+
+
+def _with_online_keys(record: Record, fields: dict[str, Any]) -> Record:
+    clock, place = _field(fields, "time_control", dict), "time_control"
+    placement, shot, reserve = (_count(clock, key, place) for key in TimeControl._fields[:3])
+    policy = _parsed(TimeoutPolicy, _field(clock, "policy", str, place), place)
+    timeout = _field(fields, "timeout", dict, default=None, nullable=True)
+    timing = Timing(
+        _count(fields, "created_ms", most=_LATEST_MS),
+        _count(fields, "ended_ms", most=_LATEST_MS) or None,
+        TimeControl(placement, shot, reserve, policy),
+        tuple(_turn_time(entry, f"shot {n}") for n, entry in enumerate(fields["shots"], 1)),
+        None if timeout is None else _turn_time(timeout, "timeout"),
+    )
+    zero, one = _pair(fields, "versions", str, default=[None, None], nullable=True)
+    return record._replace(
+        timing=timing,
+        versions=(zero or "", one or ""),
+        competition=_field(fields, "competition", str, default=None, nullable=True) or "",
+        round=_count(fields, "round"),
+    )
+
+
+def _turn_time(fields: dict[str, Any], place: str) -> TurnTime:
+    return TurnTime(
+        _count(fields, "charged_ms", place), _count(fields, "credited_ms", place, most=_LATEST_MS)
+    )
+
+
+def _count(fields: dict[str, Any], key: str, place: str = "", *, most: int = _MOST_COUNT) -> int:
+    count: int = _field(fields, key, int, place, default=0, nullable=True) or 0
+    if not 0 <= count <= most:
+        raise Discrepancy(place or key, f'"{key}" must be from 0 to {most:,}.')
+    return count
 
 
 def _rules(fields: dict[str, Any]) -> Rules:

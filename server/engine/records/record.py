@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from salvo.server.engine.events import Ended, Reason, Shot
 from salvo.server.engine.match import Match, Phase
+from salvo.server.engine.records.timing import Timing, timing_of
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.ship import Fleet
 
@@ -34,6 +35,16 @@ class Record(NamedTuple):
     salts: tuple[str, str]
     digest: str | None = None
     seeds: tuple[int | None, int | None] = (None, None)
+    timing: Timing | None = None
+    versions: tuple[str, str] = ("", "")
+    competition: str = ""
+    round: int = 0
+
+    def last_turn(self) -> str:
+        """How the loser's clock ran out, in words. Empty if it did not."""
+        if self.timing is None or self.winner is None:
+            return ""
+        return self.timing.last_turn([shot.seat for shot in self.shots], 1 - self.winner)
 
 
 def record_of(match: Match) -> Record:
@@ -55,6 +66,10 @@ def record_of(match: Match) -> Record:
             one.placed.commitment if one.placed else "",
         ),
         salts=("", ""),
+        timing=timing_of(match),
+        versions=terms.versions,
+        competition=terms.competition,
+        round=terms.round,
     )
     if isinstance(match.outcome, Ended):
         return record._replace(**match.outcome._asdict())
@@ -79,6 +94,15 @@ def match_record(match: Match) -> dict[str, Any]:
 def position_record(match: Match) -> dict[str, Any]:
     """The record of a match as far as it has gone."""
     record = record_of(match)
+    shots = [_shot_json(shot, record.reason is None) for shot in record.shots]
+    online: dict[str, Any] = {}
+    if record.timing:
+        shots = [shot | time.json() for shot, time in zip(shots, record.timing.shots, strict=True)]
+        online = record.timing.json() | {
+            "versions": [version or None for version in record.versions],
+            "competition": record.competition or None,
+            "round": record.round or None,
+        }
     return {
         "format": RECORD_FORMAT,
         "id": record.id,
@@ -86,7 +110,7 @@ def position_record(match: Match) -> dict[str, Any]:
         "players": list(record.players),
         "first": record.first,
         "fleets": [fleet_json(fleet) for fleet in record.fleets],
-        "shots": [_shot_json(shot, record.reason is None) for shot in record.shots],
+        "shots": shots,
         "winner": record.winner,
         "reason": record.reason and record.reason.value,
         "ships_sunk": list(record.ships_sunk),
@@ -95,6 +119,7 @@ def position_record(match: Match) -> dict[str, Any]:
         "commitments": list(record.commitments),
         "salts": list(record.salts),
         "digest": digest_of(record),
+        **online,
     }
 
 

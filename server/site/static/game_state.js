@@ -10,7 +10,7 @@
  * @typedef {"miss" | "hit" | "sunk" | "water"} Mark
  * @typedef {{ships: Ship[], marks: Record<string, Mark>, last: string[], afloat: ShipClass[]}} SeaState
  * @typedef {{seat: number, at: string, result: string, ship?: string, sunkAt?: string, automatic?: boolean,
- *   chargedMs: number}} Shot
+ *   chargedMs: number, creditedMs: number}} Shot
  * @typedef {{turn?: number, shotNumber?: number, leftMs?: number, reserveMs?: number[]}} Clock
  * @typedef {{winner?: number, reason: string, shipsSunk: number[], fleets: {ships?: PlacedShip[]}[]}} Ended
  * @typedef {Record<string, any>} MatchEvent
@@ -103,7 +103,7 @@ export function stateOf(events, revealed = [[], []]) {
   for (const event of events) {
     state.clock = event.clock ?? null;
     if (event.shot) {
-      state.shots.push({ seat: 0, ...event.shot, chargedMs: event.chargedMs ?? 0 });
+      state.shots.push({ seat: 0, ...event.shot, chargedMs: event.chargedMs ?? 0, creditedMs: Number(event.creditedMs ?? 0) });
     } else if (event.accepted) {
       state.players = event.accepted.players;
       state.phase = "placement";

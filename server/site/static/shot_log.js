@@ -43,13 +43,14 @@ export class ShotLog {
   list({ shots, players }) {
     const rows = shots.map((shot, index) => {
       const words = `${shot.at} ${resultOf(shot)}${shot.ship ? `: ${shot.ship}` : ""}${shot.automatic ? " (automatic)" : ""}`;
+      const credited = shot.creditedMs ? ` (+${durationOf(shot.creditedMs)} not charged)` : "";
       return html(
         "tr",
         { className: resultOf(shot) },
         html("td", { className: "num" }, html("a", { href: `?at=${index + 1}` }, String(index + 1))),
         html("td", {}, players[shot.seat] ?? ""),
         html("td", {}, words),
-        html("td", { className: "num" }, durationOf(shot.chargedMs)),
+        html("td", { className: "num" }, durationOf(shot.chargedMs) + credited),
       );
     });
     const sinkings = shots.flatMap((shot, index) => {

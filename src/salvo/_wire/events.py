@@ -95,6 +95,7 @@ def encode_terms(terms: Created) -> pb.Created:
         rated=terms.rated,
         competition=terms.competition,
         versions=terms.versions,
+        round=terms.round,
     )
 
 
@@ -145,6 +146,7 @@ def decode_terms(message: pb.Created, match_id: str) -> Created:
         rated=message.rated,
         competition=message.competition,
         versions=(message.versions[0], message.versions[1]),
+        round=message.round,
     )
 
 

@@ -166,6 +166,7 @@ class Created(_message.Message):
     RATED_FIELD_NUMBER: _builtins.int
     COMPETITION_FIELD_NUMBER: _builtins.int
     VERSIONS_FIELD_NUMBER: _builtins.int
+    ROUND_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     """The version of the stored log."""
     challenger: _builtins.int
@@ -182,6 +183,8 @@ class Created(_message.Message):
     """Whether the result counts toward ratings."""
     competition: _builtins.str
     """The ladder or tournament that arranged the match; empty for a challenge."""
+    round: _builtins.int
+    """In a tournament, the round, counted from 1; otherwise 0."""
     @_builtins.property
     def rules(self) -> _game_pb2.Rules: ...
     @_builtins.property
@@ -209,10 +212,11 @@ class Created(_message.Message):
         rated: _builtins.bool = ...,
         competition: _builtins.str = ...,
         versions: _abc.Iterable[_builtins.str] | None = ...,
+        round: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_first", b"_first", "first", b"first", "rules", b"rules", "time_control", b"time_control"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_first", b"_first", "answer_ms", b"answer_ms", "challenger", b"challenger", "competition", b"competition", "first", b"first", "format", b"format", "players", b"players", "private", b"private", "rated", b"rated", "rematch_of", b"rematch_of", "rules", b"rules", "time_control", b"time_control", "versions", b"versions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_first", b"_first", "answer_ms", b"answer_ms", "challenger", b"challenger", "competition", b"competition", "first", b"first", "format", b"format", "players", b"players", "private", b"private", "rated", b"rated", "rematch_of", b"rematch_of", "round", b"round", "rules", b"rules", "time_control", b"time_control", "versions", b"versions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__first: _TypeAlias = _typing.Literal["first"]  # noqa: Y015
     _WhichOneofArgType__first: _TypeAlias = _typing.Literal["_first", b"_first"]  # noqa: Y015

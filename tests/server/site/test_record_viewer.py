@@ -6,8 +6,11 @@ import signal
 import pytest
 from playwright.async_api import expect
 
+from salvo.server.engine.match import replay
+from salvo.server.engine.records.record import match_record
 from support.browser import assert_accessible
 from support.command import running, salvo
+from support.game_logs import timed_log
 
 MARKUP = "</script><img src=x>"
 
@@ -44,6 +47,17 @@ async def test_a_file_is_replayed_until_ctrl_c_with_its_names_as_text(page, reco
         assert (await page.request.get(address, headers={"Host": "other.example"})).status == 403
         command.process.send_signal(signal.SIGINT)
         assert command.status() in (130, -signal.SIGINT) and "Traceback" not in command.text
+
+
+async def test_a_record_from_a_server_shows_its_date_round_versions_and_times(page, saved):
+    with running("replay", saved(match_record(replay(timed_log()))), "--web") as command:
+        await page.goto(command.expect(r"(http\S+)\s")[1])
+        await expect(page.locator("#position")).to_contain_text("/ 30")
+        await expect(page.locator(".match-title p")).to_contain_text(
+            "cup, round 3 · versions v1 and none · 15 Jan 2027, 08:00 UTC"
+        )
+        await expect(page.locator("#shots tr").first).to_contain_text("9.0 s (+2.5 s not charged)")
+        await expect(page.locator("#times")).to_contain_text("was ended after 35.0 s.")
 
 
 async def test_an_unfinished_record_is_not_shown_as_live(page, record, saved):

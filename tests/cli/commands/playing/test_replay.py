@@ -10,8 +10,9 @@ import pytest
 from salvo.cli.commands.bots import faults
 from salvo.sdk import BotError, View
 from salvo.server.engine.match import replay
+from salvo.server.engine.records.record import match_record
 from support import command
-from support.game_logs import log_of, record_of
+from support.game_logs import log_of, record_of, timed_log
 
 STATEFUL = """
 from salvo.sdk import Bot
@@ -45,6 +46,14 @@ def test_a_pipe_gets_every_shot_both_boards_and_the_result(salvo, save):
     ]
     assert text.count("ada's sea") == text.count("bob's sea") == 2
     assert f"{record['players'][record['winner']]} wins: the whole fleet is sunk" in text
+
+
+def test_a_game_from_a_server_shows_its_date_round_versions_and_times(salvo, save):
+    text = " ".join(salvo("replay", save(match_record(replay(timed_log())))).stdout.split())
+    assert "Played 2027-01-15 08:00:00 UTC, tournament cup, round 3, versions v1 and none." in text
+    assert "Each seat has 5.0 s a shot, and 30.0 s in reserve." in text
+    assert text.count("[9.0 s (+2.5 s not charged)]") == 2 and text.count("[40 ms]") == 28
+    assert "The last turn had 5.0 s and the 26.0 s left in reserve, and was ended after 35.0 s." in text
 
 
 def test_ascii_and_cyrillic_reach_the_seas_the_calls_and_the_bot(salvo, save):
