@@ -128,6 +128,7 @@ def test_the_sheet_has_a_link_for_each_new_student(school, address, tmp_path):
             app, ["admin", "roster", *words, "--server", address], catch_exceptions=False
         )
         assert done.exit_code == 0, done.output
+        assert done.stdout.startswith("\ufeff") == ("--csv" in words)
         return done.stdout.removeprefix("\ufeff").splitlines()
 
     file = tmp_path / "class.csv"

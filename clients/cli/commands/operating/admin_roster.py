@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from salvo.sdk import Client
 
 _PERSON = ("account", "name", "email", "id")
+_SHEET = (*_PERSON, "token", "link")
 
 
 async def import_list(
@@ -65,6 +66,6 @@ roster = typer.Typer(
     name="roster", no_args_is_help=True, help="Keep a class's list.\n\nExample: salvo admin roster show"
 )
 roster.command("import")(
-    row_command(import_list, ["admin"], draw=_imported_table, csv_columns=(*_PERSON, "token", "link"))
+    row_command(import_list, ["admin"], draw=_imported_table, sheet_columns=lambda _: _SHEET)
 )
 roster.command()(row_command(show, ["admin"], draw=table))

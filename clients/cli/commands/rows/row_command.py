@@ -72,7 +72,7 @@ def row_command(
             sys.stdout.buffer.write(sheet_bytes(sheet_columns(own), found))
             return
         if as_csv:
-            lines = csv_lines(csv_columns, [dict.fromkeys(csv_columns) | row for row in found])
+            lines = csv_lines(csv_columns, found)
         elif as_json:
             lines = [json.dumps(row) for row in found]
         else:
