@@ -107,31 +107,44 @@ class Director:
             return tournament._replace(stage=Stage.CANCELLED), schedule
         if not schedule:
             return tournament, schedule
-        playing = {series: match_id for match_id, _, series in self._playing(read)}
+        playing = {series: (match_id, round) for match_id, round, series in self._playing(read)}
 
         async def step(series: Series) -> Series:
-            if match_id := playing.get(series):
+            if series in playing:
+                match_id, round = playing[series]
                 # A damaged mark is dropped with the others, and then noted again from the match's log.
                 if (mark := read.results.get(match_id, "")) in ("0", "1", VOID):
                     series = series.after(mark)
-                elif tournament.stage is Stage.CANCELLED:
+                elif tournament.stage is Stage.CANCELLED or series.awarded or series.annulled:
                     # Making it first leaves nothing for a replica that was just about to.
-                    await self._begin(tournament, match_id, len(read.schedule), series)
+                    await self._begin(tournament, match_id, round, series)
                     with contained(f"match {match_id}"):
                         await self._arranging.void(match_id)
                         series = series.after(VOID)
-            if tournament.stage is not Stage.RUNNING or series.playing or terms.score(series).finished:
+            if tournament.stage is not Stage.RUNNING or series.playing:
                 return series
             with contained(f"a series of the tournament {terms.name}"):
-                series = await self._call(tournament, series)
+                if not terms.score(series).finished:
+                    series = await self._call(tournament, series)
+                elif len(series.players) == 1 and series.forfeited:
+                    seed = series.players[0]
+                    if seed not in tournament.left and await self._can_play(tournament.entrants[seed]):
+                        series = series._replace(forfeited=())
             return series
 
-        schedule = (*schedule[:-1], tuple(await asyncio.gather(*map(step, schedule[-1]))))
+        rounds = list(schedule)
+        for index in tournament.open_rounds(schedule):
+            pairings = schedule[index]
+            if pairings is schedule[-1] or any(it.playing or not terms.score(it).finished for it in pairings):
+                rounds[index] = tuple(await asyncio.gather(*map(step, pairings)))
+        schedule = tuple(rounds)
         if tournament.stage is Stage.RUNNING:
             return progress.moved_on(tournament, schedule)
         return tournament, schedule
 
     async def _call(self, tournament: Tournament, series: Series) -> Series:
+        if tournament.paused:  # The wait for a no-show starts afresh afterwards.
+            return series._replace(since=0, seen=())
         # Time counts only as far as every replica has vouched for it, and never within an outage.
         clock, since = self._clock, series.since
         waited = (
@@ -156,11 +169,10 @@ class Director:
         return await self._attendance.is_present(player)
 
     def _playing(self, saved: SavedTournament) -> list[tuple[str, int, Series]]:
-        round = len(saved.schedule)
         return [
-            (self.match_id(saved.tournament, round, place, len(series.games)), round, series)
-            for last in saved.schedule[-1:]
-            for place, series in enumerate(last)
+            (self.match_id(saved.tournament, index + 1, place, len(series.games)), index + 1, series)
+            for index in saved.tournament.open_rounds(saved.schedule)
+            for place, series in enumerate(saved.schedule[index])
             if series.playing
         ]
 

@@ -1,6 +1,6 @@
 """Who meets whom in a round, for each format. Entrants are seeds counted from 0, and a bye stands alone."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from salvo.server.tournaments.tournament import Format
 
@@ -24,6 +24,23 @@ def round_robin(entrants: int, played: int) -> list[Pair]:
     turn = len(ring) - played
     circle = [0, *ring[turn:], *ring[:turn]]
     return _tidy([(circle[place], circle[-1 - place]) for place in range(len(circle) // 2)])
+
+
+def catching_up(entrants: int, earlier: Collection[Pair]) -> Iterator[list[Pair]]:
+    """The rounds left in a round robin that has grown. Those with the most to play are paired first."""
+    met = set(map(frozenset, earlier))
+    seeds = range(entrants)
+    unmet = [{other for other in seeds if other != seed and {seed, other} not in met} for seed in seeds]
+    while any(unmet):
+        waiting, pairs = sorted(seeds, key=lambda seed: -len(unmet[seed])), []
+        while waiting:
+            top = waiting.pop(0)
+            if (opponent := next((seed for seed in waiting if seed in unmet[top]), None)) is not None:
+                waiting.remove(opponent)
+                unmet[top].remove(opponent)
+                unmet[opponent].remove(top)
+                pairs.append((top, opponent))
+        yield _tidy(pairs)
 
 
 def bracket(entrants: int) -> list[Pair]:

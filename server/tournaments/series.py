@@ -12,6 +12,9 @@ class Series(NamedTuple):
 
     `games` has a mark for each game that has ended: the winning seat, or VOID. The next game is either
     `playing`, or has waited `since` then, and `seen` are the seats that have turned up for it.
+
+    Two things overrule the games: `awarded` wins, and before those the points of an `annulled` series.
+    Each is a pair by seat, or empty.
     """
 
     players: tuple[int, ...]
@@ -21,13 +24,15 @@ class Series(NamedTuple):
     since: int = 0
     seen: tuple[int, ...] = ()
     forfeited: tuple[int, ...] = ()
+    awarded: tuple[int, ...] = ()
+    annulled: tuple[int, ...] = ()
 
     def first(self) -> int:
         """The seat that fires first in the next game. A voided game does not use up a first shot."""
         return (self.opener + len(self.games) - self.games.count(VOID)) % 2
 
     def after(self, mark: str) -> "Series":
-        return Series(self.players, self.opener, self.games + mark)
+        return self._replace(games=self.games + mark, playing=False, since=0, seen=())
 
 
 class Score(NamedTuple):
@@ -43,13 +48,15 @@ class Score(NamedTuple):
 
 
 def score(series: Series, games: int, *, knockout: bool) -> Score:
+    if series.annulled:
+        return Score((0, 0), True, (series.annulled[0], series.annulled[1]))
     if len(series.players) == 1:
-        return Score((0, 0), True, (1, 0))
-    won = [series.games.count("0"), series.games.count("1")]
+        return Score((0, 0), True, (int(knockout or not series.forfeited), 0))
+    won = list(series.awarded) or [series.games.count("0"), series.games.count("1")]
     while len(series.forfeited) == 1 and not _decided(won, games, knockout):
         won[1 - series.forfeited[0]] += 1
     wins = won[0], won[1]
-    if not series.forfeited and not _decided(won, games, knockout):
+    if not (series.forfeited or series.awarded) and not _decided(won, games, knockout):
         return Score(wins, False)
     if wins[0] != wins[1]:
         return Score(wins, True, (1, 0) if wins[0] > wins[1] else (0, 1))
@@ -64,4 +71,4 @@ def _decided(wins: list[int], games: int, knockout: bool) -> bool:
         return left <= 0
     if left >= 0:
         return lead > left
-    return lead == 2 or -left == MOST_FURTHER_GAMES
+    return lead >= 2 or (lead > 0 and -left >= MOST_FURTHER_GAMES)

@@ -16,7 +16,11 @@ from salvo.server.store.competitions.tournaments import NEVER, Tournaments
 from salvo.server.tournaments.series import Series
 from salvo.server.tournaments.tournament import Format, Round, Schedule, Stage, Terms, Tournament
 
-_FORMAT = 1
+_FORMAT = 2
+# Format 2 adds these fields. They are written only where they are set, so that a tournament that needs none
+# stays in format 1, which earlier releases can run.
+_ADDED = frozenset({"closed", "one_per_account", "paused", "corrected", "disqualified", "late"})
+_FORMAT_1_SERIES = Series._fields.index("awarded")
 
 
 class SavedTournament(NamedTuple):
@@ -69,24 +73,20 @@ class TournamentStorage:
         terms = tournament.terms
         return await self._stored.add(terms.name, _head(tournament), terms.starts_ms or NEVER, most)
 
-    async def save(
-        self, read: SavedTournament, tournament: Tournament, schedule: Schedule | None = None
-    ) -> bool:
-        """A schedule that is given has taken in the results that were read. False means: read again."""
-        results = () if schedule is None else read.results
-        schedule = read.schedule if schedule is None else schedule
+    async def save(self, read: SavedTournament, tournament: Tournament, schedule: Schedule) -> bool:
+        """The schedule has taken in the results that were read. False means: read again."""
         rounds = {
-            index: json.dumps(pairings, separators=(",", ":"))
+            index: json.dumps(list(map(_shortest, pairings)), separators=(",", ":"))
             for index, pairings in enumerate(schedule)
             if (pairings,) != read.schedule[index : index + 1]
         }
         due: int | None = None
         if tournament.stage is Stage.REGISTRATION:
             due = tournament.terms.starts_ms or NEVER
-        elif tournament.stage is Stage.RUNNING or any(it.playing for last in schedule[-1:] for it in last):
+        elif tournament.stage is Stage.RUNNING or any(it.playing for each in schedule for it in each):
             due = 0
         name = tournament.terms.name
-        return await self._stored.save(name, read.revision, _head(tournament), rounds, results, due)
+        return await self._stored.save(name, read.revision, _head(tournament), rounds, read.results, due)
 
 
 def _unknown(name: str) -> Refusal:
@@ -94,7 +94,15 @@ def _unknown(name: str) -> Refusal:
 
 
 def _head(tournament: Tournament) -> str:
-    return json.dumps({"format": _FORMAT, **tournament._asdict(), "terms": tournament.terms._asdict()})
+    head, terms = (
+        {field: value for field, value in part._asdict().items() if value or field not in _ADDED}
+        for part in (tournament, tournament.terms)
+    )
+    return json.dumps({"format": 1 if _ADDED.isdisjoint(head | terms) else 2, **head, "terms": terms})
+
+
+def _shortest(series: Series) -> tuple[object, ...]:
+    return series if series.awarded or series.annulled else series[:_FORMAT_1_SERIES]
 
 
 def _tournament(head: bytes) -> Tournament:
@@ -110,6 +118,7 @@ def _tournament(head: bytes) -> Tournament:
     terms["format"] = Format(terms["format"])
     fields["terms"], fields["stage"] = Terms(**terms), Stage(fields["stage"])
     fields["entrants"], fields["left"] = tuple(fields["entrants"]), tuple(fields["left"])
+    fields["disqualified"] = tuple(fields.get("disqualified", ()))
     return Tournament(**fields)
 
 
@@ -117,5 +126,6 @@ def _tournament(head: bytes) -> Tournament:
 def _round(stored: bytes) -> Round:
     return tuple(
         Series._make(tuple(part) if isinstance(part, list) else part for part in series)
-        for series in json.loads(stored)
+        for short in json.loads(stored)
+        for series in [[*short, (), ()] if len(short) == _FORMAT_1_SERIES else short]
     )

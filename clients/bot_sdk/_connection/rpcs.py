@@ -145,6 +145,12 @@ class Rpcs:
     cancel_tournament = _rpc(tournaments.CancelTournamentRequest, lambda to: Tournaments(to).CancelTournament)
     enter_tournament = _rpc(tournaments.EnterTournamentRequest, lambda to: Tournaments(to).EnterTournament)
     leave_tournament = _rpc(tournaments.LeaveTournamentRequest, lambda to: Tournaments(to).LeaveTournament)
+    add_entrants = _rpc(tournaments.AddEntrantsRequest, lambda to: Tournaments(to).AddEntrants)
+    remove_entrants = _rpc(tournaments.RemoveEntrantsRequest, lambda to: Tournaments(to).RemoveEntrants)
+    pause_tournament = _rpc(tournaments.PauseTournamentRequest, lambda to: Tournaments(to).PauseTournament)
+    correct_tournament = _rpc(
+        tournaments.CorrectTournamentRequest, lambda to: Tournaments(to).CorrectTournament
+    )
     get_tournament = _rpc(tournaments.GetTournamentRequest, lambda to: Tournaments(to).GetTournament)
     list_tournaments = _paged(
         _rpc(tournaments.ListTournamentsRequest, lambda to: Tournaments(to).ListTournaments),

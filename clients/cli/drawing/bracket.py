@@ -49,6 +49,8 @@ def _slot(pairing: Row, seat: int) -> _Slot:
     players = pairing["players"]
     if len(players) == 1:
         return _Slot("(bye)" if seat else players[0])
+    if pairing["annulled"]:
+        return _Slot(players[seat], "-")
     return _Slot(players[seat], "x" if players[seat] in pairing["no_shows"] else str(pairing["wins"][seat]))
 
 

@@ -1,6 +1,8 @@
 """TournamentService."""
 
+import asyncio
 from collections.abc import Sequence
+from functools import partial
 from typing import TypeVar
 
 from salvo._wire.game import encode_time_control, enum_tables
@@ -14,6 +16,8 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.lobby import time_control
 from salvo.server.replica import Replica
 from salvo.server.store.accounts.directory import StoredPlayer
+from salvo.server.store.competitions.acts import checked_reason
+from salvo.server.tournaments import corrections
 from salvo.server.tournaments.requests import TournamentRequests
 from salvo.server.tournaments.series import Series
 from salvo.server.tournaments.table import table
@@ -23,6 +27,7 @@ from salvo.v1 import tournaments_pb2 as pb
 _FORMAT_NUMBER, _FORMAT_OF = enum_tables(Format, pb.TournamentFormat)
 _STAGE_NUMBER, _ = enum_tables(Stage, pb.TournamentPhase)
 _USUAL_NO_SHOW_MS = 60_000
+_MOST_NAMED = 256
 
 Item = TypeVar("Item")
 
@@ -39,6 +44,8 @@ def _terms_of(message: pb.TournamentTerms) -> Terms:
         message.rounds,
         message.starts_ms,
         message.no_show_ms or _USUAL_NO_SHOW_MS,
+        message.closed,
+        message.one_per_account,
     )
 
 
@@ -55,6 +62,7 @@ def _encode(it: Tournament) -> pb.Tournament:
         rounds=it.rounds,
         winner=it.winner,
         created_ms=it.created_ms,
+        paused=it.paused,
     )
 
 
@@ -64,12 +72,20 @@ def _page(items: Sequence[Item], size: int, token: str) -> tuple[Sequence[Item],
     return items[start:end], str(end) if end < len(items) else ""
 
 
+def _two(items: Sequence[Item], what: str) -> tuple[Item, Item]:
+    if len(items) != 2:
+        raise Refusal(Code.BAD_REQUEST, f"Give two {what}, and not {len(items)}.")
+    return items[0], items[1]
+
+
 class TournamentService:
     def __init__(self, replica: Replica) -> None:
         self._directory = replica.directory
         self._director = replica.tournaments
         self._storage = replica.tournaments.storage
-        self._requests = TournamentRequests(replica.tournaments, replica.clock, replica.acts, replica.rulings)
+        self._requests = TournamentRequests(
+            replica.tournaments, replica.clock, replica.acts, replica.rulings, replica.directory
+        )
 
     @allow(Scope.ADMIN)
     async def CreateTournament(
@@ -106,6 +122,51 @@ class TournamentService:
         tournament = await self._requests.leave(request.name, *await self._entrant(caller, request.player))
         return pb.LeaveTournamentResponse(tournament=_encode(tournament))
 
+    @allow(Scope.ADMIN)
+    async def AddEntrants(self, caller: Caller, request: pb.AddEntrantsRequest) -> pb.AddEntrantsResponse:
+        players = await self._players(request.players)
+        tournament = await self._requests.enter(request.name, players, caller.account, late=request.late)
+        return pb.AddEntrantsResponse(tournament=_encode(tournament))
+
+    @allow(Scope.ADMIN)
+    async def RemoveEntrants(
+        self, caller: Caller, request: pb.RemoveEntrantsRequest
+    ) -> pb.RemoveEntrantsResponse:
+        tournament = await self._requests.leave(
+            request.name, await self._players(request.players), caller.account
+        )
+        return pb.RemoveEntrantsResponse(tournament=_encode(tournament))
+
+    @allow(Scope.ADMIN)
+    async def PauseTournament(
+        self, caller: Caller, request: pb.PauseTournamentRequest
+    ) -> pb.PauseTournamentResponse:
+        tournament = await self._requests.pause(caller.account, request.name, not request.resume)
+        return pb.PauseTournamentResponse(tournament=_encode(tournament))
+
+    @allow(Scope.ADMIN)
+    async def CorrectTournament(
+        self, caller: Caller, request: pb.CorrectTournamentRequest
+    ) -> pb.CorrectTournamentResponse:
+        if request.HasField("disqualify"):
+            about, undo = request.disqualify.player, request.disqualify.undo
+            act = "reinstate" if undo else "disqualify"
+            correction = partial(corrections.disqualified, player=about, undo=undo)
+        elif request.HasField("set_result"):
+            players = _two(request.set_result.players, "players")
+            wins = _two(request.set_result.wins, "numbers of wins")
+            act, about = "set_result", f"{players[0]} {wins[0]}-{wins[1]} {players[1]}"
+            correction = partial(corrections.awarded, players=players, wins=wins)
+        elif request.HasField("replay"):
+            players, game = _two(request.replay.players, "players"), request.replay.game
+            act, about = "replay", " v ".join(players) + (f", game {game}" if game else "")
+            correction = partial(corrections.replayed, players=players, game=game)
+        else:
+            raise Refusal(Code.BAD_REQUEST, "Choose a correction: disqualify, set_result or replay.")
+        note = f"{about}: {checked_reason(request.reason)}"
+        tournament = await self._requests.correct(caller.account, request.name, correction, act, note)
+        return pb.CorrectTournamentResponse(tournament=_encode(tournament))
+
     @allow(Scope.READ)
     async def GetTournament(
         self, caller: Caller, request: pb.GetTournamentRequest
@@ -134,6 +195,7 @@ class TournamentService:
                 wins=it.wins,
                 losses=it.losses,
                 out=it.out,
+                disqualified=it.disqualified,
             )
             for rank, it in lines
         ]
@@ -156,20 +218,31 @@ class TournamentService:
     def _pairing(self, tournament: Tournament, round: int, place: int, series: Series) -> pb.Pairing:
         names, score = [tournament.entrants[seed] for seed in series.players], tournament.terms.score(series)
         begun = range(len(series.games) + series.playing)
+        winner = "" if score.winner is None else names[score.winner]
+        final = tournament.terms.format is Format.SINGLE_ELIMINATION and round == tournament.rounds
+        if final and tournament.stage is Stage.FINISHED and not tournament.winner:
+            winner = ""
         return pb.Pairing(
             round=round,
             players=[*names, ""][:2],
             wins=score.wins,
             finished=score.finished,
-            winner="" if score.winner is None else names[score.winner],
-            no_shows=[names[seat] for seat in series.forfeited],
+            winner=winner,
+            annulled=bool(series.annulled),
+            awarded=bool(series.awarded and not series.annulled),
+            no_shows=[names[seat] for seat in series.forfeited if not series.annulled],
             match_ids=[self._director.match_id(tournament, round, place, game) for game in begun],
         )
 
-    async def _entrant(self, caller: Caller, named: str) -> tuple[StoredPlayer, str]:
+    async def _entrant(self, caller: Caller, named: str) -> tuple[list[StoredPlayer], str]:
         """The player that a request is about, and the organiser if that is not the caller's own."""
         check_scope(caller, Scope.ADMIN if named else Scope.PLAY)
-        player = await self._directory.current_player(named[:64] or caller.player.name)
-        if player is None:
-            raise Refusal(Code.NOT_FOUND, f"There is no player called {named[:40]!r}.")
-        return player, caller.account if named else ""
+        return await self._players([named or caller.player.name]), caller.account if named else ""
+
+    async def _players(self, names: Sequence[str]) -> list[StoredPlayer]:
+        if not 1 <= len(names) <= _MOST_NAMED:
+            raise Refusal(Code.BAD_REQUEST, f"Name from 1 to {_MOST_NAMED} players, and not {len(names)}.")
+        found = await asyncio.gather(*(self._directory.current_player(name[:64]) for name in names))
+        if unknown := [repr(name[:40]) for name, player in zip(names, found, strict=True) if not player]:
+            raise Refusal(Code.NOT_FOUND, f"There is no player called {' or '.join(unknown[:10])}.")
+        return [player for player in found if player]

@@ -79,6 +79,8 @@ class TournamentTerms(_message.Message):
     ROUNDS_FIELD_NUMBER: _builtins.int
     STARTS_MS_FIELD_NUMBER: _builtins.int
     NO_SHOW_MS_FIELD_NUMBER: _builtins.int
+    CLOSED_FIELD_NUMBER: _builtins.int
+    ONE_PER_ACCOUNT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Identifies the tournament. Written like a player's name."""
     format: Global___TournamentFormat.ValueType
@@ -98,6 +100,10 @@ class TournamentTerms(_message.Message):
     """How long a pairing waits for an entrant that is not attending, before that
     entrant forfeits the rest of it; 60 s if unset. Outages do not count.
     """
+    closed: _builtins.bool
+    """Only an organiser can enter players."""
+    one_per_account: _builtins.bool
+    """No two entrants belong to one account. House bots are exempt."""
     @_builtins.property
     def time_control(self) -> _game_pb2.TimeControl: ...
     def __init__(
@@ -111,10 +117,12 @@ class TournamentTerms(_message.Message):
         rounds: _builtins.int = ...,
         starts_ms: _builtins.int = ...,
         no_show_ms: _builtins.int = ...,
+        closed: _builtins.bool = ...,
+        one_per_account: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["time_control", b"time_control"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "games", b"games", "name", b"name", "no_show_ms", b"no_show_ms", "rounds", b"rounds", "rules", b"rules", "starts_ms", b"starts_ms", "time_control", b"time_control"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "format", b"format", "games", b"games", "name", b"name", "no_show_ms", b"no_show_ms", "one_per_account", b"one_per_account", "rounds", b"rounds", "rules", b"rules", "starts_ms", b"starts_ms", "time_control", b"time_control"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -133,14 +141,17 @@ class Tournament(_message.Message):
     ROUNDS_FIELD_NUMBER: _builtins.int
     WINNER_FIELD_NUMBER: _builtins.int
     CREATED_MS_FIELD_NUMBER: _builtins.int
+    PAUSED_FIELD_NUMBER: _builtins.int
     phase: Global___TournamentPhase.ValueType
     entrants: _builtins.int
     round: _builtins.int
     """The round under way, from 1, and how many there are. Both 0 before the start."""
     rounds: _builtins.int
     winner: _builtins.str
-    """Set once finished, unless the table's leader won no game."""
+    """Set once finished, unless the table's leader won no game or everyone left."""
     created_ms: _builtins.int
+    paused: _builtins.bool
+    """It is running, but no game begins."""
     @_builtins.property
     def terms(self) -> Global___TournamentTerms: ...
     def __init__(
@@ -153,10 +164,11 @@ class Tournament(_message.Message):
         rounds: _builtins.int = ...,
         winner: _builtins.str = ...,
         created_ms: _builtins.int = ...,
+        paused: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["terms", b"terms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created_ms", b"created_ms", "entrants", b"entrants", "phase", b"phase", "round", b"round", "rounds", b"rounds", "terms", b"terms", "winner", b"winner"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created_ms", b"created_ms", "entrants", b"entrants", "paused", b"paused", "phase", b"phase", "round", b"round", "rounds", b"rounds", "terms", b"terms", "winner", b"winner"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -178,6 +190,7 @@ class Entrant(_message.Message):
     WINS_FIELD_NUMBER: _builtins.int
     LOSSES_FIELD_NUMBER: _builtins.int
     OUT_FIELD_NUMBER: _builtins.int
+    DISQUALIFIED_FIELD_NUMBER: _builtins.int
     rank: _builtins.int
     name: _builtins.str
     seed: _builtins.int
@@ -191,7 +204,9 @@ class Entrant(_message.Message):
     wins: _builtins.int
     losses: _builtins.int
     out: _builtins.bool
-    """It has left or been eliminated."""
+    """It has left, or been eliminated or disqualified."""
+    disqualified: _builtins.bool
+    """Its games are annulled, and it comes after all others."""
     def __init__(
         self,
         *,
@@ -203,10 +218,11 @@ class Entrant(_message.Message):
         wins: _builtins.int = ...,
         losses: _builtins.int = ...,
         out: _builtins.bool = ...,
+        disqualified: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["losses", b"losses", "name", b"name", "opponent_points", b"opponent_points", "out", b"out", "points", b"points", "rank", b"rank", "seed", b"seed", "wins", b"wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["disqualified", b"disqualified", "losses", b"losses", "name", b"name", "opponent_points", b"opponent_points", "out", b"out", "points", b"points", "rank", b"rank", "seed", b"seed", "wins", b"wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -225,10 +241,16 @@ class Pairing(_message.Message):
     WINNER_FIELD_NUMBER: _builtins.int
     NO_SHOWS_FIELD_NUMBER: _builtins.int
     MATCH_IDS_FIELD_NUMBER: _builtins.int
+    ANNULLED_FIELD_NUMBER: _builtins.int
+    AWARDED_FIELD_NUMBER: _builtins.int
     round: _builtins.int
     finished: _builtins.bool
     winner: _builtins.str
     """Empty until finished, and if no one won the series."""
+    annulled: _builtins.bool
+    """Its games do not count. In a Swiss or a knockout it may still have a winner."""
+    awarded: _builtins.bool
+    """An organiser has set `wins`."""
     @_builtins.property
     def players(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The second is empty for a bye."""
@@ -255,10 +277,12 @@ class Pairing(_message.Message):
         winner: _builtins.str = ...,
         no_shows: _abc.Iterable[_builtins.str] | None = ...,
         match_ids: _abc.Iterable[_builtins.str] | None = ...,
+        annulled: _builtins.bool = ...,
+        awarded: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["finished", b"finished", "match_ids", b"match_ids", "no_shows", b"no_shows", "players", b"players", "round", b"round", "winner", b"winner", "wins", b"wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["annulled", b"annulled", "awarded", b"awarded", "finished", b"finished", "match_ids", b"match_ids", "no_shows", b"no_shows", "players", b"players", "round", b"round", "winner", b"winner", "wins", b"wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -471,6 +495,273 @@ class LeaveTournamentResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___LeaveTournamentResponse: _TypeAlias = LeaveTournamentResponse  # noqa: Y015
+
+@_typing.final
+class AddEntrantsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    PLAYERS_FIELD_NUMBER: _builtins.int
+    LATE_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    late: _builtins.bool
+    """Enter them even if it is a round robin that has started."""
+    @_builtins.property
+    def players(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """In the order of their seeds; 1 to 256."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        players: _abc.Iterable[_builtins.str] | None = ...,
+        late: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["late", b"late", "name", b"name", "players", b"players"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AddEntrantsRequest: _TypeAlias = AddEntrantsRequest  # noqa: Y015
+
+@_typing.final
+class AddEntrantsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def tournament(self) -> Global___Tournament: ...
+    def __init__(
+        self,
+        *,
+        tournament: Global___Tournament | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AddEntrantsResponse: _TypeAlias = AddEntrantsResponse  # noqa: Y015
+
+@_typing.final
+class RemoveEntrantsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    PLAYERS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    @_builtins.property
+    def players(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """1 to 256."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        players: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "players", b"players"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RemoveEntrantsRequest: _TypeAlias = RemoveEntrantsRequest  # noqa: Y015
+
+@_typing.final
+class RemoveEntrantsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def tournament(self) -> Global___Tournament: ...
+    def __init__(
+        self,
+        *,
+        tournament: Global___Tournament | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RemoveEntrantsResponse: _TypeAlias = RemoveEntrantsResponse  # noqa: Y015
+
+@_typing.final
+class PauseTournamentRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    RESUME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    resume: _builtins.bool
+    """End the pause instead."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        resume: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "resume", b"resume"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PauseTournamentRequest: _TypeAlias = PauseTournamentRequest  # noqa: Y015
+
+@_typing.final
+class PauseTournamentResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def tournament(self) -> Global___Tournament: ...
+    def __init__(
+        self,
+        *,
+        tournament: Global___Tournament | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PauseTournamentResponse: _TypeAlias = PauseTournamentResponse  # noqa: Y015
+
+@_typing.final
+class CorrectTournamentRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Disqualify(_message.Message):
+        """Annuls all of an entrant's series, and puts it last."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        PLAYER_FIELD_NUMBER: _builtins.int
+        UNDO_FIELD_NUMBER: _builtins.int
+        player: _builtins.str
+        undo: _builtins.bool
+        """Take the disqualification back instead."""
+        def __init__(
+            self,
+            *,
+            player: _builtins.str = ...,
+            undo: _builtins.bool = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["player", b"player", "undo", b"undo"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class SetResult(_message.Message):
+        """Ends a series with this score, whatever was played."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        PLAYERS_FIELD_NUMBER: _builtins.int
+        WINS_FIELD_NUMBER: _builtins.int
+        @_builtins.property
+        def players(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+            """The series' two players, in either order, and the games that each has won."""
+
+        @_builtins.property
+        def wins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+        def __init__(
+            self,
+            *,
+            players: _abc.Iterable[_builtins.str] | None = ...,
+            wins: _abc.Iterable[_builtins.int] | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["players", b"players", "wins", b"wins"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class Replay(_message.Message):
+        """Has a series played again."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        PLAYERS_FIELD_NUMBER: _builtins.int
+        GAME_FIELD_NUMBER: _builtins.int
+        game: _builtins.int
+        """Only this game, if set: its place in the pairing's `match_ids`, from 1."""
+        @_builtins.property
+        def players(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+        def __init__(
+            self,
+            *,
+            players: _abc.Iterable[_builtins.str] | None = ...,
+            game: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "players", b"players"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    NAME_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    DISQUALIFY_FIELD_NUMBER: _builtins.int
+    SET_RESULT_FIELD_NUMBER: _builtins.int
+    REPLAY_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    reason: _builtins.str
+    """For the log of operators' acts: 1 to 200 characters."""
+    @_builtins.property
+    def disqualify(self) -> Global___CorrectTournamentRequest.Disqualify: ...
+    @_builtins.property
+    def set_result(self) -> Global___CorrectTournamentRequest.SetResult: ...
+    @_builtins.property
+    def replay(self) -> Global___CorrectTournamentRequest.Replay: ...
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        reason: _builtins.str = ...,
+        disqualify: Global___CorrectTournamentRequest.Disqualify | None = ...,
+        set_result: Global___CorrectTournamentRequest.SetResult | None = ...,
+        replay: Global___CorrectTournamentRequest.Replay | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["correction", b"correction", "disqualify", b"disqualify", "replay", b"replay", "set_result", b"set_result"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["correction", b"correction", "disqualify", b"disqualify", "name", b"name", "reason", b"reason", "replay", b"replay", "set_result", b"set_result"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_correction: _TypeAlias = _typing.Literal["disqualify", "set_result", "replay"]  # noqa: Y015
+    _WhichOneofArgType_correction: _TypeAlias = _typing.Literal["correction", b"correction"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_correction) -> _WhichOneofReturnType_correction | None: ...
+
+Global___CorrectTournamentRequest: _TypeAlias = CorrectTournamentRequest  # noqa: Y015
+
+@_typing.final
+class CorrectTournamentResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def tournament(self) -> Global___Tournament: ...
+    def __init__(
+        self,
+        *,
+        tournament: Global___Tournament | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CorrectTournamentResponse: _TypeAlias = CorrectTournamentResponse  # noqa: Y015
 
 @_typing.final
 class GetTournamentRequest(_message.Message):

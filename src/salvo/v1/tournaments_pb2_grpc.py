@@ -60,6 +60,26 @@ class TournamentServiceStub:
                 request_serializer=salvo_dot_v1_dot_tournaments__pb2.LeaveTournamentRequest.SerializeToString,
                 response_deserializer=salvo_dot_v1_dot_tournaments__pb2.LeaveTournamentResponse.FromString,
                 _registered_method=True)
+        self.AddEntrants = channel.unary_unary(
+                '/salvo.v1.TournamentService/AddEntrants',
+                request_serializer=salvo_dot_v1_dot_tournaments__pb2.AddEntrantsRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_tournaments__pb2.AddEntrantsResponse.FromString,
+                _registered_method=True)
+        self.RemoveEntrants = channel.unary_unary(
+                '/salvo.v1.TournamentService/RemoveEntrants',
+                request_serializer=salvo_dot_v1_dot_tournaments__pb2.RemoveEntrantsRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_tournaments__pb2.RemoveEntrantsResponse.FromString,
+                _registered_method=True)
+        self.PauseTournament = channel.unary_unary(
+                '/salvo.v1.TournamentService/PauseTournament',
+                request_serializer=salvo_dot_v1_dot_tournaments__pb2.PauseTournamentRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_tournaments__pb2.PauseTournamentResponse.FromString,
+                _registered_method=True)
+        self.CorrectTournament = channel.unary_unary(
+                '/salvo.v1.TournamentService/CorrectTournament',
+                request_serializer=salvo_dot_v1_dot_tournaments__pb2.CorrectTournamentRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_tournaments__pb2.CorrectTournamentResponse.FromString,
+                _registered_method=True)
         self.GetTournament = channel.unary_unary(
                 '/salvo.v1.TournamentService/GetTournament',
                 request_serializer=salvo_dot_v1_dot_tournaments__pb2.GetTournamentRequest.SerializeToString,
@@ -125,6 +145,38 @@ class TournamentServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AddEntrants(self, request, context):
+        """Enters several players, all or none. Needs the admin scope. Safe to retry.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RemoveEntrants(self, request, context):
+        """Takes several players out at one moment, all or none. Needs the admin scope. Safe
+        to retry.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PauseTournament(self, request, context):
+        """Holds back a running tournament's next games, or lets them begin. Needs the admin
+        scope. Safe to retry.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CorrectTournament(self, request, context):
+        """Overrules results of a running or finished tournament, whose table and winner
+        follow. In a knockout it cannot change who plays in a round that is paired. Needs
+        the admin scope. Safe to retry, though a whole series' replay then starts afresh.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetTournament(self, request, context):
         """How a tournament stands. Safe to retry.
         """
@@ -181,6 +233,26 @@ def add_TournamentServiceServicer_to_server(servicer, server):
                     servicer.LeaveTournament,
                     request_deserializer=salvo_dot_v1_dot_tournaments__pb2.LeaveTournamentRequest.FromString,
                     response_serializer=salvo_dot_v1_dot_tournaments__pb2.LeaveTournamentResponse.SerializeToString,
+            ),
+            'AddEntrants': grpc.unary_unary_rpc_method_handler(
+                    servicer.AddEntrants,
+                    request_deserializer=salvo_dot_v1_dot_tournaments__pb2.AddEntrantsRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_tournaments__pb2.AddEntrantsResponse.SerializeToString,
+            ),
+            'RemoveEntrants': grpc.unary_unary_rpc_method_handler(
+                    servicer.RemoveEntrants,
+                    request_deserializer=salvo_dot_v1_dot_tournaments__pb2.RemoveEntrantsRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_tournaments__pb2.RemoveEntrantsResponse.SerializeToString,
+            ),
+            'PauseTournament': grpc.unary_unary_rpc_method_handler(
+                    servicer.PauseTournament,
+                    request_deserializer=salvo_dot_v1_dot_tournaments__pb2.PauseTournamentRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_tournaments__pb2.PauseTournamentResponse.SerializeToString,
+            ),
+            'CorrectTournament': grpc.unary_unary_rpc_method_handler(
+                    servicer.CorrectTournament,
+                    request_deserializer=salvo_dot_v1_dot_tournaments__pb2.CorrectTournamentRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_tournaments__pb2.CorrectTournamentResponse.SerializeToString,
             ),
             'GetTournament': grpc.unary_unary_rpc_method_handler(
                     servicer.GetTournament,
@@ -339,6 +411,114 @@ class TournamentService:
             '/salvo.v1.TournamentService/LeaveTournament',
             salvo_dot_v1_dot_tournaments__pb2.LeaveTournamentRequest.SerializeToString,
             salvo_dot_v1_dot_tournaments__pb2.LeaveTournamentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AddEntrants(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.TournamentService/AddEntrants',
+            salvo_dot_v1_dot_tournaments__pb2.AddEntrantsRequest.SerializeToString,
+            salvo_dot_v1_dot_tournaments__pb2.AddEntrantsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RemoveEntrants(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.TournamentService/RemoveEntrants',
+            salvo_dot_v1_dot_tournaments__pb2.RemoveEntrantsRequest.SerializeToString,
+            salvo_dot_v1_dot_tournaments__pb2.RemoveEntrantsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PauseTournament(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.TournamentService/PauseTournament',
+            salvo_dot_v1_dot_tournaments__pb2.PauseTournamentRequest.SerializeToString,
+            salvo_dot_v1_dot_tournaments__pb2.PauseTournamentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CorrectTournament(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.TournamentService/CorrectTournament',
+            salvo_dot_v1_dot_tournaments__pb2.CorrectTournamentRequest.SerializeToString,
+            salvo_dot_v1_dot_tournaments__pb2.CorrectTournamentResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -54,6 +54,21 @@ class TournamentServiceStub:
     """Takes the player out. After the start it forfeits the games that it has not
     begun. Safe to retry.
     """
+    AddEntrants: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.AddEntrantsRequest, _tournaments_pb2.AddEntrantsResponse]
+    """Enters several players, all or none. Needs the admin scope. Safe to retry."""
+    RemoveEntrants: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.RemoveEntrantsRequest, _tournaments_pb2.RemoveEntrantsResponse]
+    """Takes several players out at one moment, all or none. Needs the admin scope. Safe
+    to retry.
+    """
+    PauseTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.PauseTournamentRequest, _tournaments_pb2.PauseTournamentResponse]
+    """Holds back a running tournament's next games, or lets them begin. Needs the admin
+    scope. Safe to retry.
+    """
+    CorrectTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.CorrectTournamentRequest, _tournaments_pb2.CorrectTournamentResponse]
+    """Overrules results of a running or finished tournament, whose table and winner
+    follow. In a knockout it cannot change who plays in a round that is paired. Needs
+    the admin scope. Safe to retry, though a whole series' replay then starts afresh.
+    """
     GetTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.GetTournamentRequest, _tournaments_pb2.GetTournamentResponse]
     """How a tournament stands. Safe to retry."""
     ListTournaments: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.ListTournamentsRequest, _tournaments_pb2.ListTournamentsResponse]
@@ -87,6 +102,21 @@ class TournamentServiceAsyncStub(TournamentServiceStub):
     LeaveTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.LeaveTournamentRequest, _tournaments_pb2.LeaveTournamentResponse]  # type: ignore[assignment]
     """Takes the player out. After the start it forfeits the games that it has not
     begun. Safe to retry.
+    """
+    AddEntrants: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.AddEntrantsRequest, _tournaments_pb2.AddEntrantsResponse]  # type: ignore[assignment]
+    """Enters several players, all or none. Needs the admin scope. Safe to retry."""
+    RemoveEntrants: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.RemoveEntrantsRequest, _tournaments_pb2.RemoveEntrantsResponse]  # type: ignore[assignment]
+    """Takes several players out at one moment, all or none. Needs the admin scope. Safe
+    to retry.
+    """
+    PauseTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.PauseTournamentRequest, _tournaments_pb2.PauseTournamentResponse]  # type: ignore[assignment]
+    """Holds back a running tournament's next games, or lets them begin. Needs the admin
+    scope. Safe to retry.
+    """
+    CorrectTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.CorrectTournamentRequest, _tournaments_pb2.CorrectTournamentResponse]  # type: ignore[assignment]
+    """Overrules results of a running or finished tournament, whose table and winner
+    follow. In a knockout it cannot change who plays in a round that is paired. Needs
+    the admin scope. Safe to retry, though a whole series' replay then starts afresh.
     """
     GetTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.GetTournamentRequest, _tournaments_pb2.GetTournamentResponse]  # type: ignore[assignment]
     """How a tournament stands. Safe to retry."""
@@ -148,6 +178,45 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_tournaments_pb2.LeaveTournamentResponse, _abc.Awaitable[_tournaments_pb2.LeaveTournamentResponse]]:
         """Takes the player out. After the start it forfeits the games that it has not
         begun. Safe to retry.
+        """
+
+    @_abc_1.abstractmethod
+    def AddEntrants(
+        self,
+        request: _tournaments_pb2.AddEntrantsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_tournaments_pb2.AddEntrantsResponse, _abc.Awaitable[_tournaments_pb2.AddEntrantsResponse]]:
+        """Enters several players, all or none. Needs the admin scope. Safe to retry."""
+
+    @_abc_1.abstractmethod
+    def RemoveEntrants(
+        self,
+        request: _tournaments_pb2.RemoveEntrantsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_tournaments_pb2.RemoveEntrantsResponse, _abc.Awaitable[_tournaments_pb2.RemoveEntrantsResponse]]:
+        """Takes several players out at one moment, all or none. Needs the admin scope. Safe
+        to retry.
+        """
+
+    @_abc_1.abstractmethod
+    def PauseTournament(
+        self,
+        request: _tournaments_pb2.PauseTournamentRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_tournaments_pb2.PauseTournamentResponse, _abc.Awaitable[_tournaments_pb2.PauseTournamentResponse]]:
+        """Holds back a running tournament's next games, or lets them begin. Needs the admin
+        scope. Safe to retry.
+        """
+
+    @_abc_1.abstractmethod
+    def CorrectTournament(
+        self,
+        request: _tournaments_pb2.CorrectTournamentRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_tournaments_pb2.CorrectTournamentResponse, _abc.Awaitable[_tournaments_pb2.CorrectTournamentResponse]]:
+        """Overrules results of a running or finished tournament, whose table and winner
+        follow. In a knockout it cannot change who plays in a round that is paired. Needs
+        the admin scope. Safe to retry, though a whole series' replay then starts afresh.
         """
 
     @_abc_1.abstractmethod

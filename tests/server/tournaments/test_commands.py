@@ -34,7 +34,14 @@ def cup():
 
 
 def pairing(round, players, wins=(0, 0), winner=None, no_shows=()):
-    return {"round": round, "players": players, "wins": wins, "winner": winner, "no_shows": no_shows}
+    return {
+        "round": round,
+        "players": players,
+        "wins": wins,
+        "winner": winner,
+        "no_shows": no_shows,
+        "annulled": False,
+    }
 
 
 def test_a_knockout_from_its_creation_to_its_table(tournament, cup):

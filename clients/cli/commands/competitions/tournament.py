@@ -7,6 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from salvo.cli import options
+from salvo.cli.commands.competitions.tournament_corrections import (
+    disqualify,
+    pause,
+    replay,
+    resume,
+    set_result,
+)
 from salvo.cli.commands.competitions.tournament_show import TournamentArgument, show, tournament_row
 from salvo.cli.commands.rows.row_command import Rows, row_command
 from salvo.cli.drawing.tables import Row, table
@@ -44,6 +51,10 @@ async def create(
     no_show: Annotated[
         float | None, options.duration_option("--no-show", "How long a game waits for an entrant (60s).")
     ] = None,
+    closed: Annotated[bool, typer.Option("--closed", help="Only an organiser can enter players.")] = False,
+    one_per_account: Annotated[
+        bool, typer.Option("--one-per-account", help="Take one player of each account.")
+    ] = False,
     placement_time: options.PlacementTimeOption = None,
     shot_time: options.ShotTimeOption = None,
     reserve: options.ReserveOption = None,
@@ -69,6 +80,8 @@ async def create(
         rounds=rounds or 0,
         starts_ms=starts or 0,
         no_show_ms=round((no_show or 0) * 1000),
+        closed=closed,
+        one_per_account=one_per_account,
     )
     yield tournament_row((await rpcs(client).create_tournament(terms=terms)).tournament)
 
@@ -87,14 +100,20 @@ async def enter(
     tournament: TournamentArgument,
     players: _Players = None,
     name: _Own = None,
+    late: Annotated[bool, typer.Option("--late", help="Add WHO to a round robin that has started.")] = False,
 ) -> Rows:
     """Enter a tournament. The order of entry is the order of the seeds.
 
     Example: salvo tournament enter spring-cup house:hunter house:density
     """
-    for player in _named(client, players, name):
-        changed = await rpcs(client).enter_tournament(name=tournament, player=player)
-    yield tournament_row(changed.tournament)
+    if players:
+        changed = (await rpcs(client).add_entrants(name=tournament, players=players, late=late)).tournament
+    elif late:
+        raise Failure("--late is for an organiser, who names the players to enter.")
+    else:
+        client.player = name or client.player
+        changed = (await rpcs(client).enter_tournament(name=tournament)).tournament
+    yield tournament_row(changed)
 
 
 async def leave(
@@ -107,9 +126,12 @@ async def leave(
 
     Example: salvo tournament leave spring-cup --name ada-bot
     """
-    for player in _named(client, players, name):
-        changed = await rpcs(client).leave_tournament(name=tournament, player=player)
-    yield tournament_row(changed.tournament)
+    if players:
+        changed = (await rpcs(client).remove_entrants(name=tournament, players=players)).tournament
+    else:
+        client.player = name or client.player
+        changed = (await rpcs(client).leave_tournament(name=tournament)).tournament
+    yield tournament_row(changed)
 
 
 async def start(client: "Client", name: TournamentArgument) -> Rows:
@@ -132,13 +154,6 @@ async def cancel(
     yield tournament_row((await rpcs(client).cancel_tournament(name=name, reason=reason)).tournament)
 
 
-def _named(client: "Client", players: list[str] | None, own: str | None) -> list[str]:
-    """The players that an organiser names. Without any, the empty name stands for the client's own."""
-    if own and not players:
-        client.player = own
-    return players or [""]
-
-
 def _draw(rows: list[Row]) -> list[str]:
     keys = "name", "format", "rules", "games", "entrants"
     return table([{**{key: row[key] for key in keys}, "stands": progress(row)} for row in rows])
@@ -157,5 +172,5 @@ tournament.command("list")(row_command(list_, draw=_draw))
 tournament.command()(show)
 for _entry in (enter, leave):
     tournament.command()(_by_entrant_or_organiser(_entry))
-for _act in (create, start, cancel):
+for _act in (create, start, pause, resume, disqualify, set_result, replay, cancel):
     tournament.command()(row_command(_act, ["admin"], draw=_draw))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 TournamentArgument = Annotated[str, typer.Argument(metavar="TOURNAMENT", help="The tournament's name.")]
 
-_ENTRANT_KEYS = ("rank", "name", "seed", "points", "opponent_points", "wins", "losses", "out")
+_ENTRANT_KEYS = ("rank", "name", "seed", "points", "opponent_points", "wins", "losses", "out", "disqualified")
 _REFRESH_SECONDS = 1
 
 
@@ -78,6 +78,9 @@ def tournament_row(it: Any) -> Row:
         "rounds": it.rounds,
         "starts_ms": it.terms.starts_ms or None,
         "winner": it.winner or None,
+        "paused": it.paused,
+        "closed": it.terms.closed,
+        "one_per_account": it.terms.one_per_account,
     }
 
 
@@ -102,6 +105,8 @@ def _pairing_row(it: Any) -> Row:
         "winner": it.winner or None,
         "no_shows": list(it.no_shows),
         "match_ids": list(it.match_ids),
+        "annulled": it.annulled,
+        "awarded": it.awarded,
     }
 
 
