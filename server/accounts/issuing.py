@@ -5,6 +5,7 @@ so a retry gets the same one and the store never holds it.
 """
 
 import base64
+import time
 
 from salvo._wire.tokens import hash_of
 from salvo.server.accounts.names import checked_label, checked_request_id
@@ -47,8 +48,8 @@ class Issuing:
         self._tokens.forget()
         return grant, token
 
-    async def revoke(self, account: str, token_id: str) -> None:
-        await self._grants.revoke(account, token_id)
+    async def revoke(self, caller: Caller, account: str, token_id: str) -> None:
+        await self._grants.revoke(account, token_id, caller.account, int(time.time() * 1000))
         self._tokens.forget()
 
     async def invite(
@@ -66,7 +67,7 @@ class Issuing:
     async def _add(self, caller: Caller, token: str, grant: Grant, replaced_id: str = "") -> Grant:
         grant = grant._replace(local=grant.local or (await self._tokens.grant(caller.token_hash)).local)
         asker = "" if self._tokens.is_kept(caller.token_hash) else caller.token_hash
-        await self._grants.add(hash_of(token), grant, asker, replaced_id)
+        await self._grants.add(hash_of(token), grant, asker, replaced_id, caller.account)
         return grant
 
 

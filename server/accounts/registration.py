@@ -55,12 +55,13 @@ class Registration:
         request_id: str,
         scopes: frozenset[Scope] = USUAL_SCOPES,
         conditions: Conditions = _ANYONE,
+        by: str = "",
     ) -> tuple[StoredPlayer, str]:
         """The account's own player and its first token."""
         player = StoredPlayer(checked_player_name(name), name, person)
         token = token_from(self._secret.digest("token", name, checked_request_id(request_id)))
         grant = new_grant(token, name, USUAL_SCOPES | scopes, local=not scopes <= USUAL_SCOPES)
-        if not await self._directory.add_account(player, (hash_of(token), grant), conditions):
+        if not await self._directory.add_account(player, (hash_of(token), grant), conditions, by):
             earlier = await self._grants.get(hash_of(token))
             if earlier is None or grant.created_ms - earlier.created_ms > _RETRY_WINDOW_MS:
                 raise _taken(name)

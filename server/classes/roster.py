@@ -116,7 +116,7 @@ class Roster:
             ]
             newcomers = [_newcomer(each, token(each)) for each in people if each.position >= start]
             updated = set(filter(None, known)).difference(roster)
-            if await self._stored.save(changes, newcomers, list(updated)):
+            if await self._stored.save(changes, newcomers, list(updated), caller.account):
                 return [(person, token(person)) for person in people]
         raise Refusal(Code.OVERLOADED, "Too many calls are changing the roster at once. Try again.", 1)
 

@@ -91,7 +91,7 @@ class AccountService:
 
     @allow(Scope.ACCOUNT)
     async def RevokeToken(self, caller: Caller, request: pb.RevokeTokenRequest) -> pb.RevokeTokenResponse:
-        await self._replica.issuing.revoke(caller.account, request.id)
+        await self._replica.issuing.revoke(caller, caller.account, request.id)
         return pb.RevokeTokenResponse()
 
     @allow(None)

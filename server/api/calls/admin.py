@@ -75,7 +75,10 @@ class AdminService:
     @allow(Scope.ADMIN)
     async def AddAccount(self, caller: Caller, request: pb.AddAccountRequest) -> pb.AddAccountResponse:
         player, token = await self._replica.registration.add_account(
-            request.name, request.kind == accounts_pb2.PLAYER_KIND_PERSON, request.request_id
+            request.name,
+            request.kind == accounts_pb2.PLAYER_KIND_PERSON,
+            request.request_id,
+            by=caller.account,
         )
         return pb.AddAccountResponse(player=encode_player(player), token=token)
 
@@ -105,7 +108,7 @@ class AdminService:
     async def RevokeAccountToken(
         self, caller: Caller, request: pb.RevokeAccountTokenRequest
     ) -> pb.RevokeAccountTokenResponse:
-        await self._replica.issuing.revoke(await self._account(request.account), request.id)
+        await self._replica.issuing.revoke(caller, await self._account(request.account), request.id)
         return pb.RevokeAccountTokenResponse()
 
     @allow(Scope.ADMIN)

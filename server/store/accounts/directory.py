@@ -11,6 +11,7 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
 from salvo.server.store.accounts.grants import Grant
 from salvo.server.store.accounts.invitations import invitation_id
+from salvo.server.store.competitions.acts import ACTS
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.link import Argument
 from salvo.server.store.redis.scripts import named_script, script
@@ -80,14 +81,18 @@ class Directory:
         return [StoredPlayer(**json.loads(player)) for player in stored]
 
     async def add_account(
-        self, player: StoredPlayer, token: tuple[str, Grant] | None, conditions: Conditions
+        self, player: StoredPlayer, token: tuple[str, Grant] | None, conditions: Conditions, by: str = ""
     ) -> bool:
-        """Add an account, with a token's hash and grant. False means that the name or the token exists."""
+        """Add an account, with a token's hash and grant. False means that the name or the token exists.
+
+        `by` is the admin who makes it, if its owner does not.
+        """
         script_keys = {
             "players": keys.PLAYERS,
             "tokens": keys.TOKENS,
             "accounts": keys.ACCOUNTS,
             "invitations": keys.INVITATIONS,
+            "acts": ACTS,
             "own_players": keys.of_account(player.account, "players"),
             "own_tokens": keys.of_account(player.account, "tokens"),
             "registrations": keys.registrations(conditions.network),
@@ -99,6 +104,7 @@ class Directory:
             "token_id": grant.id if grant else "",
             "token_hash": token_hash,
             "grant": json.dumps(grant._asdict()) if grant else "",
+            "act": grant.act(by or player.account, "create_account").encoded() if grant else "",
             "invitation_id": invitation_id(conditions.invitation_hash),
             "invitation_hash": conditions.invitation_hash,
             "most": conditions.most_an_hour,

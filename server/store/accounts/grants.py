@@ -1,14 +1,19 @@
-"""Tokens, stored only as their hashes. Every revocation is counted, so that all replicas notice it."""
+"""Tokens, stored only as their hashes. Every revocation is counted, so that all replicas notice it.
+
+A change and its line in the log of acts are one step, so a retry or a refusal adds no line.
+"""
 
 import json
 from typing import NamedTuple
 
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
+from salvo.server.store.competitions.acts import ACTS, Act
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.scripts import script
 
 MOST_TOKENS = 100
+MOST_A_DAY = 300  # Of those that an account makes itself. Each adds for good to the log of acts.
 _ADD = script(__name__, "add_token")
 _REVOKE = script(__name__, "revoke_token")
 
@@ -25,6 +30,11 @@ class Grant(NamedTuple):
     created_ms: int
     label: str = ""
     local: bool = False
+
+    def act(self, by: str, act: str, note: str = "") -> Act:
+        """The log's line for making this token. It leaves out the label, which may be personal."""
+        reason = f"token {self.id} with {', '.join(self.scopes)}{note}"
+        return Act(self.created_ms, by, act, self.account, reason)
 
 
 class Grants:
@@ -45,10 +55,16 @@ class Grants:
         stored = await self._store.call(keys.DIRECTORY, "HMGET", keys.TOKENS, *hashes) if hashes else []
         return sorted(map(_grant, filter(None, stored)), key=lambda grant: grant.created_ms)
 
-    async def add(self, token_hash: str, grant: Grant, asker_hash: str, replaced_id: str) -> None:
+    async def add(self, token_hash: str, grant: Grant, asker_hash: str, replaced_id: str, by: str) -> None:
         """The asker is checked here too, since a replica may not have heard yet that it is revoked."""
         arguments = (grant.id, token_hash, json.dumps(grant._asdict()), MOST_TOKENS, asker_hash, replaced_id)
-        match await self._store.run(keys.DIRECTORY, _ADD, _keys(grant.account), arguments):
+        act = grant.act(by, "issue_token", replaced_id and f", which revokes {replaced_id}")
+        logged = act.encoded(), MOST_A_DAY if by == grant.account else 0
+        script_keys = *_keys(grant.account), keys.of_account(grant.account, "tokens_made")
+        match await self._store.run(keys.DIRECTORY, _ADD, script_keys, (*arguments, *logged)):
+            case b"often":
+                message = f"An account may make {MOST_A_DAY} tokens a day. Use one that it has."
+                raise Refusal(Code.LIMIT_REACHED, message)
             case b"revoked":
                 raise unknown_token()
             case b"missing":
@@ -56,8 +72,9 @@ class Grants:
             case b"full":
                 raise Refusal(Code.LIMIT_REACHED, f"An account has at most {MOST_TOKENS} tokens. Revoke one.")
 
-    async def revoke(self, account: str, token_id: str) -> None:
-        if not await self._store.run(keys.DIRECTORY, _REVOKE, _keys(account), (token_id[:64],)):
+    async def revoke(self, account: str, token_id: str, by: str, time_ms: int) -> None:
+        act = Act(time_ms, by, "revoke_token", account, f"token {token_id[:64]}")
+        if not await self._store.run(keys.DIRECTORY, _REVOKE, _keys(account), (token_id[:64], act.encoded())):
             raise no_such_token(account, token_id)
 
 
@@ -71,7 +88,7 @@ def no_such_token(account: str, token_id: str) -> Refusal:
 
 
 def _keys(account: str) -> tuple[bytes, ...]:
-    return keys.TOKENS, keys.of_account(account, "tokens"), keys.META
+    return keys.TOKENS, keys.of_account(account, "tokens"), keys.META, ACTS
 
 
 def _grant(stored: bytes) -> Grant:

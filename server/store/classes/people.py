@@ -9,6 +9,7 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
 from salvo.server.store.accounts.directory import StoredPlayer, encoded_player
 from salvo.server.store.accounts.grants import Grant
+from salvo.server.store.competitions.acts import ACTS
 from salvo.server.store.competitions.damage import decoding
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.link import Argument
@@ -75,16 +76,21 @@ class People:
         return {name for name, player in zip(names, stored, strict=True) if player}
 
     async def save(
-        self, changes: int, newcomers: Sequence[Newcomer], updated: Sequence[StoredPerson]
+        self, changes: int, newcomers: Sequence[Newcomer], updated: Sequence[StoredPerson], by: str
     ) -> bool:
         """All or nothing. False means that the roster has changed, or a newcomer's name has been taken."""
-        script_keys = [_PEOPLE, _CHANGES, keys.PLAYERS, keys.TOKENS, keys.ACCOUNTS]
+        script_keys = [_PEOPLE, _CHANGES, keys.PLAYERS, keys.TOKENS, keys.ACCOUNTS, ACTS]
         arguments: list[Argument] = [changes]
         for person, token_hash, grant in newcomers:
             script_keys += (keys.of_account(person.account, part) for part in ("players", "tokens"))
             player = encoded_player(StoredPlayer(person.account, person.account, True))
             arguments += person.account.lower(), _encoded(person), player
-            arguments += grant.id, token_hash, json.dumps(grant._asdict())
+            arguments += (
+                grant.id,
+                token_hash,
+                json.dumps(grant._asdict()),
+                grant.act(by, "create_account").encoded(),
+            )
         for person in updated:
             arguments += person.account.lower(), _encoded(person)
         return bool(await self._store.run(keys.DIRECTORY, _IMPORT, script_keys, arguments))

@@ -1,4 +1,4 @@
-"""The log of what operators, and the service itself, have done to competitions. It is kept for good."""
+"""The log of what has been done to competitions, accounts and tokens, and by whom. It is kept for good."""
 
 import json
 from typing import NamedTuple
@@ -21,6 +21,9 @@ class Act(NamedTuple):
     subject: str
     reason: str
 
+    def encoded(self) -> str:
+        return json.dumps(self._asdict())
+
 
 def checked_reason(reason: str) -> str:
     if not reason.strip() or len(reason) > LONGEST_REASON or not reason.isprintable():
@@ -37,7 +40,7 @@ class Acts:
 
         An act that `needs_room` is one that a full store refuses, so there it is not logged either.
         """
-        command = "RPUSH", ACTS, json.dumps(act._asdict())
+        command = "RPUSH", ACTS, act.encoded()
         if needs_room:
             await self._store.call(keys.DIRECTORY, *command)
         else:

@@ -57,6 +57,7 @@ async def play_to_the_end(server, format, games, series, byes):
         logs = [await ada.events(match_id) for match_id in pairing.match_ids]
         winners = [events[-1].ended.winner for events in logs]
         assert [winners.count(0), winners.count(1)] == pairing.wins
+        assert {events[0].created.round for events in logs} == {pairing.round}
         assert len({events[4].battle_started.first for events in logs}) == len(logs) == games
 
 

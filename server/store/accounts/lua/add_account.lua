@@ -1,9 +1,9 @@
 #!lua
 -- Adds an account with its own player and first token. Only success spends an invitation or is counted.
 --
--- key  players, tokens, accounts, invitations; the account's own_players and own_tokens;
+-- key  players, tokens, accounts, invitations, acts; the account's own_players and own_tokens;
 --      registrations, the times of those from the caller's network
--- arg  name (in lower case), player (as JSON); token_id, token_hash and grant, which may all be '';
+-- arg  name (in lower case), player (as JSON); token_id, token_hash, grant and act, which may all be '';
 --      invitation_id and invitation_hash, which may both be ''; most (registrations an hour, or 0 for any)
 -- Returns {'added'}, {'repeated'} if the token exists, {'uninvited'}, {'wait', milliseconds} or {'taken'}.
 local HOUR = 3600000
@@ -28,6 +28,7 @@ redis.call('ZADD', key.accounts, 0, arg.name)
 if arg.token_id ~= '' then
   redis.call('HSET', key.tokens, arg.token_hash, arg.grant)
   redis.call('HSET', key.own_tokens, arg.token_id, arg.token_hash)
+  redis.call('RPUSH', key.acts, arg.act)
 end
 if invitation and invitation.uses_left > 1 then
   invitation.uses_left = invitation.uses_left - 1
