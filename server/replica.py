@@ -1,13 +1,15 @@
 """One replica's parts, wired together."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from salvo.server import metrics
 from salvo.server.accounts.issuing import Issuing
 from salvo.server.accounts.registration import Registration
 from salvo.server.accounts.tokens import Tokens
 from salvo.server.classes.roster import Roster
+from salvo.server.erasure.replacing import Replacing
+from salvo.server.erasure.requests import Erasure
 from salvo.server.hosts.leases import Leases
 from salvo.server.ladder.games import Games
 from salvo.server.ladder.hosted import HostedEntrants
@@ -130,6 +132,11 @@ class Replica:
         self._deadlines = Deadlines(
             self.commits, logs, self.clock, self.filing, aside, self.directory, settings.host_patience
         )
+        replacing = Replacing(store, self.clock, games, self.arranging, inboxes)
+        self.erasure = Erasure(store, self.clock, self.directory, replacing)
+        remembering = self.tokens, self.directory, self.commits, self.standings, self.heat
+        self.on_revocation: list[Callable[[], None]] = [each.forget for each in remembering]
+        """Run once any replica has revoked a token or replaced a name."""
         store.on_break.append(self.tokens.forget)
         metrics.CACHED_MATCHES.set_function(lambda: len(self.commits.cache))
 

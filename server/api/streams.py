@@ -74,8 +74,8 @@ class Streams:
     def _notice_revocations(self, beat: Beat) -> None:
         if beat.revocations != self._revocations and (self._scan is None or self._scan.done()):
             self._revocations = beat.revocations
-            self._replica.tokens.forget()
-            self._replica.directory.forget()
+            for forget in self._replica.on_revocation:
+                forget()
             self._scan = in_background(self._close_revoked())
 
     async def _close_revoked(self) -> None:
@@ -84,14 +84,16 @@ class Streams:
             try:
                 if not caller.anonymous:
                     await self._replica.tokens.grant(caller.token_hash)
-                    await self._check_not_handed_in(caller)
+                    await self._check_player(caller)
             except Refusal as refusal:
                 feed.close(refusal)
 
-    async def _check_not_handed_in(self, caller: Caller) -> None:
-        """A stream must not go on playing as a player that has become hosted since it opened."""
+    async def _check_player(self, caller: Caller) -> None:
+        """A stream must not go on playing as a player that has been renamed or become hosted since it opened."""
         player = await self._replica.directory.player(caller.player.name)
-        if player and player.hosted and not caller.player.hosted:
+        if player is None:
+            raise Refusal(Code.FORBIDDEN, f"An admin has renamed {caller.player.name}, or its account.")
+        if player.hosted and not caller.player.hosted:
             raise Refusal(
                 Code.FORBIDDEN, f"{player.name} has been handed in, so only a host plays as it now."
             )

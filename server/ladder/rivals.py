@@ -25,6 +25,9 @@ class Rivals:
         self._results = results
         self._kept: dict[tuple[SeasonId, str], tuple[float, list[Rivalry]]] = {}
 
+    def forget(self) -> None:
+        self._kept.clear()
+
     async def of(self, season: SeasonId, player: str, *, fresh: bool) -> list[Rivalry]:
         until, records = self._kept.get((season, player), (0.0, []))
         if fresh or until <= time.monotonic():

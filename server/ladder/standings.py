@@ -31,7 +31,11 @@ class Standings:
         self._rankings: dict[SeasonId, Ranking] = {}
         self._fitting: dict[SeasonId, asyncio.Task[None]] = {}
         self._stale: dict[SeasonId, bool] = {}
-        store.on_break.append(self._remembered.clear)
+        store.on_break.append(self.forget)
+
+    def forget(self) -> None:
+        self._remembered.clear()
+        self._rankings.clear()
 
     async def table(self, season: SeasonId, *, wait: bool = True) -> StandingsTable:
         tally = await self._tables.tally(season)

@@ -315,10 +315,19 @@ class Commits:
 
     def _shelve(self, cached: CachedMatch) -> None:
         """Keep a match that no one follows among a bounded few, in case it is asked for again."""
+        if self.cache.get(cached.id) is not cached:
+            return  # It was forgotten while it had a job.
         self._idle[cached.id] = cached
         self._idle.move_to_end(cached.id)
         if len(self._idle) > _MOST_IDLE:
             del self.cache[self._idle.popitem(last=False)[0]]
+
+    def forget(self) -> None:
+        """Drop the matches that are idle or over, whose players' names may have been replaced."""
+        for cached in list(self.cache.values()):
+            if cached.id in self._idle or (cached.state and cached.state.outcome is not None):
+                del self.cache[cached.id]
+        self._idle.clear()
 
     def catch_up(self, match_ids: list[str]) -> None:
         for match_id in match_ids:

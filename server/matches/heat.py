@@ -68,6 +68,9 @@ class Heat:
                 self._cache.popitem(last=False)
             return heat
 
+    def forget(self) -> None:
+        self._cache.clear()
+
     def _fresh(self, key: tuple[str, str, str]) -> HeatMap | None:
         until, heat = self._cache.get(key, (0, None))
         return heat if time.monotonic() < until else None

@@ -15,7 +15,8 @@ What is here is stored for good: change none of it without a new format.
 import struct
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from salvo._wire.game import decode_fleet
@@ -36,6 +37,7 @@ _WORDS = (
 )
 _MOST_BYTES = 1 << 20  # Of one stream, unpacked. The longest game on the largest sea needs a tenth of it.
 _WIDTH = 8
+_LEGIBLE_STEP = 16
 
 
 class NewerFormat(ValueError):
@@ -129,6 +131,23 @@ def squares(record: bytes) -> tuple[list[events_pb2.Event], list[tuple[int, Cell
     others, rest = _outline(record)
     cells = sea_of(others[0].created.rules.width, others[0].created.rules.height).cells
     return others, [(firer & 1, cells[square]) for square, firer, _, _, _ in _rows(rest)]
+
+
+def with_outline(record: bytes, change: Callable[[events_pb2.Event], bool]) -> bytes:
+    """The record after `change`, which alters an event of the outline in place and says whether it did."""
+    others, rest = _outline(record)
+    return join(others, _inflate(rest)[0]) if sum(map(change, others)) else record
+
+
+def legible(record: bytes) -> bytes:
+    """As much of the outline as can be unpacked, even from a damaged record."""
+    unpacker, content = zlib.decompressobj(zdict=_WORDS), b""
+    with suppress(zlib.error):
+        for start in range(1, len(record), _LEGIBLE_STEP):
+            content += unpacker.decompress(record[start : start + _LEGIBLE_STEP])
+            if unpacker.eof or len(content) > _MOST_BYTES:
+                break
+    return content
 
 
 def _outline(record: bytes) -> tuple[list[events_pb2.Event], bytes]:

@@ -9,6 +9,7 @@ import itertools
 import re
 import zlib
 from binascii import crc_hqx
+from typing import Literal
 
 ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 PARTITIONS = len(ID_ALPHABET)
@@ -63,6 +64,27 @@ def archived(match_id: str) -> bytes:
 
 
 ANY_LOG, ANY_ARCHIVED = b"salvo:{*}:log:*", b"salvo:{*}:archive:*"  # Patterns for SCAN.
+
+
+ANY = b"salvo:{*}:*"
+_PARTITION_OF_PREFIX = {prefix: partition for partition, prefix in enumerate(_PREFIXES)}
+
+
+def split(key: bytes) -> tuple[int, str]:
+    """A key's partition and the rest of its name. For a key that is not Salvo's, the rest is empty."""
+    tag, colon, rest = key.partition(b"}:")
+    partition = _PARTITION_OF_PREFIX.get(tag + colon)
+    return (DIRECTORY, "") if partition is None else (partition, rest.decode(errors="replace"))
+
+
+def match_of(key: bytes, kind: Literal["log", "archive"]) -> str:
+    """The match whose log, or record in the archive, the key is. Otherwise an empty string."""
+    start, _, match_id = split(key)[1].partition(":")
+    return match_id if start == kind and MATCH_ID.fullmatch(match_id) else ""
+
+
+def is_damaged(key: bytes) -> bool:
+    return split(key)[1].startswith("damaged:")
 
 
 def logs_of(partition: int) -> bytes:

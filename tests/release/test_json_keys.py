@@ -75,6 +75,8 @@ def accounts(run):
     for line in ("admin create bob", "admin accounts", "admin tokens bob", "admin status"):
         run(line)
     run(f"admin revoke bob {run('admin issue bob')[0]['id']}")
+    run("admin rename bob --to robert --reason test")
+    run("admin erase robert --reason test --yes")
     [invitation] = run("admin invite")
     run("admin invitations")
     run(f"admin uninvite {invitation['id']}")

@@ -86,6 +86,8 @@ class Rpcs:
     create_invitation = _rpc(admin.CreateInvitationRequest, lambda to: Admin(to).CreateInvitation)
     list_invitations = _rpc(admin.ListInvitationsRequest, lambda to: Admin(to).ListInvitations)
     revoke_invitation = _rpc(admin.RevokeInvitationRequest, lambda to: Admin(to).RevokeInvitation)
+    erase_account = _rpc(admin.EraseAccountRequest, lambda to: Admin(to).EraseAccount)
+    rename_player = _rpc(admin.RenamePlayerRequest, lambda to: Admin(to).RenamePlayer)
 
     import_roster = _rpc(classes.ImportRosterRequest, lambda to: Classes(to).ImportRoster)
     list_roster = _rpc(classes.ListRosterRequest, lambda to: Classes(to).ListRoster)

@@ -134,6 +134,18 @@ class AdminService:
         await self._replica.invitations.revoke(request.id)
         return pb.RevokeInvitationResponse()
 
+    @allow(Scope.ADMIN)
+    async def EraseAccount(self, caller: Caller, request: pb.EraseAccountRequest) -> pb.EraseAccountResponse:
+        plan, finished = await self._replica.erasure.erase(request.account, caller.account, request.reason)
+        return pb.EraseAccountResponse(finished=finished, name=plan.new_account)
+
+    @allow(Scope.ADMIN)
+    async def RenamePlayer(self, caller: Caller, request: pb.RenamePlayerRequest) -> pb.RenamePlayerResponse:
+        plan, finished = await self._replica.erasure.rename(
+            request.player, request.new_name, caller.account, request.reason
+        )
+        return pb.RenamePlayerResponse(finished=finished, name=plan.name(plan.subject))
+
     async def _account(self, name: str) -> str:
         """The account's name as its owner spells it."""
         player = await self._replica.directory.player(name[:64])

@@ -47,6 +47,7 @@ class LadderService:
         self._ladders, self._tickets = Ladders(replica.store), Tickets(replica.store)
         self._results, self._tables = Results(replica.store), StandingsTables(replica.store)
         self._rivals = Rivals(self._results)
+        replica.on_revocation.append(self._rivals.forget)
 
     @allow(Scope.PLAY)
     async def JoinQueue(self, caller: Caller, request: pb.JoinQueueRequest) -> pb.JoinQueueResponse:

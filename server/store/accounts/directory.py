@@ -1,6 +1,6 @@
 """Accounts and players. An account is the player that bears its name, and all that it owns.
 
-A player's name, kind and owner never change.
+A player's kind and owner never change, and its name only by an admin's erasure or renaming.
 """
 
 import json
@@ -28,6 +28,10 @@ class StoredPlayer(NamedTuple):
     person: bool
     version: str = ""
     hosted: bool = False  # A host makes its moves, and its version is its bundle's.
+
+
+NO_ONE = StoredPlayer("", "", False)
+"""Holds a name that is reserved, and is no player."""
 
 
 def encoded_player(player: StoredPlayer) -> str:
@@ -60,11 +64,11 @@ class Directory:
 
     async def current_player(self, name: str) -> StoredPlayer | None:
         stored = await self._store.call(keys.DIRECTORY, "HGET", keys.PLAYERS, name.lower())
-        if stored is None:
+        if stored is None or (player := StoredPlayer(**json.loads(stored))) == NO_ONE:
             return None
         if len(self._remembered) >= _MOST_REMEMBERED:
             self._remembered.clear()
-        player = self._remembered[name.lower()] = StoredPlayer(**json.loads(stored))
+        self._remembered[name.lower()] = player
         return player
 
     async def players_of(self, account: str) -> list[StoredPlayer]:
@@ -78,7 +82,8 @@ class Directory:
 
     async def _players(self, names: list[bytes]) -> list[StoredPlayer]:
         stored = await self._store.call(keys.DIRECTORY, "HMGET", keys.PLAYERS, *names) if names else []
-        return [StoredPlayer(**json.loads(player)) for player in stored]
+        players = (StoredPlayer(**json.loads(player)) for player in stored)
+        return [player for player in players if player != NO_ONE]
 
     async def add_account(
         self, player: StoredPlayer, token: tuple[str, Grant] | None, conditions: Conditions, by: str = ""

@@ -91,6 +91,16 @@ class AdminServiceStub:
                 request_serializer=salvo_dot_v1_dot_admin__pb2.RevokeInvitationRequest.SerializeToString,
                 response_deserializer=salvo_dot_v1_dot_admin__pb2.RevokeInvitationResponse.FromString,
                 _registered_method=True)
+        self.EraseAccount = channel.unary_unary(
+                '/salvo.v1.AdminService/EraseAccount',
+                request_serializer=salvo_dot_v1_dot_admin__pb2.EraseAccountRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_admin__pb2.EraseAccountResponse.FromString,
+                _registered_method=True)
+        self.RenamePlayer = channel.unary_unary(
+                '/salvo.v1.AdminService/RenamePlayer',
+                request_serializer=salvo_dot_v1_dot_admin__pb2.RenamePlayerRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_admin__pb2.RenamePlayerResponse.FromString,
+                _registered_method=True)
 
 
 class AdminServiceServicer:
@@ -178,6 +188,23 @@ class AdminServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def EraseAccount(self, request, context):
+        """Deletes an account's personal data, tokens, bundles and logs, voids its live
+        matches, and replaces its players' names everywhere. Repeat the call until it
+        has finished, also after a failure. From then on it is answered NOT_FOUND.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RenamePlayer(self, request, context):
+        """Replaces a player's name everywhere, voids its live matches, and reserves the
+        old name. Repeat the call as for EraseAccount.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AdminServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -235,6 +262,16 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.RevokeInvitation,
                     request_deserializer=salvo_dot_v1_dot_admin__pb2.RevokeInvitationRequest.FromString,
                     response_serializer=salvo_dot_v1_dot_admin__pb2.RevokeInvitationResponse.SerializeToString,
+            ),
+            'EraseAccount': grpc.unary_unary_rpc_method_handler(
+                    servicer.EraseAccount,
+                    request_deserializer=salvo_dot_v1_dot_admin__pb2.EraseAccountRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_admin__pb2.EraseAccountResponse.SerializeToString,
+            ),
+            'RenamePlayer': grpc.unary_unary_rpc_method_handler(
+                    servicer.RenamePlayer,
+                    request_deserializer=salvo_dot_v1_dot_admin__pb2.RenamePlayerRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_admin__pb2.RenamePlayerResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -536,6 +573,60 @@ class AdminService:
             '/salvo.v1.AdminService/RevokeInvitation',
             salvo_dot_v1_dot_admin__pb2.RevokeInvitationRequest.SerializeToString,
             salvo_dot_v1_dot_admin__pb2.RevokeInvitationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EraseAccount(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.AdminService/EraseAccount',
+            salvo_dot_v1_dot_admin__pb2.EraseAccountRequest.SerializeToString,
+            salvo_dot_v1_dot_admin__pb2.EraseAccountResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RenamePlayer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.AdminService/RenamePlayer',
+            salvo_dot_v1_dot_admin__pb2.RenamePlayerRequest.SerializeToString,
+            salvo_dot_v1_dot_admin__pb2.RenamePlayerResponse.FromString,
             options,
             channel_credentials,
             insecure,

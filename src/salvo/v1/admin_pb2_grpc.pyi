@@ -63,6 +63,15 @@ class AdminServiceStub:
     """The invitations that can still be used. Safe to retry."""
     RevokeInvitation: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RevokeInvitationRequest, _admin_pb2.RevokeInvitationResponse]
     """Ends an invitation. A retry is answered NOT_FOUND."""
+    EraseAccount: _grpc.UnaryUnaryMultiCallable[_admin_pb2.EraseAccountRequest, _admin_pb2.EraseAccountResponse]
+    """Deletes an account's personal data, tokens, bundles and logs, voids its live
+    matches, and replaces its players' names everywhere. Repeat the call until it
+    has finished, also after a failure. From then on it is answered NOT_FOUND.
+    """
+    RenamePlayer: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RenamePlayerRequest, _admin_pb2.RenamePlayerResponse]
+    """Replaces a player's name everywhere, voids its live matches, and reserves the
+    old name. Repeat the call as for EraseAccount.
+    """
 
 @_typing.type_check_only
 class AdminServiceAsyncStub(AdminServiceStub):
@@ -99,6 +108,15 @@ class AdminServiceAsyncStub(AdminServiceStub):
     """The invitations that can still be used. Safe to retry."""
     RevokeInvitation: _aio.UnaryUnaryMultiCallable[_admin_pb2.RevokeInvitationRequest, _admin_pb2.RevokeInvitationResponse]  # type: ignore[assignment]
     """Ends an invitation. A retry is answered NOT_FOUND."""
+    EraseAccount: _aio.UnaryUnaryMultiCallable[_admin_pb2.EraseAccountRequest, _admin_pb2.EraseAccountResponse]  # type: ignore[assignment]
+    """Deletes an account's personal data, tokens, bundles and logs, voids its live
+    matches, and replaces its players' names everywhere. Repeat the call until it
+    has finished, also after a failure. From then on it is answered NOT_FOUND.
+    """
+    RenamePlayer: _aio.UnaryUnaryMultiCallable[_admin_pb2.RenamePlayerRequest, _admin_pb2.RenamePlayerResponse]  # type: ignore[assignment]
+    """Replaces a player's name everywhere, voids its live matches, and reserves the
+    old name. Repeat the call as for EraseAccount.
+    """
 
 class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
     """The service's health, and any account's access. A request_id is a random
@@ -198,5 +216,26 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.RevokeInvitationResponse, _abc.Awaitable[_admin_pb2.RevokeInvitationResponse]]:
         """Ends an invitation. A retry is answered NOT_FOUND."""
+
+    @_abc_1.abstractmethod
+    def EraseAccount(
+        self,
+        request: _admin_pb2.EraseAccountRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.EraseAccountResponse, _abc.Awaitable[_admin_pb2.EraseAccountResponse]]:
+        """Deletes an account's personal data, tokens, bundles and logs, voids its live
+        matches, and replaces its players' names everywhere. Repeat the call until it
+        has finished, also after a failure. From then on it is answered NOT_FOUND.
+        """
+
+    @_abc_1.abstractmethod
+    def RenamePlayer(
+        self,
+        request: _admin_pb2.RenamePlayerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.RenamePlayerResponse, _abc.Awaitable[_admin_pb2.RenamePlayerResponse]]:
+        """Replaces a player's name everywhere, voids its live matches, and reserves the
+        old name. Repeat the call as for EraseAccount.
+        """
 
 def add_AdminServiceServicer_to_server(servicer: AdminServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

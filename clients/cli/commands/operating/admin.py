@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from salvo.cli.commands.operating.admin_erase import erase, rename
 from salvo.cli.commands.operating.admin_grades import (
     deadline,
     draw_deadline,
@@ -157,7 +158,7 @@ for _command in (accounts, players, create, tokens, issue, revoke, invite, invit
     admin.command()(row_command(_command, ["admin"]))
 for _change in (pause, resume, clock):
     admin.command()(row_command(_change, ["admin"], draw=ladders_table))
-for _act in (bench, ban, readmit, retry, log):
+for _act in (bench, ban, readmit, retry, erase, rename, log):
     admin.command()(row_command(_act, ["admin"]))
 admin.command()(row_command(deadline, ["admin"], draw=draw_deadline))
 admin.command()(row_command(grades, ["admin"], draw=draw_grades, sheet_columns=grade_columns))

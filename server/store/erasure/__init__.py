@@ -1,0 +1,1 @@
+"""Where the store holds names, and how they are replaced."""
