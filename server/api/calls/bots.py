@@ -42,7 +42,10 @@ class BotService:
         if account.lower() != caller.account.lower():
             check_scope(caller, Scope.ADMIN)
         bots, running = await self._replica.bots.of_account(account), await self._replica.leases.running()
-        return pb.ListBotsResponse(bots=[encode_bot(bot, {}, running=bot.name in running) for bot in bots])
+        return pb.ListBotsResponse(
+            bots=[encode_bot(bot, {}, running=bot.name in running) for bot in bots],
+            closes_ms=await self._replica.hand_in_deadline.closes_ms(account),
+        )
 
     @allow(Scope.READ, HEAVY_COST)
     async def GetBot(self, caller: Caller, request: pb.GetBotRequest) -> pb.GetBotResponse:

@@ -353,16 +353,20 @@ class ListBotsResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     BOTS_FIELD_NUMBER: _builtins.int
+    CLOSES_MS_FIELD_NUMBER: _builtins.int
+    closes_ms: _builtins.int
+    """When the account's hand-ins close, with any extension; 0 for never."""
     @_builtins.property
     def bots(self) -> _containers.RepeatedCompositeFieldContainer[Global___HostedBot]: ...
     def __init__(
         self,
         *,
         bots: _abc.Iterable[Global___HostedBot] | None = ...,
+        closes_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bots", b"bots"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bots", b"bots", "closes_ms", b"closes_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,0 +1,108 @@
+import time
+
+import pytest
+import redis
+
+from salvo.server.engine.refusal import Code
+from salvo.server.store.submissions import places
+from salvo.server.store.submissions.deadline import HandInDeadline
+from support.access import call
+from support.hand_ins import end_trial, submit
+from support.wire import Wire, refused
+
+
+@pytest.fixture
+async def teacher(hosting):
+    teacher = await Wire.new(hosting.address, scopes=["SCOPE_ADMIN"])
+    yield teacher
+    await deadline(teacher, None)
+
+
+async def deadline(teacher, closes_ms, account=""):
+    return (await call(teacher, "SetDeadline", closes_ms=closes_ms, account=account, reason="Term")).closes_ms
+
+
+def in_hours(hours):
+    return int(time.time() + hours * 3600) * 1000
+
+
+async def bot_of(wire):
+    return (await call(wire, "GetBot", name=f"{wire.name}-bot")).bot
+
+
+async def test_at_the_deadline_a_bot_stays_as_it_is_unless_an_admin_changes_it(teacher, ada, host):
+    await deadline(teacher, in_hours(1))
+    await end_trial(host, first := await submit(ada))
+    await end_trial(host, second := await submit(ada, b"# two"))
+    await deadline(teacher, 0)
+    before = await bot_of(ada)
+    with refused(Code.WRONG_PHASE) as seen:
+        await submit(ada, b"# three")
+    assert "Hand-ins closed at" in seen[0].message
+    with refused(Code.WRONG_PHASE):
+        await submit(ada, name=f"{ada.name}-other")
+    with refused(Code.WRONG_PHASE):
+        await call(ada, "UseVersion", name=before.name, version=first.version)
+    with refused(Code.WRONG_PHASE):
+        await call(ada, "StopBot", name=before.name)
+    assert await bot_of(ada) == before and before.version == second.version
+    await call(teacher, "UseVersion", name=before.name, version=first.version)
+    assert (await bot_of(ada)).version == first.version
+
+
+async def test_a_hand_in_that_was_in_time_plays_though_its_trial_ends_later(teacher, ada, host):
+    made = await submit(ada)
+    await deadline(teacher, 0)
+    await end_trial(host, made)
+    assert (await bot_of(ada)).version == made.version
+
+
+async def test_a_deadline_that_falls_while_a_bundle_is_cleaned_keeps_it_out(teacher, ada, monkeypatch):
+    async def still_open(self, account):
+        pass
+
+    monkeypatch.setattr(HandInDeadline, "check_open", still_open)
+    await deadline(teacher, 0)
+    with refused(Code.WRONG_PHASE):
+        await submit(ada)
+    assert not (await call(ada, "ListBots")).bots
+
+
+async def test_an_extension_is_for_one_account_and_can_be_lifted(hosting, teacher, ada):
+    closed, later = await deadline(teacher, 0), in_hours(1)
+    assert await deadline(teacher, later, ada.name.upper()) == later
+    await submit(ada)
+    assert (await call(ada, "ListBots")).closes_ms == later
+    with refused(Code.WRONG_PHASE):
+        await submit(await Wire.new(hosting.address))
+    assert await deadline(teacher, None, ada.name) == closed
+    with refused(Code.WRONG_PHASE):
+        await submit(ada, b"# two")
+    acts = (await call(teacher, "ListActs", page_size=3)).acts
+    assert [(it.act, it.subject) for it in acts] == [*[("extension", ada.name)] * 2, ("deadline", "hand-ins")]
+    await deadline(teacher, None)
+    await submit(ada, b"# two")
+
+
+async def test_an_extension_needs_a_deadline_an_account_and_a_later_time(teacher, ada):
+    with refused(Code.WRONG_PHASE):
+        await deadline(teacher, in_hours(1), ada.name)
+    await deadline(teacher, in_hours(2))
+    with refused(Code.BAD_REQUEST):
+        await deadline(teacher, in_hours(1), ada.name)
+    with refused(Code.NOT_FOUND):
+        await deadline(teacher, in_hours(3), "nobody")
+    with refused(Code.BAD_REQUEST):
+        await deadline(teacher, 2**62)
+    with refused(Code.FORBIDDEN):
+        await deadline(ada, in_hours(3), ada.name)
+
+
+async def test_an_extension_of_a_newer_format_is_refused_and_left_alone(hosting, teacher, ada):
+    await deadline(teacher, 0)
+    with redis.Redis.from_url(hosting.store_url) as store:
+        store.hset(places.extension(ada.name), "format", 2)
+    with refused(Code.NEWER_FORMAT):
+        await submit(ada)
+    with refused(Code.NEWER_FORMAT):
+        await deadline(teacher, None, ada.name)
