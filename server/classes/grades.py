@@ -61,7 +61,7 @@ class Grades:
         banned, outcomes = await self._rulings.banned(), {}
         for line in table(tournament, schedule):
             player = tournament.entrants[line.seed]
-            placed = schedule and player.lower() not in banned
+            placed = schedule and not line.disqualified and player.lower() not in banned
             merit = (line.points, line.opponent_points, line.wins - line.losses) if placed else ()
             version = await self._last_version(tournament, schedule, line.seed)
             games = line.wins + line.losses

@@ -11,6 +11,7 @@ from salvo.server.api.paging import page_size, position_of
 from salvo.server.api.quotas import HEAVY_COST
 from salvo.server.api.requests import clock_parts, rules_of
 from salvo.server.caller import Caller, Scope
+from salvo.server.classes.tournament import ClassTournament
 from salvo.server.engine.clock import FOR_BOTS
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.lobby import time_control
@@ -86,11 +87,22 @@ class TournamentService:
         self._requests = TournamentRequests(
             replica.tournaments, replica.clock, replica.acts, replica.rulings, replica.directory
         )
+        self._of_class = ClassTournament(
+            replica.roster,
+            replica.bots,
+            replica.hand_in_deadline,
+            replica.rulings,
+            self._requests,
+            replica.clock,
+        )
 
     @allow(Scope.ADMIN)
     async def CreateTournament(
         self, caller: Caller, request: pb.CreateTournamentRequest
     ) -> pb.CreateTournamentResponse:
+        if request.roster:
+            tournament, notices = await self._of_class.hold(caller.account, _terms_of(request.terms))
+            return pb.CreateTournamentResponse(tournament=_encode(tournament), notices=notices)
         tournament = await self._requests.create(caller.account, _terms_of(request.terms))
         return pb.CreateTournamentResponse(tournament=_encode(tournament))
 

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from salvo.cli.commands.rows.row_command import Rows
-from salvo.cli.drawing.tables import Row
+from salvo.cli.drawing.tables import Row, moment
 from salvo.cli.failure import Failure
 from salvo.cli.session.rpcs import rpcs
+from salvo.cli.text import tell
 
 if TYPE_CHECKING:
     from salvo.sdk import Client
@@ -30,7 +31,10 @@ async def versions(
     if name:
         yield _bot_row((await rpcs(client).get_bot(name=name)).bot)
     else:
-        for bot in (await rpcs(client).list_bots()).bots:
+        listed = await rpcs(client).list_bots()
+        if listed.closes_ms:
+            tell(f"Your deadline for hand-ins is {moment(listed.closes_ms)}.")
+        for bot in listed.bots:
             yield _bot_row(bot)
 
 

@@ -20,6 +20,7 @@ from salvo.cli.drawing.tables import Row, table
 from salvo.cli.drawing.tournament_tables import progress
 from salvo.cli.failure import Failure
 from salvo.cli.session.rpcs import rpcs
+from salvo.cli.text import tell
 
 if TYPE_CHECKING:
     from salvo.sdk import Client
@@ -55,6 +56,9 @@ async def create(
     one_per_account: Annotated[
         bool, typer.Option("--one-per-account", help="Take one player of each account.")
     ] = False,
+    roster: Annotated[
+        bool, typer.Option("--roster", help="Enter each student's hosted bot, and start now.")
+    ] = False,
     placement_time: options.PlacementTimeOption = None,
     shot_time: options.ShotTimeOption = None,
     reserve: options.ReserveOption = None,
@@ -83,7 +87,10 @@ async def create(
         closed=closed,
         one_per_account=one_per_account,
     )
-    yield tournament_row((await rpcs(client).create_tournament(terms=terms)).tournament)
+    made = await rpcs(client).create_tournament(terms=terms, roster=roster)
+    for notice in made.notices:
+        tell(notice)
+    yield tournament_row(made.tournament)
 
 
 async def list_(client: "Client") -> Rows:
