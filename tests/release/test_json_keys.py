@@ -124,7 +124,8 @@ def hosted_bots(run, address, folder):
 
 def roster(run):
     run("admin roster import -", input="Name,Email,Student number\nDi,di@example.org,007\n")
-    run("admin roster show")
+    for line in ("roster show", "grades", "grades --tournament cup", "deadline none --reason test"):
+        run(f"admin {line}")
 
 
 def damage(run, store_url):

@@ -35,6 +35,7 @@ async def account(request: web.Request) -> web.Response:
 async def _page(visit: Visit, **values: object) -> web.Response:
     if reader := await visit.reader():
         values |= {"account": await visit.call(pb.GetAccountRequest()), "grants": None}
+        values["closes_ms"] = await visit.replica.hand_in_deadline.closes_ms(reader.account)
         if Scope.ACCOUNT in reader.scopes:
             grants = (await visit.call(pb.ListTokensRequest())).grants
             own_id = id_of_hash(reader.token_hash)

@@ -53,8 +53,15 @@ async def bot_page(request: web.Request) -> web.Response:
     found = await visit.call(pb.GetBotRequest(name=name))
     match_id = request.query.get("match", "").strip()
     logs = (await visit.call(pb.GetBotLogsRequest(name=name, match_id=match_id))).logs
+    closes_ms = (await visit.call(pb.ListBotsRequest())).closes_ms
     return await visit.page(
-        "hosted_bot.html", bot=found.bot, hosts=found.hosts, logs=logs, match_id=match_id, hosting=pb
+        "hosted_bot.html",
+        closes_ms=closes_ms,
+        bot=found.bot,
+        hosts=found.hosts,
+        logs=logs,
+        match_id=match_id,
+        hosting=pb,
     )
 
 

@@ -1,5 +1,6 @@
 import time
 
+import aiohttp
 import pytest
 import redis
 
@@ -82,6 +83,15 @@ async def test_an_extension_is_for_one_account_and_can_be_lifted(hosting, teache
     assert [(it.act, it.subject) for it in acts] == [*[("extension", ada.name)] * 2, ("deadline", "hand-ins")]
     await deadline(teacher, None)
     await submit(ada, b"# two")
+
+
+async def test_a_student_sees_the_deadline_where_they_hand_in(hosting, teacher, ada):
+    await submit(ada)
+    await deadline(teacher, 4_102_444_800_000)
+    async with aiohttp.ClientSession(headers={"Authorization": f"Bearer {ada.token}"}) as session:
+        for path in "/account", f"/account/bots/{ada.name}-bot":
+            async with session.get(hosting.web_url + path) as page:
+                assert "1 Jan 2100, 00:00 UTC" in await page.text()
 
 
 async def test_an_extension_needs_a_deadline_an_account_and_a_later_time(teacher, ada):
