@@ -1213,6 +1213,7 @@ class Act(_message.Message):
     "void" or "undo_void". For tournaments: "create_tournament",
     "start_tournament", "cancel_tournament", and "enter_player" or "remove_player",
     whose reason is the player's name. Later versions may add others.
+    For hand-ins: "deadline" and "extension", whose reason starts with the time.
     For accounts: "create_account", "issue_token" and "revoke_token", whose reason
     has the token's id. They are by the account itself, or by an operator.
     """

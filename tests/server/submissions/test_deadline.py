@@ -1,14 +1,17 @@
 import time
 
 import aiohttp
+import grpc
 import pytest
 import redis
 
 from salvo.server.engine.refusal import Code
+from salvo.server.matches import clock
 from salvo.server.store.submissions import places
 from salvo.server.store.submissions.deadline import HandInDeadline
 from support.access import call
 from support.hand_ins import end_trial, submit
+from support.waiting import until
 from support.wire import Wire, refused
 
 
@@ -92,6 +95,22 @@ async def test_a_student_sees_the_deadline_where_they_hand_in(hosting, teacher, 
         for path in "/account", f"/account/bots/{ada.name}-bot":
             async with session.get(hosting.web_url + path) as page:
                 assert "1 Jan 2100, 00:00 UTC" in await page.text()
+
+
+async def test_a_deadline_waits_for_a_replica_that_would_ignore_it(teacher, monkeypatch):
+    async def is_refused():
+        try:
+            await deadline(teacher, 0)
+        except grpc.aio.AioRpcError as failure:
+            return "every replica is upgraded" in failure.details()
+
+    async def is_taken():
+        return not await is_refused()
+
+    with monkeypatch.context() as later_release:
+        later_release.setattr(clock, "LEVEL", clock.LEVEL + 1)
+        await until(is_refused)
+    await until(is_taken)
 
 
 async def test_an_extension_needs_a_deadline_an_account_and_a_later_time(teacher, ada):
