@@ -153,8 +153,7 @@ class TournamentRequests:
     async def _check_eligible(self, player: StoredPlayer) -> None:
         (ruling,) = await self._rulings.of([player.name])
         if ruling and ruling.holds(self._clock.now(), player.version):
-            how = "banned" if ruling.banned else "benched"
-            raise Refusal(Code.BENCHED, f"{player.name} is {how}, and cannot enter: {ruling.reason}")
+            raise ruling.refusal(player.name, self._clock.now())
 
     async def _check_one_per_account(self, it: Tournament) -> None:
         entered: dict[str, str] = {}
