@@ -97,7 +97,7 @@ def position_record(match: Match) -> dict[str, Any]:
     shots = [_shot_json(shot, record.reason is None) for shot in record.shots]
     online: dict[str, Any] = {}
     if record.timing:
-        shots = [shot | time.json() for shot, time in zip(shots, record.timing.shots, strict=True)]
+        shots = [shot | time._asdict() for shot, time in zip(shots, record.timing.shots, strict=True)]
         online = record.timing.json() | {
             "versions": [version or None for version in record.versions],
             "competition": record.competition or None,

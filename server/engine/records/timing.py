@@ -14,10 +14,7 @@ class TurnTime(NamedTuple):
     """What a turn took: the part that was charged to the seat, and the part that was not."""
 
     charged_ms: int
-    credited_ms: int = 0
-
-    def json(self) -> dict[str, int]:
-        return self._asdict() if self.credited_ms else {"charged_ms": self.charged_ms}
+    credited_ms: int
 
     def __str__(self) -> str:
         credited = f" (+{duration(self.credited_ms)} not charged)" if self.credited_ms else ""
@@ -39,7 +36,7 @@ class Timing(NamedTuple):
             "created_ms": self.created_ms,
             "ended_ms": self.ended_ms,
             "time_control": self.control._asdict() | {"policy": self.control.policy.value},
-            "timeout": self.timeout and self.timeout.json(),
+            "timeout": self.timeout and self.timeout._asdict(),
         }
 
     def date(self) -> str:

@@ -47,7 +47,7 @@ async def class_page(request: web.Request) -> web.Response:
         partial(_groups, roster),
         titles=_GROUPS,
         shown=shown,
-        rule_sets=[it.id.rules for it in ladders if it.id.kind == accounts_pb2.PLAYER_KIND_BOT],
+        rule_sets=sorted(it.id.rules for it in ladders if it.id.kind == accounts_pb2.PLAYER_KIND_BOT),
         tournaments=[
             (it.terms.name, it.phase == tournaments_pb2.TOURNAMENT_PHASE_FINISHED)
             for it in held

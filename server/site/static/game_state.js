@@ -103,7 +103,12 @@ export function stateOf(events, revealed = [[], []]) {
   for (const event of events) {
     state.clock = event.clock ?? null;
     if (event.shot) {
-      state.shots.push({ seat: 0, ...event.shot, chargedMs: event.chargedMs ?? 0, creditedMs: Number(event.creditedMs ?? 0) });
+      state.shots.push({
+        seat: 0,
+        ...event.shot,
+        chargedMs: event.chargedMs ?? 0,
+        creditedMs: Number(event.creditedMs ?? 0),
+      });
     } else if (event.accepted) {
       state.players = event.accepted.players;
       state.phase = "placement";

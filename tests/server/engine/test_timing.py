@@ -22,15 +22,15 @@ def test_a_record_has_the_date_the_occasion_and_every_turns_time():
     assert (record["competition"], record["round"], record["versions"]) == ("tournament:cup", 3, ["v1", None])
     assert record["time_control"] == FOR_BOTS._asdict()
     assert [shot["charged_ms"] for shot in record["shots"]] == [9_000, 9_000] + [40] * 28
-    assert [shot.get("credited_ms") for shot in record["shots"][:3]] == [2_500, 2_500, None]
-    assert record["timeout"] == {"charged_ms": 35_000}
+    assert [shot["credited_ms"] for shot in record["shots"][:3]] == [2_500, 2_500, 0]
+    assert record["timeout"] == {"charged_ms": 35_000, "credited_ms": 0}
 
 
 @pytest.mark.parametrize("ending", ["timeout", "resigned", "fleet_sunk", "unplaced"])
 def test_times_are_read_back_and_leave_the_digest_as_it_was(ending):
     match = replay(timed_log(ending))
     record = json.loads(json.dumps(match_record(match)))
-    assert read_record(record)._replace(digest=None).timing == record_of(match).timing
+    assert read_record(record).timing == record_of(match).timing
     assert record["digest"] == game_logs.record_of(ending=ending)["digest"]
     assert (record["timeout"] is None) == (ending != "timeout")
     verify(read_record(record))
