@@ -179,8 +179,8 @@ async def test_a_spectator_gets_the_same_wherever_the_unhit_ships_lie(site, new_
         sent = [[json.loads(frame).get(part, []) for frame in frames] for part in ("events", "replies")]
         assert sum(map(len, sent[0])) == 7
         text = json.dumps([[item for items in part for item in items] for part in sent]) + html + record
-        text = re.sub(r'"(charged|credited)Ms": "?\d+"?, |(?<=Ms": )"?\d+|[0-9a-f]{64}', "", text)
-        return re.sub(r"<time.*?</time>|[\d.]+ m?s<", "", text.replace(match_id, ""))
+        text = re.sub(r'"(charged|credited)Ms": "?\d+"?, |(Ms|_ms)": "?\d+|[0-9a-f]{64}', "", text)
+        return re.sub(r"<time.*?</time>|[\d.]+ m?s( \(.*?\))?<", "", text.replace(match_id, ""))
 
     assert await seen(CLASSIC) == await seen(ELSEWHERE)
 
