@@ -106,6 +106,10 @@ def tournaments(run):
     for line in ("leave cup", "start cup", "list", "show cup"):
         run(f"tournament {line}")
     wait_until(lambda: run("matches") and run("tournament show cup --pairings"))
+    for line in ("pause cup", "resume cup"):
+        run(f"tournament {line}")
+    for act, more in (("set-result", "house:hunter 1-0"), ("replay", "house:hunter"), ("disqualify", "")):
+        run(f"tournament {act} cup house:random {more} --reason test")
     run("tournament cancel cup --reason test")
 
 

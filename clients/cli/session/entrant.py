@@ -46,6 +46,7 @@ async def see_through(client: Client, name: str, tell: Tell = tell) -> None:
             seen_round, line = tournament.round, await _own_line(client, name)
             if line and tournament.phase in _OVER:
                 place = f"{client.player} is ranked {line.rank} of {tournament.entrants}"
+                place = f"{client.player} is disqualified" if line.disqualified else place
                 tell(f"{title} is over, and {tournament.winner or 'no one'} won. {place}.")
                 return
             if not line or line.out:

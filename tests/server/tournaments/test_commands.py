@@ -66,6 +66,21 @@ def test_entering_leaving_and_cancelling(tournament, cup):
     assert "cancelled" in tournament("cancel", cup, "--reason", "No one came.")
 
 
+def test_corrections_show_in_the_table_and_the_pairings(tournament, cup):
+    both = "house:hunter", "house:random"
+    tournament("create", cup, "--closed", "--games", "100")
+    assert "'house:hunte'" in tournament("enter", cup, *both, "house:hunte", status=2)
+    tournament("enter", cup, *both)
+    tournament("start", cup)
+    assert "paused" in tournament("pause", cup)
+    assert "not a score" in tournament("set-result", cup, *both, "won", "--reason", "Agreed", status=2)
+    tournament("set-result", cup, *both, "1-2", "--reason", "Agreed")
+    assert "1-2, set by the organiser" in tournament("show", cup, "--pairings")
+    tournament("disqualify", cup, both[1], "--reason", "Copied")
+    assert "house:random (disqualified)" in tournament("show", cup)
+    tournament("resume", cup)
+
+
 def test_a_name_that_looks_like_a_number_stays_text_in_csv(tournament, cup, server):
     name = f"00{secrets.randbelow(10**9)}"
     CliRunner().invoke(app, ["admin", "create", name, "--server", server.address])

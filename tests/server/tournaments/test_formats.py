@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from salvo.server.engine.clock import FOR_BOTS
-from salvo.server.tournaments import pairing, progress
+from salvo.server.tournaments import corrections, pairing, progress
 from salvo.server.tournaments.series import MOST_FURTHER_GAMES, VOID, Series, score
 from salvo.server.tournaments.table import table
 from salvo.server.tournaments.tournament import Format, Stage, Terms, Tournament
@@ -87,6 +87,29 @@ def test_a_tournament_ends_without_repeats_whoever_leaves(entrants, format, seed
     assert tournament.stage is Stage.FINISHED
     pairs = [pair for pair in meetings(schedule) if len(pair) == 2]
     assert len(set(pairs)) == len(pairs)
+
+
+@quick
+@given(st.integers(2, 20), st.integers(1, 19), st.integers(1, 5))
+def test_a_round_robin_that_has_grown_still_pairs_everyone_once(founders, played, late):
+    rounds = [pairing.round_robin(founders, index) for index in range(min(played, founders - 1))]
+    rounds += pairing.catching_up(founders + late, [pair for pairs in rounds for pair in pairs])
+    met = [pair for pairs in rounds for pair in pairs if len(pair) == 2]
+    assert sorted(met) == list(combinations(range(founders + late), 2))
+    assert all(max(Counter(seed for pair in pairs for seed in pair).values()) == 1 for pairs in rounds)
+
+
+@quick
+@given(st.integers(2, 16), st.sampled_from(Format), seeds)
+def test_the_disqualified_come_last_with_nothing_and_undoing_it_restores_all(entrants, format, seed):
+    before, played = played_out(entered(format, entrants, 2), by_chance(seed))
+    cheat = Random(seed).choice(before.entrants)
+    after, annulled = progress.moved_on(*corrections.disqualified(before, played, cheat, undo=False))
+    last = table(after, annulled)[-1]
+    assert (f"p{last.seed}", last.points, last.wins, last.losses) == (cheat, 0, 0, 0)
+    assert after.stage is Stage.FINISHED and after.winner != cheat
+    undone = progress.moved_on(*corrections.disqualified(after, annulled, cheat, undo=True))
+    assert undone == (before._replace(corrected=True), played)
 
 
 def test_swiss_pairs_halves_of_equal_points_and_rests_the_lowest_without_a_bye():
