@@ -1,17 +1,22 @@
 import time
 
 import aiohttp
-import grpc
 import pytest
 import redis
 
-from salvo.server.engine.refusal import Code
-from salvo.server.matches import clock
+from salvo.server.classes.deadline import DeadlineSetting
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.matches.clock import ServiceClock
+from salvo.server.store.accounts.directory import Directory
+from salvo.server.store.competitions.acts import Acts
 from salvo.server.store.submissions import places
+from salvo.server.store.submissions.bots import AccountLimits, Bots
+from salvo.server.store.submissions.chunks import Chunks
 from salvo.server.store.submissions.deadline import HandInDeadline
+from salvo.server.store.submissions.records import StoredBot, StoredVersion
 from support.access import call
 from support.hand_ins import end_trial, submit
-from support.waiting import until
+from support.league import connected
 from support.wire import Wire, refused
 
 
@@ -61,15 +66,20 @@ async def test_a_hand_in_that_was_in_time_plays_though_its_trial_ends_later(teac
     assert (await bot_of(ada)).version == made.version
 
 
-async def test_a_deadline_that_falls_while_a_bundle_is_cleaned_keeps_it_out(teacher, ada, monkeypatch):
-    async def still_open(self, account):
-        pass
-
-    monkeypatch.setattr(HandInDeadline, "check_open", still_open)
-    await deadline(teacher, 0)
-    with refused(Code.WRONG_PHASE):
-        await submit(ada)
-    assert not (await call(ada, "ListBots")).bots
+async def test_the_store_itself_keeps_out_a_bundle_that_was_being_cleaned_at_the_deadline(
+    hosting, teacher, ada
+):
+    blank = StoredBot(f"{ada.name}-bot", ada.name)
+    late = blank._replace(versions=(StoredVersion("1", "on_trial", "bot.py", (), ("classic",), 3, 1),))
+    async with connected(hosting.store_url) as store:
+        bots, stage_id = Bots(store), await Chunks(store).stage(b"zip")
+        await deadline(teacher, 0)
+        with pytest.raises(Refusal, match="Hand-ins closed at"):
+            await bots.hand_in(blank, lambda _: late, stage_id, AccountLimits(9, 9, 9), ada.name)
+        assert await bots.get(blank.name) is None
+        await deadline(teacher, in_hours(1), ada.name)
+        await bots.hand_in(blank, lambda _: late, stage_id, AccountLimits(9, 9, 9), ada.name)
+        assert (await bots.get(blank.name)).find("1")
 
 
 async def test_an_extension_is_for_one_account_and_can_be_lifted(hosting, teacher, ada):
@@ -82,7 +92,7 @@ async def test_an_extension_is_for_one_account_and_can_be_lifted(hosting, teache
     assert await deadline(teacher, None, ada.name) == closed
     with refused(Code.WRONG_PHASE):
         await submit(ada, b"# two")
-    acts = (await call(teacher, "ListActs", page_size=3)).acts
+    acts = [it for it in (await call(teacher, "ListActs")).acts if it.by == teacher.name][:3]
     assert [(it.act, it.subject) for it in acts] == [*[("extension", ada.name)] * 2, ("deadline", "hand-ins")]
     await deadline(teacher, None)
     await submit(ada, b"# two")
@@ -97,20 +107,13 @@ async def test_a_student_sees_the_deadline_where_they_hand_in(hosting, teacher, 
                 assert "1 Jan 2100, 00:00 UTC" in await page.text()
 
 
-async def test_a_deadline_waits_for_a_replica_that_would_ignore_it(teacher, monkeypatch):
-    async def is_refused():
-        try:
-            await deadline(teacher, 0)
-        except grpc.aio.AioRpcError as failure:
-            return "every replica is upgraded" in failure.details()
-
-    async def is_taken():
-        return not await is_refused()
-
-    with monkeypatch.context() as later_release:
-        later_release.setattr(clock, "LEVEL", clock.LEVEL + 1)
-        await until(is_refused)
-    await until(is_taken)
+async def test_a_deadline_waits_until_every_replica_is_known_to_be_upgraded(hosting):
+    async with connected(hosting.store_url) as store:
+        stored, clock = HandInDeadline(store), ServiceClock(store)
+        clock.all_upgraded = False
+        with pytest.raises(Refusal, match="every replica is upgraded"):
+            await DeadlineSetting(stored, Directory(store), Acts(store), clock).set("teacher", "", 0, "Term")
+        assert await stored.closes_ms() == 0
 
 
 async def test_an_extension_needs_a_deadline_an_account_and_a_later_time(teacher, ada):
