@@ -44,4 +44,6 @@ def environment() -> dict[str, str]:
         # Each of numpy's threads would take memory, and spend the bot's clock while it waits for work.
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
+        # Go would start a thread for each core, which on a large machine is more than a bot may have.
+        "GOMAXPROCS": "1",
     }

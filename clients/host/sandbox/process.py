@@ -35,6 +35,8 @@ def limit_resources(memory_bytes: int) -> None:
         resource.RLIMIT_AS: memory_bytes + _SPARE_ADDRESSES,
         resource.RLIMIT_STACK: 8 << 20,
         resource.RLIMIT_NOFILE: 64,
+        # Signals that wait are counted for the whole user, which is the host's too.
+        resource.RLIMIT_SIGPENDING: 256,
         # A limit of 0 would still let a crash start the system's collector of core dumps.
         resource.RLIMIT_CORE: 1,
     }.items():

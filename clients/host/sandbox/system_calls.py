@@ -7,6 +7,7 @@ stray bits in it cannot slip past a test. The numbers are the same on x86-64 and
 
 import errno
 import os
+import signal
 import termios
 from typing import Protocol
 
@@ -14,7 +15,7 @@ from salvo.host.sandbox.command import NoSandbox
 
 _ALLOWED = {
     "memory": "brk madvise membarrier mprotect mremap munmap",
-    "open files": """close close_range dup dup2 dup3 fadvise64 fstat fstatfs getdents getdents64 lseek
+    "open files": """close dup dup2 dup3 fadvise64 fstat fstatfs getdents getdents64 lseek
         pread64 preadv read readv write writev""",
     "paths": """access chdir execve faccessat faccessat2 fchdir getcwd lstat newfstatat readlink readlinkat
         stat statx""",
@@ -34,7 +35,8 @@ _ALLOWED = {
 # A filter cannot read these calls' arguments. Told that they do not exist, libraries use older ones.
 _ABSENT = ("clone3", "openat2", "io_uring_setup")
 
-_CLONE_THREAD = 0x10000
+_CLONE_THREAD, _CLONE_FILES = 0x10000, 0x400
+_CLOSE_RANGE_UNSHARE = 2
 _CLONE_NAMESPACES = 0x7E020000
 _MAP_SHARED, _MAP_ANONYMOUS, _MAP_GROWSDOWN, _MAP_HUGETLB = 0x1, 0x20, 0x100, 0x40000
 _AF_UNIX, _SOCK_STREAM, _SOCK_TYPE = 1, 1, 0xF
@@ -60,13 +62,22 @@ def _allowed_if() -> list[tuple[str, dict[int, tuple[int, int]]]]:
     modes = ((os.O_ACCMODE | os.O_TRUNC, os.O_RDONLY), (os.O_ACCMODE, os.O_WRONLY), (os.O_ACCMODE, os.O_RDWR))
     # The limit on memory does not count stacks, or shared memory that has no file.
     uncounted = _MAP_GROWSDOWN | _MAP_HUGETLB
+    # The limit on open files is for each table of them, so no thread may have its own.
+    thread = _CLONE_THREAD | _CLONE_FILES
+    # A bot's own SIGCONT would cancel the signal that freezes it. Every other differs from that in some bit.
+    not_sigcont = [(1 << bit, ~signal.SIGCONT & 1 << bit) for bit in range(7)]
     return [
         *(("open", {1: mode}) for mode in modes),
         *(("openat", {2: mode}) for mode in modes),
         ("mmap", {3: (uncounted | _MAP_SHARED, 0)}),
         ("mmap", {3: (uncounted | _MAP_ANONYMOUS, 0)}),
-        ("clone", {0: (_CLONE_THREAD | _CLONE_NAMESPACES, _CLONE_THREAD)}),
-        *((name, {0: equal(os.getpid())}) for name in ("kill", "tkill", "tgkill")),
+        ("clone", {0: (thread | _CLONE_NAMESPACES, thread)}),
+        ("close_range", {2: (_CLOSE_RANGE_UNSHARE, 0)}),
+        *(
+            (name, {0: equal(os.getpid()), at: bits})
+            for name, at in (("kill", 1), ("tkill", 1), ("tgkill", 2))
+            for bits in not_sigcont
+        ),
         # An event loop wakes itself through a pair. Unlike a datagram pair, a stream can reach nothing else.
         ("socketpair", {0: equal(_AF_UNIX), 1: (_SOCK_TYPE, _SOCK_STREAM)}),
         ("prlimit64", {0: equal(0), 2: equal(0)}),

@@ -101,7 +101,7 @@ def test_every_wall_stops_a_compiled_bot(cell, compiled, bystander):
     outcomes = dict(line.split(": ") for line in bot.stdout.splitlines())
     assert bot.returncode == 0
     assert {name: outcome for name, outcome in outcomes.items() if outcome != "Operation not permitted"} == {
-        **dict.fromkeys(("read its bundle", "signal itself"), "done"),
+        **dict.fromkeys(("read its bundle", "signal itself", "wake a thread"), "done"),
         **dict.fromkeys(("read", "write", "read from a thread"), "Permission denied"),
         **dict.fromkeys(("clone3", "io_uring"), "Function not implemented"),
         "memory": "Cannot allocate memory",

@@ -41,6 +41,13 @@ int main(int count, char **arguments) {
 
     TRY("read its bundle", open("data", O_RDONLY));
     TRY("signal itself", kill(getpid(), 0));
+    TRY("wake a thread", syscall(SYS_tgkill, getpid(), getpid(), SIGURG));
+    TRY("thaw itself", kill(getpid(), SIGCONT));
+    TRY("thaw a thread", syscall(SYS_tgkill, getpid(), getpid(), SIGCONT));
+    TRY("thaw with stray bits", syscall(SYS_tkill, getpid(), 1L << 32 | SIGCONT));
+    /* Without CLONE_VM the kernel would refuse this too, but as invalid. */
+    TRY("a thread with its own files", syscall(SYS_clone, CLONE_THREAD, 0, 0, 0, 0));
+    TRY("its own files", syscall(SYS_close_range, 60, 60, 2));
     TRY("read", open(canary, O_RDONLY));
     TRY("write", open(canary, O_WRONLY));
     pthread_create(&thread, 0, read_canary, canary);
