@@ -13,12 +13,11 @@ from typing import Any
 from salvo._wire.game import encode_fleet
 from salvo.host.confined_bot import Move
 from salvo.host.installed import InstalledVersion
-from salvo.sdk._connection.attempts import PASSING
 from salvo.sdk._connection.stream import PlayerStream
 from salvo.sdk._game.conduct import Faulted
 from salvo.sdk._game.view import View
 from salvo.sdk._running.admission import RunnerAdmission
-from salvo.sdk._running.stream_seat import RACES, StreamSeat
+from salvo.sdk._running.stream_seat import StreamSeat
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.match import Match, Phase
 from salvo.server.engine.refusal import Refusal
@@ -82,12 +81,8 @@ class HostedSeat(StreamSeat):
     async def _answer_challenge(self, state: Match) -> None:
         if state.terms.rules.name in (await self._choose("")).version.rules:
             await self._admission.wait(self._id)
-            try:
-                await self._call(pb.Command(accept=pb.AcceptRequest(match_id=self._id)))
+            if await self._accept() is None:
                 return
-            except Refusal as refusal:
-                if refusal.code in RACES or refusal.code in PASSING or refusal.retry_after:
-                    raise
         await self._call(pb.Command(decline=pb.DeclineRequest(match_id=self._id)))
 
     async def _ask(self, hook: str, number: int, state: Match, seat: int) -> Move | None:

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from salvo._wire.game import encode_fleet
-from salvo.sdk._connection.attempts import PASSING
 from salvo.sdk._connection.stream import PlayerStream
 from salvo.sdk._game.conduct import BotError, checked_fleet, checked_shot, is_open
 from salvo.sdk._game.view import View
@@ -18,7 +17,7 @@ from salvo.sdk._running.admission import RunnerAdmission
 from salvo.sdk._running.bot_call import RESULT_SECONDS
 from salvo.sdk._running.bot_instance import BotInstance, BotSetup
 from salvo.sdk._running.pace import Timing, log
-from salvo.sdk._running.stream_seat import RACES, StreamSeat
+from salvo.sdk._running.stream_seat import StreamSeat
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.events import Reason
 from salvo.server.engine.match import Match, Phase
@@ -126,13 +125,9 @@ class BotSeat(StreamSeat):
         if self.wanted is None:
             self.wanted = self._context.accept(view)
         if self.wanted and (self.asked or await self._context.admission.wait(self._id)):
-            try:
-                await self._call(pb.Command(accept=pb.AcceptRequest(match_id=self._id)))
+            if (refusal := await self._accept()) is None:
                 return
-            except Refusal as refusal:
-                if refusal.code in RACES or refusal.code in PASSING or refusal.retry_after:
-                    raise
-                log.warning("Declining %s, since accepting was refused. %s", view.opponent, refusal)
+            log.warning("Declining %s, since accepting was refused. %s", view.opponent, refusal)
         await self._call(pb.Command(decline=pb.DeclineRequest(match_id=self._id)))
 
     async def _conclude(self, view: View) -> None:

@@ -137,6 +137,16 @@ class StreamSeat(ABC):
         self._following.epoch += 1
         self._following.changed.set()
 
+    async def _accept(self) -> Refusal | None:
+        """Accept the challenge, or return why that cannot be done. A refusal that may pass is raised."""
+        try:
+            await self._call(pb.Command(accept=pb.AcceptRequest(match_id=self._id)))
+        except Refusal as refusal:
+            if refusal.code in RACES or refusal.code in PASSING or refusal.retry_after:
+                raise
+            return refusal
+        return None
+
     async def _call(self, command: pb.Command) -> None:
         """Send a move on this connection only. After a break, the feed says whether it is still due."""
         if self._following.caught_up:
