@@ -127,6 +127,7 @@ class Replica:
             Results(store),
             self.clock,
             self.hand_in_deadline,
+            self.hosted_entrants.check_room,
         )
         self.reports = Reports(settings, self.bots, BotLogs(store), self.directory, self.clock)
         self._deadlines = Deadlines(
@@ -151,6 +152,7 @@ class Replica:
             raise failures.exceptions[0] from None
         finally:
             self.page_worker.close()
+            self.handing_in.close()
 
     async def open_store(self) -> None:
         await open_format(self.store, self.secret)

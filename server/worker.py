@@ -79,6 +79,7 @@ def _work() -> None:
     with suppress(EOFError, ConnectionError):
         while True:
             job = jobs.recv()
+            outcome: tuple[object, Exception | None]
             try:
                 outcome = job(), None
             except Exception as error:

@@ -24,6 +24,10 @@ class HostCalls:
     async def leave(self) -> None:
         await self._call(lambda to: Hosts(to).Lease, pb.LeaseRequest(host_id=self.host_id, leaving=True))
 
+    async def version(self, name: str, version: str) -> pb.BotVersion:
+        request = pb.GetVersionRequest(name=name, version=version)
+        return (await self._call(lambda to: Hosts(to).GetVersion, request)).version
+
     async def bundle(self, name: str, version: pb.BotVersion) -> bytes:
         chunks = []
         for index in range(version.chunk_count):

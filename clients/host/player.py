@@ -1,10 +1,9 @@
 """A leased bot at play: it attends as its player, and takes a seat in each match that it is given.
 
-A version plays its matches to their end, so a new one takes over between games.
+A version plays its matches to their end, on whichever host, so a new one takes over between games.
 """
 
 import asyncio
-from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
 from salvo.host.installed import HostContext, InstalledVersion
@@ -19,7 +18,6 @@ from salvo.v1 import hosting_pb2 as pb
 MOST_GAMES_OF_A_BOT = 16
 """Beyond this many, a challenge waits its turn."""
 _SWEEP_SECONDS = 10
-_NEWS_SECONDS = 3
 
 
 class _Identity(NamedTuple):
@@ -40,14 +38,15 @@ class HostedPlayer:
         self._assigned_again: set[str] = set()
         self._current = InstalledVersion(context, leased.name, leased.version)
         self._versions = {leased.version.version: self._current}
-        self._changed = asyncio.Event()
 
     def use(self, version: pb.BotVersion) -> None:
-        fresh = InstalledVersion(self._context, self._name, version)
-        before, self._current = self._current, self._versions.setdefault(version.version, fresh)
+        self._current = self._installed(version)
         self._current.version = version
-        if before is not self._current:
-            self._changed.set()
+
+    def _installed(self, version: pb.BotVersion) -> InstalledVersion:
+        return self._versions.setdefault(
+            version.version, InstalledVersion(self._context, self._name, version)
+        )
 
     async def run(self) -> None:
         """Play until cancelled."""
@@ -73,11 +72,12 @@ class HostedPlayer:
         return {name for name, it in self._versions.items() if it is not self._current and not it.playing}
 
     async def _choose(self, version: str) -> InstalledVersion:
-        if version and version not in self._versions:  # The match can arrive before the lease that names it.
-            self._changed.clear()
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), _NEWS_SECONDS)
-        return self._versions.get(version, self._current)
+        """Raises Refusal if the version is no longer kept. No other code may play under its name."""
+        if not version:
+            return self._current
+        if version in self._versions:
+            return self._versions[version]
+        return self._installed(await self._context.calls.version(self._name, version))
 
     def _assigned(self, match_id: str) -> None:
         if match_id not in self._seats:

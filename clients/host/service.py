@@ -39,7 +39,7 @@ async def run_host(
     """Run until cancelled, and then hand the bots back. Raises Refusal if the service will not have it."""
     calls = HostCalls(connection)
     leases = await calls.lease(*capacity)
-    settings = settings._replace(log_bytes=leases.log_bytes)
+    settings = settings._replace(log_bytes=leases.log_bytes, host_patience_seconds=leases.patience_ms / 1000)
     on_ready()
     with scratch_folder() as folder:
         places = WarmPlaces(PROCESSES_FOR_A_GAME * capacity.games)

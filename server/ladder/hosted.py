@@ -7,17 +7,19 @@ import asyncio
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.hosts.leases import Leases
+from salvo.server.ladder import seasons
 from salvo.server.ladder.pairing import PATIENCE_MS
 from salvo.server.ladder.rota import IdleBot, called_up
 from salvo.server.store.accounts.directory import StoredPlayer
-from salvo.server.store.competitions.ladders import LadderId, SeasonId
+from salvo.server.store.competitions.ladders import LadderId, Ladders, SeasonId
 from salvo.server.store.competitions.rulings import Rulings
 from salvo.server.store.competitions.tickets import MOST_VERSIONS, Ticket, Tickets
 from salvo.server.store.competitions.turns import Turns
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.submissions.bots import Bots
-from salvo.server.store.submissions.records import StoredBot
+from salvo.server.store.submissions.records import StoredBot, StoredVersion
 
 _SEATS_OF_A_GAME = 2
 
@@ -47,6 +49,7 @@ class CallUp(NamedTuple):
 class HostedEntrants:
     def __init__(self, store: Store, bots: Bots, leases: Leases) -> None:
         self._tickets, self._rulings, self._turns = Tickets(store), Rulings(store), Turns(store)
+        self._ladders = Ladders(store)
         self._bots = bots
         self._leases = leases
         self._entered: dict[LadderId, list[StoredPlayer]] = {}
@@ -88,9 +91,7 @@ class HostedEntrants:
         idle = [
             IdleBot(bot.name, bot.account, taken.games.get(bot.version, 0), taken.paired_ms)
             for bot, ruling, taken in zip(players.values(), rulings, turns, strict=True)
-            if not here[bot.name]
-            and not (ruling and ruling.holds(now, bot.version))
-            and (bot.version in taken.games or len(taken.games) < MOST_VERSIONS)
+            if not here[bot.name] and not (ruling and ruling.holds(now, bot.version))
         ]
         called = called_up(idle, seats, now)
         # Pairing starts with whoever has waited longest, so a bot's place in the rota is given as a wait.
@@ -99,6 +100,19 @@ class HostedEntrants:
             for place, bot in enumerate(called)
         ]
         return CallUp(tickets, frozenset(bot.name for bot in called if not bot.is_due(now)), seats)
+
+    async def check_room(self, name: str, version: StoredVersion, now: int) -> None:
+        """Refuse a hand-in past a season's limit. The few versions that a bot already keeps may all play."""
+        for rules in version.rules:
+            ladder = await self._ladders.get(LadderId(rules, people=False))
+            if season := seasons.current(ladder, now):
+                (taken,) = await self._turns.of(SeasonId(ladder.id, season.number), [name])
+                if version.version not in taken.games and len(taken.games) >= MOST_VERSIONS:
+                    raise Refusal(
+                        Code.LIMIT_REACHED,
+                        f"{name} has played {MOST_VERSIONS} versions on the {rules} ladder, "
+                        "the most in a season. Hand this one in under another name, or with --no-ladder.",
+                    )
 
     async def still_plays(self, player: StoredPlayer, ladder: LadderId) -> bool:
         """Its owner may have stopped or changed it since the last refresh."""

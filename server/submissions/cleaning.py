@@ -1,24 +1,20 @@
 """Turning an upload into a bundle. A stranger's zip is opened in another process, never in the replica."""
 
 import asyncio
-import json
-import sys
+import signal
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
-from dataclasses import asdict
-from subprocess import PIPE
-from typing import NamedTuple
+from contextlib import asynccontextmanager
+from typing import NamedTuple, NoReturn
 
-from salvo._bundles import BundleLimits
+from salvo._bundles import BundleError, BundleLimits, clean, entry_point, version_of
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.worker import Worker
 
 _MOST_AT_ONCE = 2
 _MOST_WAITING = 200
 _MOST_WAITING_OF_AN_ACCOUNT = 8
 _LONGEST_SECONDS = 30
-# -P keeps the replica's working folder off the path of imports.
-_CLEANER = sys.executable, "-P", "-m", "salvo.server.submissions.cleaner"
 
 
 class Cleaned(NamedTuple):
@@ -30,6 +26,7 @@ class Cleaned(NamedTuple):
 class Cleaning:
     def __init__(self, limits: BundleLimits) -> None:
         self.limits = limits
+        self._worker = Worker("reading hand-ins", most_jobs=_MOST_AT_ONCE)
         self._places = asyncio.Semaphore(_MOST_AT_ONCE)
         self._waiting: Counter[str] = Counter()
 
@@ -48,22 +45,37 @@ class Cleaning:
             self._waiting -= Counter([account])
 
     async def clean(self, upload: bytes, file_name: str, run: str, params: Sequence[str]) -> Cleaned:
-        order = {"file_name": file_name, "run": run, "params": list(params), "limits": asdict(self.limits)}
-        process = await asyncio.create_subprocess_exec(*_CLEANER, stdin=PIPE, stdout=PIPE)
         try:
-            async with asyncio.timeout(_LONGEST_SECONDS):
-                output, _ = await process.communicate(b"\n".join([json.dumps(order).encode(), upload]))
-        except TimeoutError:
-            message = f"The upload could not be read within {_LONGEST_SECONDS} s. Make it smaller."
-            raise Refusal(Code.BAD_REQUEST, message) from None
+            return await self._worker.run(
+                _cleaned, upload, file_name, run, params, self.limits, _LONGEST_SECONDS
+            )
+        except BundleError as error:
+            raise Refusal(Code.BAD_REQUEST, str(error)) from None
+
+    def close(self) -> None:
+        self._worker.close()
+
+
+class _Overdue(BaseException):
+    """Not an Exception, which a reader of zips or of source might take for a flaw in one file."""
+
+
+def _cleaned(
+    upload: bytes, file_name: str, run: str, params: Sequence[str], limits: BundleLimits, cpu_seconds: float
+) -> Cleaned:
+    def give_up(*_: object) -> NoReturn:
+        raise _Overdue
+
+    signal.signal(signal.SIGPROF, give_up)
+    try:
+        signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
+        try:
+            bundle = clean(upload, file_name, limits)
+            run = entry_point(bundle, run)
+            return Cleaned(bundle, run, version_of(bundle, run, params))
         finally:
-            if process.returncode is None:
-                with suppress(ProcessLookupError):
-                    process.kill()
-        if process.returncode:
-            raise ChildProcessError(f"The cleaner of uploads ended with status {process.returncode}.")
-        line, _, bundle = output.partition(b"\n")
-        answer = json.loads(line)
-        if "error" in answer:
-            raise Refusal(Code.BAD_REQUEST, answer["error"])
-        return Cleaned(bundle, **answer)
+            signal.setitimer(signal.ITIMER_PROF, 0)
+    except _Overdue:
+        raise BundleError(
+            f"The upload could not be read within {cpu_seconds:g} s. Make it smaller."
+        ) from None

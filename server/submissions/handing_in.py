@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from salvo._bundles.limits import MIB, BundleLimits
 from salvo.server.accounts.names import checked_player_name
@@ -18,7 +18,7 @@ from salvo.server.store.submissions.chunks import CHUNK_BYTES, Chunks
 from salvo.server.store.submissions.deadline import HandInDeadline
 from salvo.server.store.submissions.records import StoredBot, StoredVersion
 from salvo.server.submissions.cleaning import Cleaning
-from salvo.server.submissions.versions import handed_in
+from salvo.server.submissions.versions import handed_in, version_named
 from salvo.v1.hosting_pb2 import SubmitRequest
 
 _MOST_UPLOADS = 8
@@ -41,7 +41,9 @@ class HandingIn:
         results: Results,
         clock: ServiceClock,
         deadline: HandInDeadline,
+        check_ladders: Callable[[str, StoredVersion, int], Awaitable[None]],
     ) -> None:
+        """`check_ladders` refuses a named bot's version that its ladders have no room for at that time."""
         self._settings = settings
         self._bots = bots
         self._chunks = chunks
@@ -49,7 +51,11 @@ class HandingIn:
         self._results = results
         self._clock = clock
         self._deadline = deadline
+        self._check_ladders = check_ladders
         self._cleaning = Cleaning(BundleLimits(settings.bundle_mib * MIB, settings.unpacked_mib * MIB))
+
+    def close(self) -> None:
+        self._cleaning.close()
 
     async def put_chunk(self, caller: Caller, upload_id: str, index: int, data: bytes) -> None:
         self._check_upload(upload_id, index + 1)
@@ -117,6 +123,9 @@ class HandingIn:
             return handed_in(bot._replace(ladder=ladder), new, self._settings.bot_versions)
 
         try:
+            bot = with_version(await self._bots.get(blank.name) or blank)
+            if bot.ladder:
+                await self._check_ladders(bot.name, version_named(bot, version), self._clock.now())
             bot = await self._bots.hand_in(
                 blank, with_version, stage_id, self._limits(caller), caller.account
             )

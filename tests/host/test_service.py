@@ -5,6 +5,7 @@ import secrets
 import textwrap
 from pathlib import Path
 
+import psutil
 import pytest
 
 from salvo.load.chaos.hosts import strike_hosts
@@ -128,32 +129,34 @@ async def test_a_bot_plays_challenges_and_only_its_own_faults_cost_it_a_game(aut
 
 
 @needs_sandbox
-async def test_a_new_version_takes_over_between_games_and_a_failed_one_never(author, challenge):
-    old = await author.hand_in(source(square=0))
-    under_way, replaced = asyncio.Event(), asyncio.Event()
+async def test_a_version_plays_its_game_out_on_any_host_and_a_failed_one_never_plays(
+    hosting, author, challenge
+):
+    old, later = await author.hand_in(source(square=0), ladder=True), []
 
-    class Waits(Bot):
+    class Meddles(Bot):
         async def fire(self, view):
-            if view.shots:
-                under_way.set()
-                await replaced.wait()
+            if len(view.shots) == 1:
+                later.append(await author.hand_in(source(square=-1), ladder=False))
+            if len(view.shots) == 3:
+                [host] = [it for it in psutil.Process(hosting.pid).children() if "host" in it.cmdline()]
+                host.terminate()  # The replica starts another.
+                await until(lambda: not host.is_running())
             return view.open_cells[0]
 
-    slow = TimeControl(60_000, 100_000, 0, TimeoutPolicy.FORFEIT)
-    playing = asyncio.create_task(challenge(bot=Waits, time_control=slow))
-    await under_way.wait()
-    new = await author.hand_in(source(square=-1))
+    async with Client(hosting.address) as client:
+        await client.create_account(f"rival-{secrets.token_hex(5)}")
+        async with Runner(client, Meddles) as runner:
+            [during] = [each async for each in runner.ladder(games=1)]
+    own = [shot["at"] for shot in during["shots"] if during["players"][shot["seat"]] == author.bot]
+    assert own[:8] == [f"{column}1" for column in "ABCDEFGH"]
+    assert (await author.log(during)).version == old.version
+
     failed = await author.hand_in(source("import no_such_package"))
     assert failed.state == VERSION_STATE_FAILED
     assert "no_such_package" in failed.faults[0].message and "numpy" in failed.faults[0].message
-
     after = await challenge()
-    replaced.set()
-    during = await playing
-    assert (author.first_shot(after), (await author.log(after)).version) == ("J10", new.version)
-    assert (await author.log(during)).version == old.version
-    own = [shot["at"] for shot in during["shots"] if during["players"][shot["seat"]] == author.bot]
-    assert own[:5] == ["A1", "B1", "C1", "D1", "E1"]
+    assert (author.first_shot(after), (await author.log(after)).version) == ("J10", later[0].version)
 
 
 @needs_sandbox
@@ -167,7 +170,7 @@ async def test_a_python_bot_and_a_node_bot_play_rated_games_under_their_bundles_
         )
 
         async def results():
-            return [each async for each in author.rpcs.list_results(ladder=ladder)]
+            return [each async for each in author.rpcs.list_results(ladder=ladder, player=other.bot)]
 
         ladder = LadderId(rules="classic", kind=PLAYER_KIND_BOT)
         result = (await until(results, 60))[0]
@@ -181,8 +184,8 @@ async def test_a_python_bot_and_a_node_bot_play_rated_games_under_their_bundles_
 
 
 @needs_sandbox
-async def test_games_outlast_a_frozen_host_and_a_killed_one():
-    assert await strike_hosts(2, print) == ({"freeze_host": 1, "kill_host": 1}, [])
+async def test_games_outlast_a_frozen_host():
+    assert await strike_hosts(1, print) == ({"freeze_host": 1}, [])
 
 
 @needs_sandbox

@@ -21,8 +21,10 @@ from salvo.host.sandbox import Limits, confined, environment
 from salvo.sdk._game.conduct import FaultKind
 from salvo.sdk._loading.process import MAX_ANSWER_BYTES
 
+MOST_THREADS = 64
 _PULSE_SECONDS = 0.02
 _WALL_TIMES = 30  # A bot that gets a thirtieth of a core still has all of its clock.
+_STEPS_OF_A_MOVE = 4  # At worst it is loaded, begun, asked and interrupted.
 _START_SECONDS = 5
 _LAST_WORDS_BYTES = 2000
 
@@ -67,10 +69,10 @@ class ConfinedProcess:
 
     async def settle(self) -> None:
         """Let a program start, free of charge, until it waits for its first request."""
-        for _ in range(int(_START_SECONDS * _WALL_TIMES / _PULSE_SECONDS)):
+        for _ in range(int(self._wall_limit(_START_SECONDS) / _PULSE_SECONDS)):
             before = self._cpu_seconds()
             await asyncio.sleep(_PULSE_SECONDS)
-            self._check_memory()
+            self._check_size()
             if not self.is_ready() or self._is_asleep(before) or self._cpu > _START_SECONDS:
                 break
         self._charged = self._cpu_seconds()
@@ -83,7 +85,7 @@ class ConfinedProcess:
         self.signal(signal.SIGCONT)
         try:
             await self._wait(seconds)
-            self._check_memory()
+            self._check_size()
         finally:
             self.signal(signal.SIGSTOP)
             self._read_prints()
@@ -117,7 +119,7 @@ class ConfinedProcess:
                 raise BrokeOff("crash", self._ending(self._child.returncode))
             if self._cpu - start > seconds:
                 raise BrokeOff("slow", f"gave no answer in {seconds:.3g} s of CPU time.")
-            if slept > seconds + patience or waited > seconds * _WALL_TIMES + patience:
+            if slept > seconds + patience or waited > self._wall_limit(seconds):
                 advice = "End each answer with a line feed, and flush it."
                 raise BrokeOff("slow", f"gave no answer in {waited:.0f} s, and was mostly idle. {advice}")
             before = self._cpu
@@ -126,9 +128,17 @@ class ConfinedProcess:
             await self._woken.wait()
             pulse.cancel()
             if b"\n" not in self._answer:
-                self._check_memory()
+                self._check_size()
                 waited += _PULSE_SECONDS
                 slept += _PULSE_SECONDS * self._is_asleep(before)
+
+    def _wall_limit(self, seconds: float) -> float:
+        """A bot that stalls must lose on time before the service gives up on its host and voids the game."""
+        patience, share = (
+            self._settings.patience_seconds,
+            self._settings.host_patience_seconds / _STEPS_OF_A_MOVE,
+        )
+        return min(seconds * _WALL_TIMES + patience, seconds + max(patience, share))
 
     def _cpu_seconds(self) -> float:
         if self._child.returncode is None:
@@ -143,11 +153,13 @@ class ConfinedProcess:
             return self._cpu_seconds() == cpu_before and self._watched.status() == psutil.STATUS_SLEEPING
         return True
 
-    def _check_memory(self) -> None:
-        """The kernel's limit on data leaves out some kinds of mapping."""
+    def _check_size(self) -> None:
+        """The kernel's limit on data leaves out some mappings, and that on threads is for a whole user."""
         with suppress(psutil.Error):
             if self._watched.memory_info().rss > self._settings.memory_bytes:
                 raise BrokeOff("memory", "took too much memory.")
+            if self._watched.num_threads() > MOST_THREADS:
+                raise BrokeOff("crash", f"had more than {MOST_THREADS} threads, the most for a hosted bot.")
 
     def _ending(self, status: int) -> str:
         self._read_prints()
@@ -167,7 +179,10 @@ class ConfinedProcess:
             self._loop.remove_writer(self._requests)
 
     def _read_answer(self) -> None:
-        chunk = os.read(self._answers, 1 << 16)
+        try:
+            chunk = os.read(self._answers, 1 << 16)
+        except BlockingIOError:  # A bot can open its own pipe, and read first.
+            return
         self._answer += chunk
         self._silent = not chunk or len(self._answer) > MAX_ANSWER_BYTES
         if self._silent:

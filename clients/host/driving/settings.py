@@ -10,3 +10,5 @@ class BotSettings(NamedTuple):
     interpreters: tuple[str, ...] = ("node",)
     # How far past its clock a bot may sleep, or wait for input, before it is stopped.
     patience_seconds: float = 10.0
+    # How long past its clock the service lets a game wait, before it voids it.
+    host_patience_seconds: float = 600.0

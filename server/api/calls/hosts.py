@@ -9,8 +9,10 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.hosts.leases import Leased
 from salvo.server.replica import Replica
 from salvo.server.store.hosts.roll import LiveHost
+from salvo.server.store.submissions.bots import no_such_bot
 from salvo.server.submissions.handing_in import checked_random_id
 from salvo.server.submissions.reports import LARGEST_REPORT
+from salvo.server.submissions.versions import version_named
 from salvo.v1 import hosting_pb2 as pb
 
 
@@ -29,8 +31,18 @@ class HostService:
             raise Refusal(Code.WRONG_PHASE, "This server does not host bots. Start it with --hosting.")
         bots, trials = await leases.renew(LiveHost(host_id, request.most_bots, request.most_games))
         return pb.LeaseResponse(
-            bots=_encoded(bots), trials=_encoded(trials), log_bytes=settings.bot_log_kib * 1024
+            bots=_encoded(bots),
+            trials=_encoded(trials),
+            log_bytes=settings.bot_log_kib * 1024,
+            patience_ms=int(settings.host_patience * 1000),
         )
+
+    @allow(Scope.HOST)
+    async def GetVersion(self, caller: Caller, request: pb.GetVersionRequest) -> pb.GetVersionResponse:
+        bot = await self._replica.bots.get(request.name)
+        if bot is None or not await self._replica.leases.is_leased(bot.name, request.version):
+            raise no_such_bot(request.name)
+        return pb.GetVersionResponse(version=encode_version(version_named(bot, request.version)))
 
     @allow(Scope.HOST, largest=LARGEST_REPORT)
     async def ReportTrial(self, caller: Caller, request: pb.ReportTrialRequest) -> pb.ReportTrialResponse:

@@ -127,7 +127,7 @@ class BotServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetChunk(self, request, context):
-        """A piece of a version's bundle. A host may fetch those that it has leased. Safe to retry.
+        """A piece of a version's bundle. A host may fetch those of any bot that is leased. Safe to retry.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -429,6 +429,11 @@ class HostServiceStub:
                 request_serializer=salvo_dot_v1_dot_hosting__pb2.LeaseRequest.SerializeToString,
                 response_deserializer=salvo_dot_v1_dot_hosting__pb2.LeaseResponse.FromString,
                 _registered_method=True)
+        self.GetVersion = channel.unary_unary(
+                '/salvo.v1.HostService/GetVersion',
+                request_serializer=salvo_dot_v1_dot_hosting__pb2.GetVersionRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_hosting__pb2.GetVersionResponse.FromString,
+                _registered_method=True)
         self.ReportTrial = channel.unary_unary(
                 '/salvo.v1.HostService/ReportTrial',
                 request_serializer=salvo_dot_v1_dot_hosting__pb2.ReportTrialRequest.SerializeToString,
@@ -449,6 +454,13 @@ class HostServiceServicer:
     def Lease(self, request, context):
         """Renews a host's leases and says what it should run now. A host calls it every
         second. It plays a leased bot on an ordinary Play stream, as that player. Safe to retry.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetVersion(self, request, context):
+        """A kept version of a leased bot, for a match that names it. Safe to retry.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -475,6 +487,11 @@ def add_HostServiceServicer_to_server(servicer, server):
                     servicer.Lease,
                     request_deserializer=salvo_dot_v1_dot_hosting__pb2.LeaseRequest.FromString,
                     response_serializer=salvo_dot_v1_dot_hosting__pb2.LeaseResponse.SerializeToString,
+            ),
+            'GetVersion': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetVersion,
+                    request_deserializer=salvo_dot_v1_dot_hosting__pb2.GetVersionRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_hosting__pb2.GetVersionResponse.SerializeToString,
             ),
             'ReportTrial': grpc.unary_unary_rpc_method_handler(
                     servicer.ReportTrial,
@@ -516,6 +533,33 @@ class HostService:
             '/salvo.v1.HostService/Lease',
             salvo_dot_v1_dot_hosting__pb2.LeaseRequest.SerializeToString,
             salvo_dot_v1_dot_hosting__pb2.LeaseResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetVersion(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.HostService/GetVersion',
+            salvo_dot_v1_dot_hosting__pb2.GetVersionRequest.SerializeToString,
+            salvo_dot_v1_dot_hosting__pb2.GetVersionResponse.FromString,
             options,
             channel_credentials,
             insecure,

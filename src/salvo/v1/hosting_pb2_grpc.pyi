@@ -54,7 +54,7 @@ class BotServiceStub:
     StopBot: _grpc.UnaryUnaryMultiCallable[_hosting_pb2.StopBotRequest, _hosting_pb2.StopBotResponse]
     """Gives the bot no new games. Those under way are played out. Safe to retry."""
     GetChunk: _grpc.UnaryUnaryMultiCallable[_hosting_pb2.GetChunkRequest, _hosting_pb2.GetChunkResponse]
-    """A piece of a version's bundle. A host may fetch those that it has leased. Safe to retry."""
+    """A piece of a version's bundle. A host may fetch those of any bot that is leased. Safe to retry."""
     GetBotLogs: _grpc.UnaryUnaryMultiCallable[_hosting_pb2.GetBotLogsRequest, _hosting_pb2.GetBotLogsResponse]
     """What the bot printed, and its faults. Safe to retry."""
 
@@ -80,7 +80,7 @@ class BotServiceAsyncStub(BotServiceStub):
     StopBot: _aio.UnaryUnaryMultiCallable[_hosting_pb2.StopBotRequest, _hosting_pb2.StopBotResponse]  # type: ignore[assignment]
     """Gives the bot no new games. Those under way are played out. Safe to retry."""
     GetChunk: _aio.UnaryUnaryMultiCallable[_hosting_pb2.GetChunkRequest, _hosting_pb2.GetChunkResponse]  # type: ignore[assignment]
-    """A piece of a version's bundle. A host may fetch those that it has leased. Safe to retry."""
+    """A piece of a version's bundle. A host may fetch those of any bot that is leased. Safe to retry."""
     GetBotLogs: _aio.UnaryUnaryMultiCallable[_hosting_pb2.GetBotLogsRequest, _hosting_pb2.GetBotLogsResponse]  # type: ignore[assignment]
     """What the bot printed, and its faults. Safe to retry."""
 
@@ -145,7 +145,7 @@ class BotServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _hosting_pb2.GetChunkRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_hosting_pb2.GetChunkResponse, _abc.Awaitable[_hosting_pb2.GetChunkResponse]]:
-        """A piece of a version's bundle. A host may fetch those that it has leased. Safe to retry."""
+        """A piece of a version's bundle. A host may fetch those of any bot that is leased. Safe to retry."""
 
     @_abc_1.abstractmethod
     def GetBotLogs(
@@ -170,6 +170,8 @@ class HostServiceStub:
     """Renews a host's leases and says what it should run now. A host calls it every
     second. It plays a leased bot on an ordinary Play stream, as that player. Safe to retry.
     """
+    GetVersion: _grpc.UnaryUnaryMultiCallable[_hosting_pb2.GetVersionRequest, _hosting_pb2.GetVersionResponse]
+    """A kept version of a leased bot, for a match that names it. Safe to retry."""
     ReportTrial: _grpc.UnaryUnaryMultiCallable[_hosting_pb2.ReportTrialRequest, _hosting_pb2.ReportTrialResponse]
     """Gives the outcome of a trial. Safe to retry."""
     ReportLog: _grpc.UnaryUnaryMultiCallable[_hosting_pb2.ReportLogRequest, _hosting_pb2.ReportLogResponse]
@@ -186,6 +188,8 @@ class HostServiceAsyncStub(HostServiceStub):
     """Renews a host's leases and says what it should run now. A host calls it every
     second. It plays a leased bot on an ordinary Play stream, as that player. Safe to retry.
     """
+    GetVersion: _aio.UnaryUnaryMultiCallable[_hosting_pb2.GetVersionRequest, _hosting_pb2.GetVersionResponse]  # type: ignore[assignment]
+    """A kept version of a leased bot, for a match that names it. Safe to retry."""
     ReportTrial: _aio.UnaryUnaryMultiCallable[_hosting_pb2.ReportTrialRequest, _hosting_pb2.ReportTrialResponse]  # type: ignore[assignment]
     """Gives the outcome of a trial. Safe to retry."""
     ReportLog: _aio.UnaryUnaryMultiCallable[_hosting_pb2.ReportLogRequest, _hosting_pb2.ReportLogResponse]  # type: ignore[assignment]
@@ -205,6 +209,14 @@ class HostServiceServicer(metaclass=_abc_1.ABCMeta):
         """Renews a host's leases and says what it should run now. A host calls it every
         second. It plays a leased bot on an ordinary Play stream, as that player. Safe to retry.
         """
+
+    @_abc_1.abstractmethod
+    def GetVersion(
+        self,
+        request: _hosting_pb2.GetVersionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_hosting_pb2.GetVersionResponse, _abc.Awaitable[_hosting_pb2.GetVersionResponse]]:
+        """A kept version of a leased bot, for a match that names it. Safe to retry."""
 
     @_abc_1.abstractmethod
     def ReportTrial(

@@ -102,6 +102,34 @@ async def test_a_program_that_never_answers_is_stopped(tmp_path, confine):
 
 
 @needs_sandbox
+async def test_a_dozing_bot_is_slow_before_the_service_would_void_its_game(python_bundle, confine):
+    folder = python_bundle("""
+        def fire(self, view):
+            for _ in range(1000 * (view.match_id == "one")): time.sleep(0.01)
+            return "J10"
+        """)
+    bot = confine(folder, patience_seconds=0.1, host_patience_seconds=0.4)
+    await bot.move("fire", position(match_id="two"))
+    kind, message = await fault_of(bot, position(seconds=0.5))
+    assert kind == "slow" and "time.sleep" in message
+
+
+@needs_sandbox
+async def test_too_many_threads_are_a_fault_that_names_the_limit(python_bundle, confine):
+    folder = python_bundle("""
+        def fire(self, view):
+            threading.stack_size(1 << 18)
+            for _ in range(40):
+                threading.Thread(target=time.sleep, args=[20], daemon=True).start()
+            return "J10"
+        """)
+    bot = confine(folder)
+    await bot.move("fire", position())
+    kind, message = await fault_of(bot, position())
+    assert kind == "crash" and "more than 64 threads" in message and not bot.running
+
+
+@needs_sandbox
 async def test_too_much_memory_is_a_fault_that_names_the_limit(python_bundle, confine):
     bot = confine(python_bundle("def fire(self, view): b'x' * (200 << 20)"), memory_bytes=128 << 20)
     kind, message = await fault_of(bot, position())

@@ -11,11 +11,16 @@ from salvo.cli.session.match_search import Wishes
 from salvo.sdk import Client
 from salvo.server.engine.rules import CLASSIC
 from salvo.server.local import LocalReplica
+from salvo.server.store.competitions.ladders import LadderId, SeasonId
+from salvo.server.store.competitions.tickets import MOST_VERSIONS
+from salvo.server.store.competitions.turns import Turns
 from salvo.v1 import game_pb2, ladder_pb2, tournaments_pb2
 from support.access import call
 from support.ladder import Entrant
+from support.league import connected
 from support.screen import playing
 from support.waiting import until
+from support.wire import refused
 
 BOT = Path(__file__).parents[3].joinpath("examples", "first_bot.py").read_text() + "# {}\n"
 
@@ -62,8 +67,14 @@ class Host:
 
 
 @pytest.fixture(scope="module")
-def hosting(new_store):
-    with new_store() as url, LocalReplica("--hosting", redis=url, house=False) as server:
+def own_store(new_store):
+    with new_store() as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def hosting(own_store):
+    with LocalReplica("--hosting", redis=own_store, house=False) as server:
         yield server
 
 
@@ -127,6 +138,25 @@ async def test_a_bot_that_keeps_forfeiting_is_benched_until_it_has_a_new_version
     _, mended = await host.submit(bad, edit=1)
     await host.resign(bad)
     assert mended in (await operator.ListResults(player=bad)).results[0].versions
+
+
+async def test_a_version_past_a_seasons_limit_is_refused_and_the_one_before_plays_on(host, own_store):
+    (name, version), _ = await asyncio.gather(host.submit(ladder=True), host.submit(ladder=True))
+    await until(lambda: host.live(name))
+    async with connected(own_store) as store:
+        turns, season = Turns(store), SeasonId(LadderId("classic", people=False), 1)
+
+        async def has_played():
+            return (await turns.of(season, [name]))[0].games
+
+        await until(has_played)
+        for number in range(MOST_VERSIONS - 1):
+            await turns.note(season, name, str(number), 0)
+    with refused("LIMIT_REACHED") as seen:
+        await host.submit(name, edit=1)
+    assert "100 versions on the classic ladder" in seen[0].message
+    assert await host.submit(name) == (name, version)
+    await host.submit(name, edit=1, ladder=False)
 
 
 async def test_a_bot_off_the_ladder_is_offered_as_an_opponent_until_it_is_stopped(host, operator):

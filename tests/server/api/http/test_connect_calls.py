@@ -41,7 +41,7 @@ async def test_every_plain_call_is_served_and_only_public_reading_needs_no_token
     }
     assert admitted == {
         *("CreateAccount", "ProveService", "GetServer", "ListRules", "GetMatch", "ListMatches"),
-        *("ListLadders", "ListStandings", "GetRating", "ListHeadToHead", "ListResults"),
+        *("ListLadders", "ListStandings", "GetRating", "ListHeadToHead", "ListResults", "ListReadyBots"),
         *("GetTournament", "ListTournaments", "ListEntrants", "ListPairings"),
     }
 
