@@ -89,7 +89,7 @@ class Streams:
                 feed.close(refusal)
 
     async def _check_player(self, caller: Caller) -> None:
-        """A stream must not go on playing as a player that has been renamed or become hosted since it opened."""
+        """A stream must not go on as a player that has since been renamed, or become hosted."""
         player = await self._replica.directory.player(caller.player.name)
         if player is None:
             raise Refusal(Code.FORBIDDEN, f"An admin has renamed {caller.player.name}, or its account.")

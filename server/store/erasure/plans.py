@@ -86,7 +86,7 @@ class Plans:
         return Plan.model_validate_json(stored) if stored else None
 
     async def begin(self, plan: Plan) -> None:
-        """Store the plan and take its players out of play. An erased account's tokens end in the same step."""
+        """Store the plan and take its players out of play. An erased account's tokens end with that."""
         script_keys = _shared_keys() | {
             "tokens": keys.TOKENS,
             "own_tokens": keys.of_account(plan.account, "tokens"),

@@ -1,4 +1,4 @@
-"""After an erasure the whole store is searched, and everyone else's results are compared with what they were."""
+"""After an erasure the whole store is searched, and the others' results must be as they were."""
 
 import asyncio
 import json
