@@ -54,7 +54,9 @@ class Plan(BaseModel, frozen=True):
 
     def text(self, text: str) -> str:
         """Free text, with the old names and the details replaced where they stand as words."""
-        return self._words.sub(lambda found: self._new.get(found[0].lower(), self.new_account), text)
+        # New names are matched too, and kept, since one such as "ada." can hold an old one.
+        known = {new.lower(): new for new in self.names.values()} | self._new
+        return self._words.sub(lambda found: known.get(found[0].lower(), self.new_account), text)
 
     def is_in(self, damaged: bytes) -> bool:
         """Whether an old name is anywhere in bytes whose structure is lost."""
@@ -70,7 +72,8 @@ class Plan(BaseModel, frozen=True):
 
     @cached_property
     def _words(self) -> re.Pattern[str]:
-        words = "|".join(map(re.escape, sorted((*self._replaced, *self.details), key=len, reverse=True)))
+        sought = *self._replaced, *map(self.name, self._replaced), *self.details
+        words = "|".join(map(re.escape, sorted(sought, key=len, reverse=True)))
         # "ada" is not a word of "ada-2", which is someone else's name, nor of the ladder "ada/bots".
         return re.compile(rf"(?<!\w)(?<!\w[.:-])(?:{words})(?![./-]?\w)", re.IGNORECASE | re.ASCII)
 

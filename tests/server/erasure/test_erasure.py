@@ -124,7 +124,7 @@ async def test_nothing_of_an_erased_person_is_left_and_the_others_lose_nothing(s
     await hosted(service, zoe, "a private thought")
     await hosted(service, bob, f"lost to {bot.name}.")
     await upload(zoe, b"half an upload")
-    await admin.SetEligibility(account=zoe.name, eligibility="ELIGIBILITY_BANNED", reason="a test")
+    await admin.SetEligibility(account=zoe.name, eligibility="ELIGIBILITY_BENCHED", reason="a test")
     for account, closes_ms in (("", 2**43), (zoe.name, 2**44)):
         await call(admin, "SetDeadline", account=account, closes_ms=closes_ms, reason="a test")
     await call(admin, "CreateInvitation", label=f"friend of {zoe.name}")
@@ -215,3 +215,8 @@ def test_in_free_text_only_whole_names_are_replaced():
     plan = Plan(erasing=True, subject="ada", account="ada", names={"ada": "X"}, details=("Ada King",))
     kept = "adam, ada-2, ada.b, my_ada, house:ada, ada/bots"
     assert plan.text(f"ADA, (ada), by:\tada. Ada King; {kept}") == f"X, (X), by:\tX. X; {kept}"
+
+
+def test_a_new_name_that_holds_the_old_one_is_not_replaced_again():
+    plan = Plan(erasing=False, subject="ada", account="ada", names={"ada": "ada-"})
+    assert plan.text(plan.text("by ada")) == "by ada-"
