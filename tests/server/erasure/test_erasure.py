@@ -115,6 +115,8 @@ async def test_nothing_of_an_erased_person_is_left_and_the_others_lose_nothing(s
     raw.copy(keys.archived(damaged), keys.damaged(keys.archived(damaged)))
     raw.set(keys.damaged(keys.OUTBOX[1]), "about no one")
     cup = await Cup.open(service.one, ROUND_ROBIN, [bot, bob])
+    attending = bob.play()
+    await attending.ask(attend={"client_id": "attending"})
     await cup.Start()
     later = await Cup.open(service.one, ROUND_ROBIN, [zoe, eve])
     live = await meet(bot, eve)
