@@ -66,6 +66,7 @@ class Rulings:
 
     async def of(self, players: Sequence[str]) -> list[Ruling | None]:
         """Each player's ruling, which is its account's unless the player is banned itself."""
+        own: list[Ruling | None]
         own, any_accounts = await asyncio.gather(
             self.on(players), self._store.call(keys.DIRECTORY, "EXISTS", ACCOUNT_RULINGS)
         )

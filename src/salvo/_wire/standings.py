@@ -9,5 +9,6 @@ STANDING_KEYS = ("rank", "name", "rating", "low", "high", "games", "wins", "vers
 
 
 def standing_row(standing: "Standing") -> dict[str, Any]:
-    row = {key: getattr(standing, key) for key in STANDING_KEYS} | {"place": standing.place or None}
+    row = {key: getattr(standing, key) for key in STANDING_KEYS}
+    row["place"] = standing.place or None
     return row | {key: round(row[key], 1) for key in ("rating", "low", "high")}
