@@ -14,6 +14,7 @@ from salvo.server.store.redis.connection import Store
 from salvo.v1 import tournaments_pb2 as pb
 from support.access import call
 from support.cup import KNOCKOUT, ROUND_ROBIN, SWISS, Cup, attending
+from support.stores import client_of
 from support.waiting import until
 from support.wire import Wire
 
@@ -155,7 +156,8 @@ async def test_it_goes_on_after_every_replica_has_restarted_and_outlives_the_log
             worse = max(by_name[name] for name in (await cup.pairings())[place].players)
             await players[worse].Resign(match_id=await cup.game(place, 0))
         assert (await cup.over()).winner == players[0].name
-        await until(lambda: has_expired(players[0], live), 60)
+        with client_of(own_store) as raw:
+            await until(lambda: not raw.exists(keys.log(live)), 60)
         pairings = await cup.pairings()
         assert {tuple(it.players) for it in pairings} == set(combinations(by_name, 2))
         assert [(it.wins, len(it.match_ids), it.no_shows) for it in pairings] == [([1, 0], 1, [])] * 6
@@ -173,8 +175,3 @@ async def erase_log(url, match_id):
 
 async def reached(cup, place):
     return len(await cup.pairings()) > place
-
-
-async def has_expired(player, match_id):
-    (answer,) = await asyncio.gather(player.GetMatch(match_id=match_id), return_exceptions=True)
-    return isinstance(answer, Exception) and "NOT_FOUND" in str(answer)
