@@ -14,7 +14,8 @@ from salvo.server.matches.arranging import Arranging
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.ids import no_such_match
 from salvo.server.store.accounts.directory import Directory
-from salvo.server.store.competitions.acts import Act, Acts, checked_reason
+from salvo.server.store.act import Act
+from salvo.server.store.competitions.acts import Acts, checked_reason
 from salvo.server.store.competitions.ladders import Ladders, Season, SeasonId
 from salvo.server.store.competitions.results import RatedResult, Results
 from salvo.server.store.competitions.rulings import Rulings
@@ -104,9 +105,7 @@ class Revising:
 
     async def _check_has_result(self, match_id: str) -> None:
         if not await self._results.of([match_id]):
-            message = (
-                f"No ladder has a result of {match_id}. A stopped match cannot be restored."
-            )
+            message = f"No ladder has a result of {match_id}. A stopped match cannot be restored."
             raise Refusal(Code.NOT_FOUND, message)
 
     async def _owners(self, results: Sequence[RatedResult]) -> dict[str, str]:
