@@ -32,7 +32,8 @@ class MatchLog:
 
     def add(self, kind: FaultKind, message: str) -> None:
         if len(self.faults) < MOST_FAULTS:
-            self.faults.append(hosting_pb2.BotFault(kind=kind, message=message.encode(errors="replace")))
+            text = message.encode(errors="replace").decode()
+            self.faults.append(hosting_pb2.BotFault(kind=kind, message=text))
 
     def message(self, match_id: str) -> hosting_pb2.BotLog:
         text = self._printed.decode(errors="replace").encode()
