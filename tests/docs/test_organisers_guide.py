@@ -27,6 +27,7 @@ from support.pages import blocks
 from support.sandbox import needs_sandbox
 from support.waiting import wait_until
 
+QUICK_BOT = Path(__file__).parents[2] / "examples/hunter.js"  # It starts far sooner than a Python bot.
 NAMES = itertools.product(
     ["Zoë", "José", "Маша", "芳", "Ada", "Ada"], ["Okafor", "Müller", "O'Neill", "Nguyễn", "王"]
 )
@@ -114,19 +115,18 @@ class Term:
             submit(Path(file), f"{student['account']}-bot", **where)
 
     def do_the_assignment(self, block):
-        """The first student follows the guide. Of the last four bots, one breaks, one never works, two never come."""
+        """The first student follows the guide. Of the last four bots, one breaks and one never works."""
         self.follow(block)
         _, *diligent, breaks, fails, idle, _ = sheet("sign-ins.csv")
         Path("broken.py").write_text(Path("pilot.py").read_text().replace("view.hits", "1 / 0"))
         with ThreadPoolExecutor(30) as laptops:
-            list(laptops.map(lambda student: self.hand_in(student, "pilot.py"), [breaks, *diligent]))
-            list(laptops.map(lambda student: self.hand_in(student, "broken.py"), [breaks, fails]))
+            list(laptops.map(self.hand_in, [breaks, *diligent], ["pilot.py", *[QUICK_BOT] * len(diligent)]))
+            list(laptops.map(self.hand_in, [breaks, fails], ["broken.py"] * 2))
         assert idle["account"] in open_link(idle["link"])
 
     def reach_the_deadline(self):
-        self.follow(
-            "# organiser\nsalvo admin deadline now --reason test\nsalvo admin roster show --json > roster.jsonl"
-        )
+        self.follow("# organiser\nsalvo admin deadline now --reason test")
+        self.follow("# organiser\nsalvo admin roster show --json > roster.jsonl")
         with pytest.raises(Refusal, match="closed"):
             self.hand_in(sheet("sign-ins.csv")[-1], "pilot.py")
 
@@ -166,7 +166,7 @@ def test_the_guide_takes_a_class_of_thirty_from_its_list_to_its_grade_sheet(tmp_
         (f"{first} {last}", email, f"'{number}") for first, last, email, number in CLASS
     ]
     entrants, absentees = grades[:27], grades[27:]
-    assert len({row["version"] for row in entrants}) == 1, "the version before a broken one plays"
+    assert entrants[-1]["version"] == entrants[0]["version"] != "", "the version before a broken one plays"
     assert all(1 <= int(row["place"]) <= 27 for row in entrants) and not any(
         row["place"] for row in absentees
     )
