@@ -83,10 +83,6 @@ class Roster:
     async def note_sign_in(self, account: str) -> None:
         await self._stored.note_sign_in(account)
 
-    async def remove(self, account: str) -> None:
-        """Forget all that the roster knows of an account. Safe to repeat."""
-        await self._stored.remove(account)
-
     async def import_rows(
         self, caller: Caller, rows: Sequence[ListedPerson], request_id: str
     ) -> list[tuple[StoredPerson, str]]:

@@ -13,6 +13,10 @@ local newcomers = (#KEYS - 6) / 2
 for n = 0, newcomers - 1 do
   if redis.call('HEXISTS', KEYS[3], ARGV[2 + 7 * n]) == 1 then return 0 end
 end
+-- A renaming moves a person without counting a change.
+for at = 2 + 7 * newcomers, #ARGV, 2 do
+  if redis.call('HEXISTS', KEYS[1], ARGV[at]) == 0 then return 0 end
+end
 
 redis.call('INCR', KEYS[2])
 for n = 0, newcomers - 1 do
