@@ -37,8 +37,8 @@ from salvo.server.settings import Settings
 from salvo.server.store.accounts.directory import Directory
 from salvo.server.store.accounts.grants import Grants
 from salvo.server.store.accounts.invitations import Invitations
+from salvo.server.store.acts import Acts
 from salvo.server.store.classes.people import People
-from salvo.server.store.competitions.acts import Acts
 from salvo.server.store.competitions.results import Results
 from salvo.server.store.competitions.rulings import Rulings
 from salvo.server.store.format import Secret, open_format, watch_format

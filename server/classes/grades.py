@@ -7,8 +7,8 @@ from salvo.server.classes.entries import chosen_bots
 from salvo.server.classes.roster import Person, Roster
 from salvo.server.ladder.ranking import Ranking
 from salvo.server.matches.arranging import Arranging
-from salvo.server.store.competitions.damage import contained
 from salvo.server.store.competitions.rulings import Rulings
+from salvo.server.store.damage import contained
 from salvo.server.store.submissions.bots import Bots
 from salvo.server.tournaments.director import Director
 from salvo.server.tournaments.table import table

@@ -15,10 +15,10 @@ from salvo.server.ladder.standings import Standings
 from salvo.server.matches.arranging import Arranging
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.store.accounts.directory import Directory
-from salvo.server.store.competitions.damage import contained
 from salvo.server.store.competitions.ladders import SeasonId
 from salvo.server.store.competitions.results import FORFEITS_TO_BENCH, Conduct, RatedResult, Results
 from salvo.server.store.competitions.tickets import Arrangement, Tickets
+from salvo.server.store.damage import contained
 from salvo.server.store.matches.logs import Logs
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.replicas.beats import Beat

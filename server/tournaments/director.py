@@ -18,10 +18,10 @@ from salvo.server.matches.credit import outages_of_absentee
 from salvo.server.matches.ids import Ids
 from salvo.server.store.accounts.directory import Directory
 from salvo.server.store.act import Act
-from salvo.server.store.competitions.acts import Acts
-from salvo.server.store.competitions.damage import contained
+from salvo.server.store.acts import Acts
 from salvo.server.store.competitions.rulings import Rulings
 from salvo.server.store.competitions.tournaments import Tournaments
+from salvo.server.store.damage import contained
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.replicas.beats import Beat
 from salvo.server.store.submissions.bots import Bots

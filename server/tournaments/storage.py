@@ -11,8 +11,8 @@ from weakref import WeakValueDictionary
 
 from salvo.server.engine.clock import TimeControl, TimeoutPolicy
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.store.competitions.damage import contained, decoding
 from salvo.server.store.competitions.tournaments import NEVER, Tournaments
+from salvo.server.store.damage import contained, decoding
 from salvo.server.tournaments.series import Series
 from salvo.server.tournaments.tournament import Format, Round, Schedule, Stage, Terms, Tournament
 

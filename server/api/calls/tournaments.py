@@ -17,7 +17,7 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.lobby import time_control
 from salvo.server.replica import Replica
 from salvo.server.store.accounts.directory import StoredPlayer
-from salvo.server.store.competitions.acts import checked_reason
+from salvo.server.store.acts import checked_reason
 from salvo.server.tournaments import corrections
 from salvo.server.tournaments.requests import TournamentRequests
 from salvo.server.tournaments.series import Series

@@ -10,10 +10,10 @@ from typing import Literal, NamedTuple
 from salvo.server.engine.events import Reason
 from salvo.server.store import keys
 from salvo.server.store.act import ACTS
-from salvo.server.store.competitions.damage import if_sound
 from salvo.server.store.competitions.ladders import SeasonId, packed, unpacked
 from salvo.server.store.competitions.rulings import RULINGS
 from salvo.server.store.competitions.tables import counted_in
+from salvo.server.store.damage import if_sound
 from salvo.server.store.lists import newest_first
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.link import Argument

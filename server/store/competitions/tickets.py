@@ -14,9 +14,9 @@ from salvo.server.engine.clock import TimeControl, TimeoutPolicy
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
 from salvo.server.store.accounts.directory import StoredPlayer
-from salvo.server.store.competitions.damage import if_sound
 from salvo.server.store.competitions.ladders import LADDERS, Ladder, LadderId, SeasonId, packed, unpacked
 from salvo.server.store.competitions.rulings import ACCOUNT_RULINGS, RULINGS
+from salvo.server.store.damage import if_sound
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.link import Argument
 from salvo.server.store.redis.overdraft import write_even_if_full

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from salvo.server.store import keys
-from salvo.server.store.competitions.damage import decoding
+from salvo.server.store.damage import decoding
 from salvo.server.store.lists import newest_first
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.link import Argument

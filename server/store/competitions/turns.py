@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from salvo.server.store import keys
-from salvo.server.store.competitions.damage import if_sound
 from salvo.server.store.competitions.ladders import SeasonId, packed, unpacked
+from salvo.server.store.damage import if_sound
 from salvo.server.store.redis.connection import Store
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
 from salvo.server.store.accounts.directory import StoredPlayer, encoded_player
-from salvo.server.store.competitions.damage import decoding, if_sound
+from salvo.server.store.damage import decoding, if_sound
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.link import Argument
 from salvo.server.store.redis.scripts import named_script

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
-from salvo.server.store.competitions.damage import decoding
+from salvo.server.store.damage import decoding
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.overdraft import write_even_if_full
 from salvo.server.store.submissions import places

@@ -8,7 +8,7 @@ from salvo.server.classes.deadline import DeadlineSetting
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.store.accounts.directory import Directory
-from salvo.server.store.competitions.acts import Acts
+from salvo.server.store.acts import Acts
 from salvo.server.store.submissions import places
 from salvo.server.store.submissions.bots import AccountLimits, Bots
 from salvo.server.store.submissions.chunks import Chunks

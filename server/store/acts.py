@@ -5,7 +5,7 @@ import json
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
 from salvo.server.store.act import ACTS, Act
-from salvo.server.store.competitions.damage import if_sound
+from salvo.server.store.damage import if_sound
 from salvo.server.store.lists import newest_first
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.overdraft import write_even_if_full
