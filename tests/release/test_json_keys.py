@@ -110,7 +110,8 @@ def tournaments(run):
         run(f"tournament {line}")
     for act, more in (("set-result", "house:hunter 1-0"), ("replay", "house:hunter"), ("disqualify", "")):
         run(f"tournament {act} cup house:random {more} --reason test")
-    run("tournament cancel cup --reason test")
+    run("tournament create plate")
+    run("tournament cancel plate --reason test")
 
 
 def hosted_bots(run, address, folder):
