@@ -49,7 +49,7 @@ def engine_playout(rng: Random) -> int:
             match = apply(match, event)
     while match.outcome is None:
         cell = rng.choice(sea.cells_of(sea.everything & ~match.sides[match.turn].closed))
-        for event in decide(match, Fire(match.turn, cell), 0, rng):
+        for event in decide(match, Fire(match.turn, (cell,)), 0, rng):
             match = apply(match, event)
     return len(match.shots)
 

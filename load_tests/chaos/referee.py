@@ -42,7 +42,7 @@ def _cause(match: Match, event: Event) -> Command:
     """The clients of a run never resign or withdraw, so what no one asked for is a clock's doing."""
     match event.fact:
         case Shot(seat=seat, cell=cell, automatic=False):
-            return Fire(seat, cell)
+            return Fire(seat, (cell,))
         case FleetConfirmed(seat=seat, fleet=fleet, automatic=False):
             return ConfirmFleet(seat, fleet)
         case Accepted(players=players):

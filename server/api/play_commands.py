@@ -12,7 +12,7 @@ from typing import Any
 from salvo._wire.errors import encode_refusal
 from salvo.server.api.gate import as_refusal, check_scope
 from salvo.server.api.quotas import HEAVY_COST, Allowance
-from salvo.server.api.requests import fleet_of, shot_event
+from salvo.server.api.requests import fire_response, fleet_of
 from salvo.server.caller import Caller, Scope
 from salvo.server.chores import in_background
 from salvo.server.engine.refusal import Code, Refusal
@@ -55,10 +55,10 @@ class PlayCommands:
         answer = partial(self._fired, tag, number) if tag else self._landed
         try:
             if self._caller.player.hosted:
-                ask = seats.fire_as_host(self._caller, match_id, request.at, number, request.thought_ms)
+                ask = seats.fire_as_host(self._caller, request)
                 replica.commits.submit(match_id, ask, answer).hosted = True
             else:
-                ask = seats.fire(self._caller, match_id, request.at, number, arrived)
+                ask = seats.fire(self._caller, request, arrived)
                 replica.commits.submit(match_id, ask, answer)
             self.work += 1
         except Exception as error:
@@ -130,7 +130,7 @@ class PlayCommands:
 
     def _fired(self, tag: int, number: int, cached: CachedMatch, refusal: Refusal | None) -> None:
         try:
-            fired = None if refusal else pb.FireResponse(event=shot_event(cached, self._caller, number))
+            fired = None if refusal else fire_response(cached, self._caller, number)
         except Exception as error:
             self._moved(pb.Reply(id=tag), cached, error)
         else:

@@ -3,13 +3,14 @@
 from salvo._wire.game import POLICY_OF
 from salvo.server.caller import Caller
 from salvo.server.engine.clock import TimeoutPolicy
+from salvo.server.engine.events import turns_of
 from salvo.server.engine.fleet import MAX_SHIPS
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.rules import DEFAULT_RULES, Rules, rules_named
 from salvo.server.engine.ship import Fleet, Ship, ends_of
 from salvo.server.matches.cached import CachedMatch
 from salvo.server.matches.seats import seated
-from salvo.v1 import events_pb2, game_pb2
+from salvo.v1 import game_pb2, matches_pb2
 
 _EVENTS_BEFORE_SHOTS = 5  # Created, accepted, two fleets, and the start of the battle.
 
@@ -42,10 +43,13 @@ def clock_parts(message: game_pb2.TimeControl) -> tuple[dict[str, int], TimeoutP
     return times, POLICY_OF.get(message.policy)
 
 
-def shot_event(cached: CachedMatch, caller: Caller, number: int) -> events_pb2.Event:
-    """The event of the caller's shot with this number, or with 0 of its latest."""
+def fire_response(cached: CachedMatch, caller: Caller, number: int) -> matches_pb2.FireResponse:
+    """The events of the caller's turn that began with this shot, or with 0 of its latest turn."""
     match, seat = seated(cached.state, cached.id, caller)
     own = [index for index, shot in enumerate(match.shots, _EVENTS_BEFORE_SHOTS + 1) if shot.seat == seat]
     if len(own) < max(1, number):  # A host reported its bot out of time, and that lost the match.
         raise Refusal(Code.TOO_LATE, "Your time for this shot ran out.")
-    return cached.event(own[number - 1])
+    turns = turns_of([shot for shot in match.shots if shot.seat == seat][max(0, number - 1) :])
+    shots = own[number - 1 :][: len(turns[0])] if number else own[-len(turns[-1]) :]
+    events = [cached.event(index) for index in shots]
+    return matches_pb2.FireResponse(event=events[0], events=events)

@@ -22,13 +22,13 @@ class ConfirmFleet(NamedTuple):
 
 
 class Fire(NamedTuple):
-    """`number` counts the seat's own shots from 1; 0 means whichever is next.
+    """A whole turn. `number` is its first shot's, counting the seat's own from 1; 0 means whichever is next.
 
     `waited` is how long the service has held the shot, which is not the seat's time.
     """
 
     seat: int
-    cell: Cell
+    cells: tuple[Cell, ...]
     number: int = 0
     waited: int = 0
 

@@ -5,11 +5,11 @@ to send again. A clock runs out only through `Expire`; until then, a command
 that arrives after the deadline is refused as too late.
 """
 
-from functools import lru_cache
+from collections.abc import Sequence
 from random import Random
 
 from salvo.server.engine.cell import Cell
-from salvo.server.engine.clock import AUTOMATIC_SHOTS_TO_LOSE, Outages, TimeoutPolicy, credit
+from salvo.server.engine.clock import Outages, TimeoutPolicy, credit
 from salvo.server.engine.commands import Accept, Command, ConfirmFleet, Expire, Fire, Resign, Void, Withdraw
 from salvo.server.engine.commitment import commitment
 from salvo.server.engine.events import (
@@ -19,8 +19,6 @@ from salvo.server.engine.events import (
     Event,
     FleetConfirmed,
     Reason,
-    Result,
-    Shot,
     Withdrawal,
     Withdrawn,
 )
@@ -29,12 +27,11 @@ from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.match import Match, Phase, apply, build
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.ship import Fleet
+from salvo.server.engine.shots import check_repeat, check_volley, landing
 
 Events = tuple[Event, ...]
 
-# There are few distinct shots, so live matches share them instead of each holding 200 of its own.
-shared_shot = lru_cache(maxsize=1 << 16)(Shot)
-_BATTLE, _MISS = Phase.BATTLE, Result.MISS  # Reading an enum's member costs as much as a call.
+_BATTLE = Phase.BATTLE  # Reading an enum's member costs as much as a call.
 
 
 def decide(match: Match, command: Command, now: int, rng: Random, outages: Outages = ()) -> Events:
@@ -109,7 +106,7 @@ def _place(
 
 
 def _fire(match: Match, command: Fire, now: int, outages: Outages) -> Events:
-    seat, cell, number, waited = command
+    seat, cells, number, waited = command
     side = match.sides[seat]
     if number and number != side.fired + 1:
         return _fire_again(match, command)
@@ -120,62 +117,37 @@ def _fire(match: Match, command: Fire, now: int, outages: Outages) -> Events:
     since, arrived = match.since, now - waited
     charged = arrived - since - credit(outages, since, arrived) if arrived > since else 0
     credited = now - since - charged if now > since else 0
-    if charged >= match.terms.time_control.shot_ms + side.reserve:
+    due = match.shots_due()
+    if charged >= match.terms.time_control.shot_ms * due + side.reserve:
         raise Refusal(Code.TOO_LATE, "Your time for this shot ran out.")
-    bit = match.terms.rules.sea.bits.get(cell)
-    if bit is None or side.closed & bit:
-        raise _bad_square(match, seat, cell)
-    return _land(match, seat, cell, now, charged, credited, False)
+    if due != 1 or len(cells) != 1:  # A lone shot is checked as it lands.
+        check_volley(match, cells, due)
+    return _land(match, cells, now, charged, credited, False)
 
 
 def _fire_again(match: Match, command: Fire) -> Events:
-    seat, cell, number, _ = command
-    own = [shot for shot in match.shots if shot.seat == seat]
-    if number > len(own):
+    seat, cells, number, _ = command
+    fired = match.sides[seat].fired
+    if number > fired:
         _expect(match, Phase.BATTLE)
-        raise Refusal(Code.WRONG_SHOT_NUMBER, f"Your next shot is number {len(own) + 1}, not {number}.")
-    earlier = own[number - 1]
-    if earlier.automatic:
-        raise Refusal(
-            Code.TOO_LATE, f"Your time ran out, and shot {number} was fired for you at {earlier.cell}."
-        )
-    if earlier.cell != cell:
-        raise Refusal(
-            Code.WRONG_SHOT_NUMBER, f"Your shot {number} was at {earlier.cell}; the next is {len(own) + 1}."
-        )
+        raise Refusal(Code.WRONG_SHOT_NUMBER, f"Your next shot is number {fired + 1}, not {number}.")
+    check_repeat(match, seat, cells, number)
     return ()
 
 
-def _bad_square(match: Match, seat: int, cell: Cell) -> Refusal:
-    advice = "Choose an open square; it is still your turn."
-    sea = match.terms.rules.sea
-    if cell not in sea.bits:
-        return Refusal(
-            Code.OFF_THE_SEA, f"{cell} is off the sea, which runs from A1 to {sea.cells[-1]}. {advice}"
-        )
-    for number, shot in enumerate((shot for shot in match.shots if shot.seat == seat), 1):
-        if shot.cell == cell:
-            return Refusal(Code.ALREADY_FIRED, f"{cell} was your shot {number} ({shot.result}). {advice}")
-    return Refusal(Code.MARKED_WATER, f"{cell} touches a sunk ship and is marked as water. {advice}")
-
-
 def _land(
-    match: Match, seat: int, cell: Cell, now: int, charged: int, credited: int, automatic: bool
+    match: Match, cells: Sequence[Cell], now: int, charged: int, credited: int, automatic: bool
 ) -> Events:
-    rules, side, enemy = match.terms.rules, match.sides[seat], match.sides[1 - seat]
-    bit = rules.sea.bits[cell]
-    if not enemy.ships & bit:
-        miss = shared_shot(seat, cell, _MISS, None, None, automatic)
-        return (build(Event, (now, miss, charged, credited)),)
-    assert enemy.placed is not None
-    ship = next(ship for ship in enemy.placed.fleet if cell in ship.cells)
-    if rules.sea.mask(ship.cells) & ~(side.hits | bit):
-        name = ship.name if rules.hit_names_ship else None
-        return (Event(now, shared_shot(seat, cell, Result.HIT, name, None, automatic), charged, credited),)
-    event = Event(now, shared_shot(seat, cell, Result.SUNK, ship.name, ship, automatic), charged, credited)
-    if side.sunk + 1 < len(rules.fleet):
-        return (event,)
-    return event, Event(now, _ending(apply(match, event), seat, Reason.FLEET_SUNK))
+    """The events of these shots in order, and the result if they settle the match."""
+    shot = landing(match, cells[0], len(cells), automatic)
+    event = build(Event, (now, shot, charged, credited))
+    if shot.more:
+        return event, *_land(apply(match, event), cells[1:], now, 0, 0, automatic)
+    if (shot.sunk or automatic) and (after := apply(match, event)).decided():
+        if after.sides[shot.seat].sunk == len(match.terms.rules.fleet):
+            return event, Event(now, _ending(after, shot.seat, Reason.FLEET_SUNK))
+        return event, Event(now, _ending(after, 1 - shot.seat, Reason.TIMEOUT))
+    return (event,)
 
 
 def _resign(match: Match, seat: int, now: int) -> Events:
@@ -199,11 +171,8 @@ def _expire(match: Match, spared: tuple[int, ...], now: int, rng: Random, outage
     charged, credited = _split_time(match, now, outages)
     if match.terms.time_control.policy is TimeoutPolicy.FORFEIT:
         return (Event(now, _ending(match, 1 - seat, Reason.TIMEOUT), charged, credited),)
-    cell = rng.choice(rules.sea.cells_of(rules.sea.everything & ~side.closed))
-    events = _land(match, seat, cell, now, charged, credited, True)
-    if len(events) == 1 and side.automatic_run + 1 >= AUTOMATIC_SHOTS_TO_LOSE:
-        return *events, Event(now, _ending(apply(match, events[0]), 1 - seat, Reason.TIMEOUT))
-    return events
+    cells = rng.sample(rules.sea.cells_of(rules.sea.everything & ~side.closed), match.shots_due())
+    return _land(match, cells, now, charged, credited, True)
 
 
 def _split_time(match: Match, now: int, outages: Outages) -> tuple[int, int]:

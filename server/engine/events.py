@@ -4,6 +4,7 @@ A fact carries its own outcome, so applying it needs no secret: a client folds
 the events that it may see with the same `apply` as the server.
 """
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -77,7 +78,10 @@ class BattleStarted(NamedTuple):
 
 
 class Shot(NamedTuple):
-    """One shot. `ship` is the name where the rules give it, and `sunk` the ship that went down."""
+    """One shot. `ship` is the name where the rules give it, and `sunk` the ship that went down.
+
+    `more` says that another shot of the same volley follows. A volley's time is charged on its first shot.
+    """
 
     seat: int
     cell: Cell
@@ -85,6 +89,15 @@ class Shot(NamedTuple):
     ship: str | None = None
     sunk: Ship | None = None
     automatic: bool = False
+    more: bool = False
+
+
+def turns_of(shots: Iterable[Shot]) -> list[tuple[Shot, ...]]:
+    """The shots, grouped by the turn that named them. The last turn may be unfinished."""
+    turns: list[tuple[Shot, ...]] = []
+    for shot in shots:
+        turns.append((*turns.pop(), shot) if turns and turns[-1][-1].more else (shot,))
+    return turns
 
 
 class Ended(NamedTuple):

@@ -59,15 +59,24 @@ class Match(NamedTuple):
     outcome: Ended | Withdrawn | None
     dates: tuple[int, int]  # When it was created, and when it ended or else 0.
     turn_times: bytes  # A TURN_TIME for each shot, and for the ending. Tuples would take six times the room.
+    volley: tuple[Shot, ...] = ()  # The shots that have landed of a volley that has more to come.
 
     @property
     def shots(self) -> tuple[Shot, ...]:
         return self.earlier_shots + self.latest_shots
 
+    def shots_due(self) -> int:
+        """How many squares the seat on turn must still name."""
+        rules = self.terms.rules
+        if rules.shots == 1:
+            return 1
+        shots = rules.shots or len(rules.fleet) - self.sides[1 - self.turn].sunk
+        return min(shots - len(self.volley), len(rules.sea.cells) - self.sides[self.turn].closed.bit_count())
+
     def allowed(self) -> int:
         """The time that the running clock started with."""
         if self.phase is _BATTLE:
-            return self.terms.time_control.shot_ms + self.sides[self.turn].reserve
+            return self.terms.time_control.shot_ms * self.shots_due() + self.sides[self.turn].reserve
         if self.phase is Phase.PLACEMENT:
             return self.terms.time_control.placement_ms
         return self.terms.answer_ms if self.phase is Phase.CHALLENGE else 0
@@ -135,30 +144,36 @@ _MOST_LATEST = 16
 
 
 def _apply_shot(match: Match, shot: Shot, event: Event) -> Match:
-    terms, phase, sides, _, _, earlier, latest, _, dates, times = match
-    seat, cell, result, _, wreck, automatic = shot
+    terms, phase, sides, _, _, earlier, latest, _, dates, times, volley = match
+    seat, cell, result, _, wreck, automatic, more = shot
     placed, ships, closed, hits, fired, sunk, reserve, automatic_run = sides[seat]
+    time, _, charged, credited = event
     rules = terms.rules
     bit = rules.sea.bits[cell]
     closed |= bit
-    turn = 1 - seat
     if result is not _MISS:
         hits |= bit
-        if rules.fire_again_on_hit:
-            turn = seat
         if wreck is not None:
             sunk += 1
-            if rules.mark_water:
-                closed |= rules.sea.halo(rules.sea.mask(wreck.cells))
-    overrun = event.charged_ms - terms.time_control.shot_ms
-    if overrun > 0:
-        reserve = max(0, reserve - overrun)
-    automatic_run = automatic_run + 1 if automatic else 0
+    if charged > terms.time_control.shot_ms:
+        reserve = max(0, reserve - max(0, charged - terms.time_control.shot_ms * match.shots_due()))
+    if more:
+        turn, volley = seat, (*volley, shot)
+    else:
+        turn = 1 - seat
+        if volley or result is not _MISS:
+            for landed in (*volley, shot):
+                if rules.fire_again_on_hit and landed.result is not _MISS:
+                    turn = seat
+                if rules.mark_water and landed.sunk is not None:
+                    closed |= rules.sea.halo(rules.sea.mask(landed.sunk.cells))
+            volley = ()
+        automatic_run = automatic_run + 1 if automatic else 0
     side = build(Side, (placed, ships, closed, hits, fired + 1, sunk, reserve, automatic_run))
     sides = (sides[0], side) if seat else (side, sides[1])
     if len(latest) == _MOST_LATEST:
         earlier, latest = earlier + latest, ()
-    times += TURN_TIME.pack(event.charged_ms, event.credited_ms)
+    times += TURN_TIME.pack(charged, credited)
     return build(
-        Match, (terms, phase, sides, turn, event.time_ms, earlier, (*latest, shot), None, dates, times)
+        Match, (terms, phase, sides, turn, time, earlier, (*latest, shot), None, dates, times, volley)
     )

@@ -4,11 +4,7 @@
 A fault names no square of a fleet, since it is shown in logs.
 """
 
-from random import Random
-
-from salvo.server.engine.commands import Fire
 from salvo.server.engine.commitment import commitment
-from salvo.server.engine.decide import decide
 from salvo.server.engine.events import (
     Accepted,
     BattleStarted,
@@ -22,22 +18,28 @@ from salvo.server.engine.events import (
 )
 from salvo.server.engine.match import Match, Phase
 from salvo.server.engine.refusal import Refusal
-from salvo.server.engine.rules import PRESETS
+from salvo.server.engine.rules import Rules, check_rules
+from salvo.server.engine.shots import landing
 
 _SEATS = (0, 1)
-_UNUSED = Random(0)
 
 
 def may_follow(match: Match | None, fact: Fact) -> bool:
     if match is None:
         return (
             isinstance(fact, Created)
-            and fact.rules in PRESETS.values()
+            and _may_be_offered(fact.rules)
             and fact.challenger in _SEATS
             and fact.first in (None, *_SEATS)
         )
     if type(fact) is Shot:
-        return fact.seat == match.turn and not half_done(match) and _lands_so(match, fact)
+        return (
+            match.phase is Phase.BATTLE
+            and not (match.latest_shots and match.decided())
+            and _lands_so(match, fact)
+        )
+    if match.volley:
+        return False
     match fact:
         case Accepted(players):
             named = zip(match.terms.players, players, strict=True)
@@ -65,13 +67,21 @@ def may_follow(match: Match | None, fact: Fact) -> bool:
 def half_done(match: Match) -> bool:
     """Whether the latest event is one that the engine never writes without the next."""
     if match.phase is Phase.BATTLE:
-        return bool(match.latest_shots) and match.decided()
+        return bool(match.volley or (match.latest_shots and match.decided()))
     return match.phase is Phase.PLACEMENT and all(side.placed for side in match.sides)
 
 
-def _lands_so(match: Match, shot: Shot) -> bool:
+def _may_be_offered(rules: Rules) -> bool:
     try:
-        landed = decide(match, Fire(shot.seat, shot.cell), match.since, _UNUSED)[0].fact
+        check_rules(rules)
+    except ValueError:
+        return False
+    return True
+
+
+def _lands_so(match: Match, shot: Shot) -> bool:
+    automatic = match.volley[0].automatic if match.volley else shot.automatic
+    try:
+        return shot == landing(match, shot.cell, match.shots_due(), automatic)
     except Refusal:
         return False
-    return landed[:-1] == shot[:-1]  # But for whether it was automatic.

@@ -60,11 +60,13 @@ def clock_part(after: Match, event: Event) -> bytes:
         left = max(0, after.allowed() - event.charged_ms)
         return events_pb2.Event(clock=clock_of(after, left)).SerializeToString()
     shot = event.fact
-    if type(shot) is Shot and (shot.sunk or shot.automatic) and after.decided():
+    if type(shot) is Shot and (shot.more or ((shot.sunk or shot.automatic) and after.decided())):
         return b""
     turn, (zero, one) = after.turn, after.sides
     fired = one.fired if turn else zero.fired
-    return _turn_part(turn, fired + 1, after.terms.time_control.shot_ms, zero.reserve, one.reserve)
+    return _turn_part(
+        turn, fired + 1, after.shots_due(), after.terms.time_control.shot_ms, zero.reserve, one.reserve
+    )
 
 
 def to_entry(message: bytes) -> bytes:
@@ -89,7 +91,12 @@ def clock_of(match: Match, left: int) -> events_pb2.Clock | None:
     clock = events_pb2.Clock(left_ms=left, reserve_ms=[side.reserve for side in match.sides])
     if match.phase is _BATTLE:
         clock.turn, clock.shot_number = match.turn, match.sides[match.turn].fired + 1
+        clock.shots = _unless_one(match.shots_due())
     return clock
+
+
+def _unless_one(shots: int) -> int:
+    return 0 if shots == 1 else shots
 
 
 def _fact_part(fact: Fact) -> bytes:
@@ -100,7 +107,9 @@ _shot_part = lru_cache(maxsize=1 << 16)(_fact_part)
 
 
 @lru_cache(maxsize=1 << 12)
-def _turn_part(turn: int, shot_number: int, shot_ms: int, *reserves: int) -> bytes:
-    left = shot_ms + reserves[turn]
-    clock = events_pb2.Clock(turn=turn, shot_number=shot_number, left_ms=left, reserve_ms=reserves)
+def _turn_part(turn: int, shot_number: int, shots: int, shot_ms: int, *reserves: int) -> bytes:
+    left = shot_ms * shots + reserves[turn]
+    clock = events_pb2.Clock(
+        turn=turn, shot_number=shot_number, left_ms=left, reserve_ms=reserves, shots=_unless_one(shots)
+    )
     return events_pb2.Event(clock=clock).SerializeToString()

@@ -8,6 +8,8 @@ Format 1 is the byte 1 and two zlib streams:
   little-endian numbers, in the order of `_Row`. Each column is written as its first bytes, then its
   second bytes and so on, which puts the zeros together. Results follow from the fleets.
 
+Format 2 is the same after the byte 2, and is for games of volleys: a row can say that more shots follow.
+
 A log that would not come back exactly from that goes whole into the outline.
 What is here is stored for good: change none of it without a new format.
 """
@@ -22,14 +24,14 @@ from typing import NamedTuple
 from salvo._wire.game import decode_fleet
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.commitment import commitment
-from salvo.server.engine.decide import shared_shot
 from salvo.server.engine.events import Event, Result
 from salvo.server.engine.sea import sea_of
 from salvo.server.engine.ship import Ship
+from salvo.server.engine.shots import shared_shot
 from salvo.server.matches import entries
 from salvo.v1 import events_pb2, matches_pb2
 
-FORMAT = 1
+FORMAT = 2
 _WORDS = (
     b"house:random house:hunter house:density house:admiral tournament:ladder:russian salvo classic"
     b"\n\x0ctorpedo boat\x12\n\x07carrier\x12\n\x09submarine\x12\n\x09destroyer\x12"
@@ -46,7 +48,7 @@ class NewerFormat(ValueError):
 
 class _Row(NamedTuple):
     square: int  # Counted row by row.
-    firer: int  # The seat, plus 2 if the shot was automatic.
+    firer: int  # The seat, plus 2 if the shot was automatic, plus 4 if more of its volley follow.
     elapsed: int  # Since the event before.
     credited: int
     unexplained: int  # What is neither charged nor credited of the time elapsed.
@@ -68,7 +70,7 @@ def split(log: Sequence[bytes]) -> tuple[list[events_pb2.Event], bytes]:
         if event.HasField("shot"):
             shot, elapsed, credited = event.shot, event.time_ms - before, event.credited_ms
             row, column = Cell.parse(shot.at)
-            firer = shot.seat + 2 * shot.automatic
+            firer = shot.seat + 2 * shot.automatic + 4 * shot.more
             rows.append(
                 (row * width + column, firer, elapsed, credited, elapsed - event.charged_ms - credited)
             )
@@ -84,7 +86,10 @@ def split(log: Sequence[bytes]) -> tuple[list[events_pb2.Event], bytes]:
 def join(outline: Sequence[events_pb2.Event], shots: bytes) -> bytes:
     packer = zlib.compressobj(zdict=_WORDS)
     packed = packer.compress(matches_pb2.PlayResponse(events=outline).SerializeToString()) + packer.flush()
-    return bytes([FORMAT]) + packed + zlib.compress(shots)
+    rules = outline[0].created.rules
+    return (
+        bytes([FORMAT if rules.shots or rules.shots_per_ship_afloat else 1]) + packed + zlib.compress(shots)
+    )
 
 
 def unpack(match_id: str, record: bytes) -> list[bytes]:
@@ -106,7 +111,7 @@ def unpack(match_id: str, record: bytes) -> list[bytes]:
                 result = Result.SUNK if sunk else Result.HIT
                 name = ship.name if sunk or rules.hit_names_ship else None
             time += elapsed
-            shot = shared_shot(seat, cell, result, name, sunk, firer > 1)
+            shot = shared_shot(seat, cell, result, name, sunk, bool(firer & 2), bool(firer & 4))
             log.append(
                 entries.to_stored(number, Event(time, shot, elapsed - credited - unexplained, credited))
             )

@@ -9,10 +9,12 @@ from salvo.server.engine.commands import ConfirmFleet, Fire, Resign, Withdraw
 from salvo.server.engine.decide import Events, decide
 from salvo.server.engine.match import Match, build
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.engine.rules import MOST_SHOTS
 from salvo.server.engine.ship import Fleet
 from salvo.server.matches import hosted_clock
 from salvo.server.matches.cached import Ask
 from salvo.server.matches.ids import no_such_match
+from salvo.v1.matches_pb2 import FireRequest
 
 _RNG = SystemRandom()
 _PLAY = Scope.PLAY
@@ -42,30 +44,37 @@ def seated(state: Match | None, match_id: str, caller: Caller) -> tuple[Match, i
     return state, seat
 
 
-def fire(caller: Caller, match_id: str, square: str, number: int, arrived: int) -> Ask:
-    cell = _cell_at(square)
+def fire(caller: Caller, request: FireRequest, arrived: int) -> Ask:
+    match_id, cells, number = request.match_id, _cells_of(request), request.shot_number
 
     def ask(state: Match | None, now: int, outages: Outages) -> Events:
         match, seat = seated(state, match_id, caller)
         waited = now - arrived if now - arrived > _CREDITED_WAIT_MS else 0
-        return decide(match, build(Fire, (seat, cell, number, waited)), now, _RNG, outages)
+        return decide(match, build(Fire, (seat, cells, number, waited)), now, _RNG, outages)
 
     return ask
 
 
-def fire_as_host(caller: Caller, match_id: str, square: str, number: int, thought: int) -> Ask:
+def fire_as_host(caller: Caller, request: FireRequest) -> Ask:
     def ask(state: Match | None, now: int, outages: Outages) -> Events:
-        match, seat = seated(state, match_id, caller)
+        match, seat = seated(state, request.match_id, caller)
+        number = request.shot_number
         return hosted_clock.fire(
-            match, seat, number, lambda: Fire(seat, _cell_at(square), number), thought, now
+            match, seat, number, lambda: Fire(seat, _cells_of(request), number), request.thought_ms, now
         )
 
     return ask
 
 
-def _cell_at(square: str) -> Cell:
+def _cells_of(request: FireRequest) -> tuple[Cell, ...]:
     try:
-        return Cell.parse(square)
+        if at := request.at:
+            if request.volley:
+                raise Refusal(Code.BAD_REQUEST, "Give at or volley, not both.")
+            return (Cell.parse(at),)
+        if (count := len(request.volley)) > MOST_SHOTS:
+            raise Refusal(Code.BAD_REQUEST, f"A volley has at most {MOST_SHOTS} shots, not {count}.")
+        return tuple(map(Cell.parse, request.volley or [at]))
     except ValueError as error:
         raise Refusal(Code.BAD_SQUARE, str(error)) from None
 

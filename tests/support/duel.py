@@ -20,7 +20,7 @@ def views_of(kind, rules, fleet, seed, memory=None):
         if not commands:
             match = match._replace(turn=0)
             views.append(View(match, 0))
-            commands.append(Fire(0, checked_shot(bot.fire(views[-1]), views[-1])))
+            commands.append(Fire(0, (checked_shot(bot.fire(views[-1]), views[-1]),)))
         for event in decide(match, commands.pop(0), 0, rng):
             match = apply(match, event)
     bot.on_result(View(match, 0))

@@ -66,7 +66,7 @@ class EngineMatch:
         return self
 
     def fire(self, at):
-        return self.do(Fire(self.match.turn, Cell.parse(str(at))))[0]
+        return self.do(Fire(self.match.turn, (Cell.parse(str(at)),)))[0]
 
     def after(self, *squares):
         """Seat 0 fires at `squares`, and seat 1 misses whenever it has the turn."""

@@ -32,7 +32,11 @@ def log_of(rules="classic", ending="fleet_sunk", seed=0):
     last = {"resigned": Resign(0), "voided": Void(), "timeout": Expire(), "absent": Expire()}.get(ending)
     while not match.outcome:
         open_cells = rules.sea.cells_of(rules.sea.everything & ~match.sides[match.turn].closed)
-        do(last if last is not None and len(match.shots) >= 30 else Fire(match.turn, rng.choice(open_cells)))
+        do(
+            last
+            if last is not None and len(match.shots) >= 30
+            else Fire(match.turn, (rng.choice(open_cells),))
+        )
     return log
 
 

@@ -91,12 +91,12 @@ class _OfflineMatch:
         while self._match.outcome is None:
             seat = self._match.turn
             if seat == len(bots):
-                self._do(Fire(seat, next(harmless)))
+                self._do(Fire(seat, (next(harmless),)))
                 continue
             started = monotonic()
             cell = bots[seat].call("fire", View(self._match, seat))
             slowest[seat] = max(slowest[seat], monotonic() - started)
-            self._do(Fire(seat, cell))
+            self._do(Fire(seat, (cell,)))
 
     def _water_first(self) -> tuple[Cell, ...]:
         """The target's shots. It fires second and needs every square, so the game is legal and it loses."""

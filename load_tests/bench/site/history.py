@@ -115,7 +115,7 @@ def _play(rng: Random, *, slow: bool) -> list[bytes]:
         do(ConfirmFleet(seat, random_fleet(CLASSIC, rng)))
     while not match.outcome:
         open_squares = CLASSIC.sea.everything & ~match.sides[match.turn].closed
-        do(Fire(match.turn, rng.choice(CLASSIC.sea.cells_of(open_squares))))
+        do(Fire(match.turn, (rng.choice(CLASSIC.sea.cells_of(open_squares)),)))
     return [entries.to_stored(number, event) for number, event in enumerate(log, 1)]
 
 

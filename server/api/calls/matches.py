@@ -10,7 +10,7 @@ from salvo.server.api.paging import page_size
 from salvo.server.api.play import PlayStream
 from salvo.server.api.play_commands import Unary
 from salvo.server.api.quotas import HEAVY_COST, Quotas, Work
-from salvo.server.api.requests import clock_parts, fleet_of, rules_of, shot_event
+from salvo.server.api.requests import clock_parts, fire_response, fleet_of, rules_of
 from salvo.server.api.streams import Streams, until_closed, write_frames
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.layouts import random_fleet
@@ -105,16 +105,17 @@ class MatchService:
                 done.set_exception(refusal)
                 return
             try:
-                done.set_result(pb.FireResponse(event=shot_event(cached, caller, request.shot_number)))
+                done.set_result(fire_response(cached, caller, request.shot_number))
             except Exception as error:
                 done.set_exception(error)
 
-        shot = caller, request.match_id, request.at, request.shot_number
         if caller.player.hosted:
-            ask = seats.fire_as_host(*shot, request.thought_ms)
+            ask = seats.fire_as_host(caller, request)
             self._commits.submit(request.match_id, ask, answer).hosted = True
         else:
-            self._commits.submit(request.match_id, seats.fire(*shot, self._replica.clock.now()), answer)
+            self._commits.submit(
+                request.match_id, seats.fire(caller, request, self._replica.clock.now()), answer
+            )
         return await done
 
     @allow(Scope.PLAY, work=Work.MOVE)

@@ -7,17 +7,16 @@ of the right type that no match can produce is a discrepancy. Unknown keys are i
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from salvo.server.engine.cell import LATIN_COLUMNS, Cell
+from salvo.server.engine.cell import Cell
 from salvo.server.engine.clock import TimeControl, TimeoutPolicy
 from salvo.server.engine.events import Reason, Result, Shot
 from salvo.server.engine.fleet import MAX_SHIPS
 from salvo.server.engine.records.record import RECORD_FORMAT, Record
 from salvo.server.engine.records.timing import Timing, TurnTime
 from salvo.server.engine.records.verify import Discrepancy
-from salvo.server.engine.rules import PRESETS, Rules, ShipClass
+from salvo.server.engine.rules import PRESETS, SHIPS_AFLOAT, Rules, ShipClass
 from salvo.server.engine.ship import Fleet, Ship
 
-MAX_SIDE = len(LATIN_COLUMNS)
 MAX_TEXT = 4096
 
 _SWITCHES = ("ships_may_touch", "fire_again_on_hit", "hit_names_ship", "mark_water")
@@ -112,14 +111,25 @@ def _rules(fields: dict[str, Any]) -> Rules:
     ships = [_typed(ship, dict, f"{place}: a ship") for ship in _field(whole, "fleet", list, place)]
     fleet = tuple(ShipClass(_field(s, "name", str, place), _field(s, "length", int, place)) for s in ships)
     width, height = _field(whole, "width", int, place), _field(whole, "height", int, place)
-    sizes = width, height, *(ship.length for ship in fleet)
-    if not (1 <= len(fleet) <= MAX_SHIPS and all(1 <= size <= MAX_SIDE for size in sizes)):
-        limits = f"A fleet has 1 to {MAX_SHIPS} ships, and ships and seas are 1 to {MAX_SIDE} squares long."
-        raise Discrepancy("rules", limits)
+    if len(fleet) > MAX_SHIPS:
+        raise Discrepancy("rules", f"A fleet has 1 to {MAX_SHIPS} ships.")
     if not all(ship.name.isprintable() for ship in fleet):
         raise Discrepancy("rules", "A ship's name has characters that cannot be shown.")
+    shots = _shots_a_turn(whole)
     switches = {switch: _field(whole, switch, bool, place) for switch in _SWITCHES}
-    return Rules(name, fleet, width=width, height=height, **switches)
+    try:
+        return Rules(name, fleet, width=width, height=height, shots=shots, **switches)
+    except ValueError as error:
+        raise Discrepancy("rules", str(error)) from None
+
+
+def _shots_a_turn(rule_set: dict[str, Any]) -> int:
+    if rule_set.get("shots") == "ships_afloat":
+        return SHIPS_AFLOAT
+    shots: int = _field(rule_set, "shots", int, "rule_set", default=1)
+    if shots < 1:
+        raise Discrepancy("rules", f"A turn has at least 1 shot, not {shots}.")
+    return shots
 
 
 def _fleet(entries: list[object], place: str) -> Fleet:
@@ -142,6 +152,7 @@ def _shot(entry: object, place: str) -> Shot:
         name,
         None if wreck is None else _ship(wreck, name or "", place),
         _field(fields, "automatic", bool, place, default=False),
+        _field(fields, "more", bool, place, default=False),
     )
 
 

@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 from salvo.server.engine.events import Ended, Reason, Shot
 from salvo.server.engine.match import Match, Phase
 from salvo.server.engine.records.timing import Timing, timing_of
-from salvo.server.engine.rules import Rules
+from salvo.server.engine.rules import SHIPS_AFLOAT, Rules
 from salvo.server.engine.ship import Fleet
 
-RECORD_FORMAT = 1
+RECORD_FORMAT = 2
+"""The newest format. Only a game of volleys needs it, and any other is written in format 1."""
 
 
 class Record(NamedTuple):
@@ -104,7 +105,7 @@ def position_record(match: Match) -> dict[str, Any]:
             "round": record.round or None,
         }
     return {
-        "format": RECORD_FORMAT,
+        "format": 1 if record.rules.shots == 1 else RECORD_FORMAT,
         "id": record.id,
         "rules": record.rules.name,
         "players": list(record.players),
@@ -135,10 +136,13 @@ def _shot_json(shot: Shot, unfinished: bool) -> dict[str, Any]:
         entry["sunk_at"] = shot.sunk.at
     if shot.automatic:
         entry["automatic"] = True
+    if shot.more:
+        entry["more"] = True
     return entry
 
 
 def rules_json(rules: Rules) -> dict[str, Any]:
+    shots = "ships_afloat" if rules.shots == SHIPS_AFLOAT else rules.shots
     return {
         "name": rules.name,
         "width": rules.width,
@@ -148,4 +152,5 @@ def rules_json(rules: Rules) -> dict[str, Any]:
         "fire_again_on_hit": rules.fire_again_on_hit,
         "hit_names_ship": rules.hit_names_ship,
         "mark_water": rules.mark_water,
+        **({} if shots == 1 else {"shots": shots}),
     }

@@ -1,15 +1,11 @@
-"""Checking a record by playing it again through `decide`, from the fleets that it reveals.
+"""Checking a record by playing it again through the engine, from the fleets that it reveals.
 
 Nothing that a record claims is applied: each claim is compared with what the
 engine decides. The first one that differs is raised, with its place.
 """
 
-from random import Random
-
 from salvo.server.engine.clock import AUTOMATIC_SHOTS_TO_LOSE, FOR_BOTS
-from salvo.server.engine.commands import Fire
 from salvo.server.engine.commitment import commitment
-from salvo.server.engine.decide import decide
 from salvo.server.engine.events import (
     Accepted,
     BattleStarted,
@@ -25,8 +21,7 @@ from salvo.server.engine.match import Match, Phase, apply, replay
 from salvo.server.engine.records.record import Record, digest_of
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.rules import PRESETS
-
-_UNUSED = Random(0)  # A shot draws nothing.
+from salvo.server.engine.shots import landing
 
 
 class Discrepancy(Exception):
@@ -80,6 +75,8 @@ def verify_play(record: Record) -> None:
         match = apply(match, Event(0, BattleStarted(record.first)))
     for number, shot in enumerate(record.shots, 1):
         match = _after(match, shot, f"shot {number}")
+    if match.volley:
+        raise Discrepancy(f"shot {len(record.shots)}", "The record stops in the middle of a volley.")
     _check_ending(record, match)
 
 
@@ -117,15 +114,19 @@ def _after(match: Match, told: Shot, place: str) -> Match:
     if told.seat != match.turn:
         raise Discrepancy(place, f"Seat {told.seat} fires, but it is the turn of seat {match.turn}.")
     try:
-        true = decide(match, Fire(told.seat, told.cell), 0, _UNUSED)[0].fact
+        true = landing(match, told.cell, match.shots_due(), told.automatic)
     except Refusal as refusal:
         why = "is off the sea" if refusal.code is Code.OFF_THE_SEA else "was already closed"
         raise Discrepancy(place, f"Seat {told.seat} fires at {told.cell}, which {why}.") from None
-    assert isinstance(true, Shot)
     if (told.result, told.ship) != (true.result, true.ship) or told.sunk not in (None, true.sunk):
         found = f"the fleet of seat {1 - told.seat} makes it {_call(true)}"
         raise Discrepancy(place, f"{told.cell} is given as {_call(told)}, but {found}.")
-    return apply(match, Event(0, true._replace(automatic=True) if told.automatic else true))
+    if told.more != true.more:
+        truth = "has more shots to come" if true.more else "ends"
+        raise Discrepancy(place, f'The turn {truth} here, but "more" says otherwise.')
+    if match.volley and told.automatic != match.volley[0].automatic:
+        raise Discrepancy(place, "A volley is automatic as a whole, or not at all.")
+    return apply(match, Event(0, true))
 
 
 def _call(shot: Shot) -> str:

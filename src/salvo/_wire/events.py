@@ -12,7 +12,6 @@ from salvo._wire.game import (
     enum_tables,
 )
 from salvo.server.engine.cell import Cell
-from salvo.server.engine.decide import shared_shot
 from salvo.server.engine.events import (
     Accepted,
     BattleStarted,
@@ -28,11 +27,14 @@ from salvo.server.engine.events import (
     Withdrawn,
 )
 from salvo.server.engine.match import Phase
+from salvo.server.engine.rules import ORIGINAL_RULES
 from salvo.server.engine.ship import Ship
+from salvo.server.engine.shots import shared_shot
 from salvo.v1 import events_pb2 as pb
 from salvo.v1 import game_pb2
 
-LOG_FORMAT = 1
+LOG_FORMAT = 2
+"""The newest format. A match under one of the original rule sets is still written in format 1."""
 
 PHASE_NUMBER, PHASE_OF = enum_tables(Phase, game_pb2.Phase)
 _RESULT_NUMBER, _RESULT_OF = enum_tables(Result, game_pb2.Result)
@@ -51,6 +53,7 @@ def encode_fact(fact: Fact) -> pb.Event:
                 ship=fact.ship or "",
                 sunk_at=fact.sunk.at if fact.sunk else "",
                 automatic=fact.automatic,
+                more=fact.more,
             )
             return pb.Event(shot=shot)
         case Created():
@@ -83,7 +86,7 @@ def encode_fact(fact: Fact) -> pb.Event:
 
 def encode_terms(terms: Created) -> pb.Created:
     return pb.Created(
-        format=LOG_FORMAT,
+        format=1 if terms.rules in ORIGINAL_RULES else LOG_FORMAT,
         rules=encode_rules(terms.rules),
         time_control=encode_time_control(terms.time_control),
         players=terms.players,
@@ -124,12 +127,14 @@ def decode_event(message: pb.Event, match_id: str) -> Event | None:
     return Event(message.time_ms, fact, message.charged_ms, message.credited_ms)
 
 
-@lru_cache(maxsize=1 << 16)  # Looking a shot up by its bytes is quicker than reading its six fields.
+@lru_cache(maxsize=1 << 16)  # Looking a shot up by its bytes is quicker than reading its fields.
 def _decode_shot(data: bytes) -> Shot:
     shot = pb.Shot.FromString(data)
     sunk = Ship.parse(shot.sunk_at, shot.ship) if shot.sunk_at else None
     result = _RESULT_OF[shot.result]
-    return shared_shot(shot.seat, Cell.parse(shot.at), result, shot.ship or None, sunk, shot.automatic)
+    return shared_shot(
+        shot.seat, Cell.parse(shot.at), result, shot.ship or None, sunk, shot.automatic, shot.more
+    )
 
 
 def decode_terms(message: pb.Created, match_id: str) -> Created:

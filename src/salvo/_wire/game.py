@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from salvo.server.engine.clock import TimeControl, TimeoutPolicy
-from salvo.server.engine.rules import Rules, ShipClass
+from salvo.server.engine.rules import SHIPS_AFLOAT, Rules, ShipClass
 from salvo.server.engine.ship import Fleet, Ship
 from salvo.v1 import game_pb2
 
@@ -33,6 +33,8 @@ def encode_rules(rules: Rules) -> game_pb2.Rules:
         fire_again_on_hit=rules.fire_again_on_hit,
         hit_names_ship=rules.hit_names_ship,
         mark_water=rules.mark_water,
+        shots=rules.shots if rules.shots > 1 else 0,
+        shots_per_ship_afloat=rules.shots == SHIPS_AFLOAT,
     )
 
 
@@ -43,6 +45,8 @@ def decode_rules(message: game_pb2.Rules) -> Rules:
 @lru_cache(maxsize=64)
 def _shared_rules(data: bytes) -> Rules:
     message = game_pb2.Rules.FromString(data)
+    if message.shots and message.shots_per_ship_afloat:
+        raise ValueError("Give shots or shots_per_ship_afloat, not both.")
     return Rules(
         message.name,
         tuple(ShipClass(ship.name, ship.length) for ship in message.fleet),
@@ -52,6 +56,7 @@ def _shared_rules(data: bytes) -> Rules:
         mark_water=message.mark_water,
         width=message.width,
         height=message.height,
+        shots=SHIPS_AFLOAT if message.shots_per_ship_afloat else message.shots or 1,
     )
 
 

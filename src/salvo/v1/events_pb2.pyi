@@ -118,6 +118,7 @@ class Clock(_message.Message):
     SHOT_NUMBER_FIELD_NUMBER: _builtins.int
     LEFT_MS_FIELD_NUMBER: _builtins.int
     RESERVE_MS_FIELD_NUMBER: _builtins.int
+    SHOTS_FIELD_NUMBER: _builtins.int
     turn: _builtins.int
     """The seat to fire. Absent outside the battle."""
     shot_number: _builtins.int
@@ -126,6 +127,8 @@ class Clock(_message.Message):
     """Time left to answer the challenge, to place, or to fire (reserve included).
     Count down from when you receive it.
     """
+    shots: _builtins.int
+    """How many squares that seat must name in this turn. Unset means 1."""
     @_builtins.property
     def reserve_ms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Each seat's reserve when this turn began."""
@@ -137,10 +140,11 @@ class Clock(_message.Message):
         shot_number: _builtins.int = ...,
         left_ms: _builtins.int = ...,
         reserve_ms: _abc.Iterable[_builtins.int] | None = ...,
+        shots: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_turn", b"_turn", "turn", b"turn"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_turn", b"_turn", "left_ms", b"left_ms", "reserve_ms", b"reserve_ms", "shot_number", b"shot_number", "turn", b"turn"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_turn", b"_turn", "left_ms", b"left_ms", "reserve_ms", b"reserve_ms", "shot_number", b"shot_number", "shots", b"shots", "turn", b"turn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__turn: _TypeAlias = _typing.Literal["turn"]  # noqa: Y015
     _WhichOneofArgType__turn: _TypeAlias = _typing.Literal["_turn", b"_turn"]  # noqa: Y015
@@ -341,6 +345,7 @@ class Shot(_message.Message):
     SHIP_FIELD_NUMBER: _builtins.int
     SUNK_AT_FIELD_NUMBER: _builtins.int
     AUTOMATIC_FIELD_NUMBER: _builtins.int
+    MORE_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     at: _builtins.str
     result: _game_pb2.Result.ValueType
@@ -350,6 +355,10 @@ class Shot(_message.Message):
     """The ends of the ship that sank, such as "A1-A5"."""
     automatic: _builtins.bool
     """The seat's time ran out, and the server fired for it."""
+    more: _builtins.bool
+    """Another shot of the same volley follows, so this event has no clock. The
+    volley's time is charged on its first shot.
+    """
     def __init__(
         self,
         *,
@@ -359,10 +368,11 @@ class Shot(_message.Message):
         ship: _builtins.str = ...,
         sunk_at: _builtins.str = ...,
         automatic: _builtins.bool = ...,
+        more: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "automatic", b"automatic", "result", b"result", "seat", b"seat", "ship", b"ship", "sunk_at", b"sunk_at"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "automatic", b"automatic", "more", b"more", "result", b"result", "seat", b"seat", "ship", b"ship", "sunk_at", b"sunk_at"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13salvo/v1/game.proto\x12\x08salvo.v1\"\xb8\x01\n\x05Rules\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05width\x18\x02 \x01(\r\x12\x0e\n\x06height\x18\x03 \x01(\r\x12\"\n\x05\x66leet\x18\x04 \x03(\x0b\x32\x13.salvo.v1.ShipClass\x12\x17\n\x0fships_may_touch\x18\x05 \x01(\x08\x12\x19\n\x11\x66ire_again_on_hit\x18\x06 \x01(\x08\x12\x16\n\x0ehit_names_ship\x18\x07 \x01(\x08\x12\x12\n\nmark_water\x18\x08 \x01(\x08\")\n\tShipClass\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06length\x18\x02 \x01(\r\" \n\x04Ship\x12\x0c\n\x04ship\x18\x01 \x01(\t\x12\n\n\x02\x61t\x18\x02 \x01(\t\"&\n\x05\x46leet\x12\x1d\n\x05ships\x18\x01 \x03(\x0b\x32\x0e.salvo.v1.Ship\"\xac\x01\n\x0bTimeControl\x12\x19\n\x0cplacement_ms\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x07shot_ms\x18\x02 \x01(\rH\x01\x88\x01\x01\x12\x17\n\nreserve_ms\x18\x03 \x01(\rH\x02\x88\x01\x01\x12\'\n\x06policy\x18\x04 \x01(\x0e\x32\x17.salvo.v1.TimeoutPolicyB\x0f\n\r_placement_msB\n\n\x08_shot_msB\r\n\x0b_reserve_ms*i\n\rTimeoutPolicy\x12\x1e\n\x1aTIMEOUT_POLICY_UNSPECIFIED\x10\x00\x12\x1a\n\x16TIMEOUT_POLICY_FORFEIT\x10\x01\x12\x1c\n\x18TIMEOUT_POLICY_AUTO_SHOT\x10\x02*\x80\x01\n\x05Phase\x12\x15\n\x11PHASE_UNSPECIFIED\x10\x00\x12\x13\n\x0fPHASE_CHALLENGE\x10\x01\x12\x13\n\x0fPHASE_PLACEMENT\x10\x02\x12\x10\n\x0cPHASE_BATTLE\x10\x03\x12\x0f\n\x0bPHASE_ENDED\x10\x04\x12\x13\n\x0fPHASE_WITHDRAWN\x10\x05*R\n\x06Result\x12\x16\n\x12RESULT_UNSPECIFIED\x10\x00\x12\x0f\n\x0bRESULT_MISS\x10\x01\x12\x0e\n\nRESULT_HIT\x10\x02\x12\x0f\n\x0bRESULT_SUNK\x10\x03*s\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x15\n\x11REASON_FLEET_SUNK\x10\x01\x12\x13\n\x0fREASON_RESIGNED\x10\x02\x12\x12\n\x0eREASON_TIMEOUT\x10\x03\x12\x11\n\rREASON_VOIDED\x10\x04*s\n\nWithdrawal\x12\x1a\n\x16WITHDRAWAL_UNSPECIFIED\x10\x00\x12\x17\n\x13WITHDRAWAL_DECLINED\x10\x01\x12\x18\n\x14WITHDRAWAL_CANCELLED\x10\x02\x12\x16\n\x12WITHDRAWAL_EXPIRED\x10\x03\x42\x12Z\x10salvo/v1;salvov1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13salvo/v1/game.proto\x12\x08salvo.v1\"\xe6\x01\n\x05Rules\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05width\x18\x02 \x01(\r\x12\x0e\n\x06height\x18\x03 \x01(\r\x12\"\n\x05\x66leet\x18\x04 \x03(\x0b\x32\x13.salvo.v1.ShipClass\x12\x17\n\x0fships_may_touch\x18\x05 \x01(\x08\x12\x19\n\x11\x66ire_again_on_hit\x18\x06 \x01(\x08\x12\x16\n\x0ehit_names_ship\x18\x07 \x01(\x08\x12\x12\n\nmark_water\x18\x08 \x01(\x08\x12\r\n\x05shots\x18\t \x01(\r\x12\x1d\n\x15shots_per_ship_afloat\x18\n \x01(\x08\")\n\tShipClass\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06length\x18\x02 \x01(\r\" \n\x04Ship\x12\x0c\n\x04ship\x18\x01 \x01(\t\x12\n\n\x02\x61t\x18\x02 \x01(\t\"&\n\x05\x46leet\x12\x1d\n\x05ships\x18\x01 \x03(\x0b\x32\x0e.salvo.v1.Ship\"\xac\x01\n\x0bTimeControl\x12\x19\n\x0cplacement_ms\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x07shot_ms\x18\x02 \x01(\rH\x01\x88\x01\x01\x12\x17\n\nreserve_ms\x18\x03 \x01(\rH\x02\x88\x01\x01\x12\'\n\x06policy\x18\x04 \x01(\x0e\x32\x17.salvo.v1.TimeoutPolicyB\x0f\n\r_placement_msB\n\n\x08_shot_msB\r\n\x0b_reserve_ms*i\n\rTimeoutPolicy\x12\x1e\n\x1aTIMEOUT_POLICY_UNSPECIFIED\x10\x00\x12\x1a\n\x16TIMEOUT_POLICY_FORFEIT\x10\x01\x12\x1c\n\x18TIMEOUT_POLICY_AUTO_SHOT\x10\x02*\x80\x01\n\x05Phase\x12\x15\n\x11PHASE_UNSPECIFIED\x10\x00\x12\x13\n\x0fPHASE_CHALLENGE\x10\x01\x12\x13\n\x0fPHASE_PLACEMENT\x10\x02\x12\x10\n\x0cPHASE_BATTLE\x10\x03\x12\x0f\n\x0bPHASE_ENDED\x10\x04\x12\x13\n\x0fPHASE_WITHDRAWN\x10\x05*R\n\x06Result\x12\x16\n\x12RESULT_UNSPECIFIED\x10\x00\x12\x0f\n\x0bRESULT_MISS\x10\x01\x12\x0e\n\nRESULT_HIT\x10\x02\x12\x0f\n\x0bRESULT_SUNK\x10\x03*s\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x15\n\x11REASON_FLEET_SUNK\x10\x01\x12\x13\n\x0fREASON_RESIGNED\x10\x02\x12\x12\n\x0eREASON_TIMEOUT\x10\x03\x12\x11\n\rREASON_VOIDED\x10\x04*s\n\nWithdrawal\x12\x1a\n\x16WITHDRAWAL_UNSPECIFIED\x10\x00\x12\x17\n\x13WITHDRAWAL_DECLINED\x10\x01\x12\x18\n\x14WITHDRAWAL_CANCELLED\x10\x02\x12\x16\n\x12WITHDRAWAL_EXPIRED\x10\x03\x42\x12Z\x10salvo/v1;salvov1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,24 +32,24 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'salvo.v1.game_pb2', _global
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z\020salvo/v1;salvov1'
-  _globals['_TIMEOUTPOLICY']._serialized_start=512
-  _globals['_TIMEOUTPOLICY']._serialized_end=617
-  _globals['_PHASE']._serialized_start=620
-  _globals['_PHASE']._serialized_end=748
-  _globals['_RESULT']._serialized_start=750
-  _globals['_RESULT']._serialized_end=832
-  _globals['_REASON']._serialized_start=834
-  _globals['_REASON']._serialized_end=949
-  _globals['_WITHDRAWAL']._serialized_start=951
-  _globals['_WITHDRAWAL']._serialized_end=1066
+  _globals['_TIMEOUTPOLICY']._serialized_start=558
+  _globals['_TIMEOUTPOLICY']._serialized_end=663
+  _globals['_PHASE']._serialized_start=666
+  _globals['_PHASE']._serialized_end=794
+  _globals['_RESULT']._serialized_start=796
+  _globals['_RESULT']._serialized_end=878
+  _globals['_REASON']._serialized_start=880
+  _globals['_REASON']._serialized_end=995
+  _globals['_WITHDRAWAL']._serialized_start=997
+  _globals['_WITHDRAWAL']._serialized_end=1112
   _globals['_RULES']._serialized_start=34
-  _globals['_RULES']._serialized_end=218
-  _globals['_SHIPCLASS']._serialized_start=220
-  _globals['_SHIPCLASS']._serialized_end=261
-  _globals['_SHIP']._serialized_start=263
-  _globals['_SHIP']._serialized_end=295
-  _globals['_FLEET']._serialized_start=297
-  _globals['_FLEET']._serialized_end=335
-  _globals['_TIMECONTROL']._serialized_start=338
-  _globals['_TIMECONTROL']._serialized_end=510
+  _globals['_RULES']._serialized_end=264
+  _globals['_SHIPCLASS']._serialized_start=266
+  _globals['_SHIPCLASS']._serialized_end=307
+  _globals['_SHIP']._serialized_start=309
+  _globals['_SHIP']._serialized_end=341
+  _globals['_FLEET']._serialized_start=343
+  _globals['_FLEET']._serialized_end=381
+  _globals['_TIMECONTROL']._serialized_start=384
+  _globals['_TIMECONTROL']._serialized_end=556
 # @@protoc_insertion_point(module_scope)

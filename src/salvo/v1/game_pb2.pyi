@@ -160,8 +160,10 @@ class Rules(_message.Message):
     FIRE_AGAIN_ON_HIT_FIELD_NUMBER: _builtins.int
     HIT_NAMES_SHIP_FIELD_NUMBER: _builtins.int
     MARK_WATER_FIELD_NUMBER: _builtins.int
+    SHOTS_FIELD_NUMBER: _builtins.int
+    SHOTS_PER_SHIP_AFLOAT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """"salvo", "russian" or "classic"."""
+    """A preset ("salvo", "russian", "classic" or "volley"), or a custom name."""
     width: _builtins.int
     height: _builtins.int
     ships_may_touch: _builtins.bool
@@ -172,6 +174,10 @@ class Rules(_message.Message):
     """A hit says which ship it struck. A sunk ship is always named."""
     mark_water: _builtins.bool
     """The squares round a sunk ship are marked as water and closed."""
+    shots: _builtins.int
+    """The shots of one turn, at most 30. Unset means 1."""
+    shots_per_ship_afloat: _builtins.bool
+    """Instead of `shots`: a seat has one shot for each of its own ships afloat."""
     @_builtins.property
     def fleet(self) -> _containers.RepeatedCompositeFieldContainer[Global___ShipClass]:
         """One entry for each ship, so a name can repeat."""
@@ -187,10 +193,12 @@ class Rules(_message.Message):
         fire_again_on_hit: _builtins.bool = ...,
         hit_names_ship: _builtins.bool = ...,
         mark_water: _builtins.bool = ...,
+        shots: _builtins.int = ...,
+        shots_per_ship_afloat: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fire_again_on_hit", b"fire_again_on_hit", "fleet", b"fleet", "height", b"height", "hit_names_ship", b"hit_names_ship", "mark_water", b"mark_water", "name", b"name", "ships_may_touch", b"ships_may_touch", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fire_again_on_hit", b"fire_again_on_hit", "fleet", b"fleet", "height", b"height", "hit_names_ship", b"hit_names_ship", "mark_water", b"mark_water", "name", b"name", "ships_may_touch", b"ships_may_touch", "shots", b"shots", "shots_per_ship_afloat", b"shots_per_ship_afloat", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

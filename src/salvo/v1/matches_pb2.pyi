@@ -129,6 +129,7 @@ class ChallengeRequest(_message.Message):
     TIME_CONTROL_FIELD_NUMBER: _builtins.int
     PRIVATE_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    RULE_SET_FIELD_NUMBER: _builtins.int
     opponent: _builtins.str
     """A player's name, such as "house:hunter". Leave it empty for an invitation code."""
     rules: _builtins.str
@@ -140,6 +141,10 @@ class ChallengeRequest(_message.Message):
     """
     @_builtins.property
     def time_control(self) -> _game_pb2.TimeControl: ...
+    @_builtins.property
+    def rule_set(self) -> _game_pb2.Rules:
+        """A whole custom rule set, instead of `rules`."""
+
     def __init__(
         self,
         *,
@@ -148,10 +153,11 @@ class ChallengeRequest(_message.Message):
         time_control: _game_pb2.TimeControl | None = ...,
         private: _builtins.bool = ...,
         request_id: _builtins.str = ...,
+        rule_set: _game_pb2.Rules | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["time_control", b"time_control"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["rule_set", b"rule_set", "time_control", b"time_control"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["opponent", b"opponent", "private", b"private", "request_id", b"request_id", "rules", b"rules", "time_control", b"time_control"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["opponent", b"opponent", "private", b"private", "request_id", b"request_id", "rule_set", b"rule_set", "rules", b"rules", "time_control", b"time_control"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -298,19 +304,25 @@ class DrawFleetRequest(_message.Message):
 
     RULES_FIELD_NUMBER: _builtins.int
     MATCH_ID_FIELD_NUMBER: _builtins.int
+    RULE_SET_FIELD_NUMBER: _builtins.int
     rules: _builtins.str
     """A rule set's name; "classic" if empty."""
     match_id: _builtins.str
     """If set, this match's rules are used instead."""
+    @_builtins.property
+    def rule_set(self) -> _game_pb2.Rules:
+        """A whole custom rule set, instead of `rules`."""
+
     def __init__(
         self,
         *,
         rules: _builtins.str = ...,
         match_id: _builtins.str = ...,
+        rule_set: _game_pb2.Rules | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["rule_set", b"rule_set"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["match_id", b"match_id", "rules", b"rules"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["match_id", b"match_id", "rule_set", b"rule_set", "rules", b"rules"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -388,6 +400,7 @@ class FireRequest(_message.Message):
     AT_FIELD_NUMBER: _builtins.int
     SHOT_NUMBER_FIELD_NUMBER: _builtins.int
     THOUGHT_MS_FIELD_NUMBER: _builtins.int
+    VOLLEY_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     at: _builtins.str
     """The square, such as "E5"."""
@@ -400,6 +413,13 @@ class FireRequest(_message.Message):
     thought, which is all that its seat is charged. If that uses up the seat's
     time, the move is not read, and the match's timeout policy applies.
     """
+    @_builtins.property
+    def volley(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Instead of `at`: all the squares of the turn, as many as Clock.shots, in the
+        order in which they land. `shot_number` is that of the first. If one square
+        is refused, none is fired.
+        """
+
     def __init__(
         self,
         *,
@@ -407,10 +427,11 @@ class FireRequest(_message.Message):
         at: _builtins.str = ...,
         shot_number: _builtins.int = ...,
         thought_ms: _builtins.int | None = ...,
+        volley: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_thought_ms", b"_thought_ms", "thought_ms", b"thought_ms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_thought_ms", b"_thought_ms", "at", b"at", "match_id", b"match_id", "shot_number", b"shot_number", "thought_ms", b"thought_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_thought_ms", b"_thought_ms", "at", b"at", "match_id", b"match_id", "shot_number", b"shot_number", "thought_ms", b"thought_ms", "volley", b"volley"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__thought_ms: _TypeAlias = _typing.Literal["thought_ms"]  # noqa: Y015
     _WhichOneofArgType__thought_ms: _TypeAlias = _typing.Literal["_thought_ms", b"_thought_ms"]  # noqa: Y015
@@ -423,18 +444,24 @@ class FireResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     EVENT_FIELD_NUMBER: _builtins.int
+    EVENTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def event(self) -> _events_pb2.Event:
-        """The shot's event."""
+        """The event of the turn's first shot."""
+
+    @_builtins.property
+    def events(self) -> _containers.RepeatedCompositeFieldContainer[_events_pb2.Event]:
+        """The events of all its shots. None follows the shot that sinks the last ship."""
 
     def __init__(
         self,
         *,
         event: _events_pb2.Event | None = ...,
+        events: _abc.Iterable[_events_pb2.Event] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "events", b"events"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

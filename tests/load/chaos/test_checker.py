@@ -49,7 +49,7 @@ class Played:
                 break
             cell = rng.choice(rules.sea.cells_of(rules.sea.everything & ~side.closed))
             self.sent[match.turn].append(Command(fire=FireRequest(at=str(cell), shot_number=side.fired + 1)))
-            do(Fire(match.turn, cell))
+            do(Fire(match.turn, (cell,)))
         self.log = messages(events)
         self.seen = {viewer: messages(view_event(event, viewer) for event in events) for viewer in self.sent}
 

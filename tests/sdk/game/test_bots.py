@@ -37,7 +37,7 @@ def battle(rules, fleet):
 def fire(match, *cells):
     """Seat 0 fires, with no answer from seat 1."""
     for cell in cells:
-        match = after(match._replace(turn=0), Fire(0, Cell.parse(str(cell))))
+        match = after(match._replace(turn=0), Fire(0, (Cell.parse(str(cell)),)))
     return match
 
 

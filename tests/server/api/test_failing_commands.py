@@ -39,7 +39,7 @@ def broken(*_):
 
 async def test_a_command_that_fails_is_answered_and_its_stream_goes_on(address, monkeypatch):
     match_id, first, second = await battle(await Wire.new(address), await Wire.new(address))
-    for name in ("play_commands.shot_event", "play_commands.fleet_of", "calls.matches.shot_event"):
+    for name in ("play_commands.fire_response", "play_commands.fleet_of", "calls.matches.fire_response"):
         monkeypatch.setattr(f"salvo.server.api.{name}", broken)
     stream, shot = first.play(), {"match_id": match_id, "at": "A1"}
     failed = [await stream.ask(fire=shot), await stream.ask(confirm_fleet={"match_id": match_id})]

@@ -23,7 +23,7 @@ def battle(rules):
 
 
 def shot_at(at, seat=0, number=0):
-    return Fire(seat, Cell.parse(at), number)
+    return Fire(seat, (Cell.parse(at),), number)
 
 
 @every_preset
@@ -102,7 +102,7 @@ def test_refused_shots(rules):
     table = battle(rules).after("B2", "C2")
     assert table.refusal(shot_at("E9", seat=1)).code == "NOT_YOUR_TURN"
     for cell in (Cell(0, 10), Cell(10, 0), Cell(-1, 0)):
-        assert table.refusal(Fire(0, cell)).code == "OFF_THE_SEA"
+        assert table.refusal(Fire(0, (cell,))).code == "OFF_THE_SEA"
     assert str(table.refusal(shot_at("C2"))) == (
         "ALREADY_FIRED: C2 was your shot 2 (sunk). Choose an open square; it is still your turn."
     )
@@ -125,7 +125,7 @@ def test_sinking_the_whole_fleet_wins_and_shows_both_fleets(rules):
     fleet = legal_fleet(rules, usual_fleet(rules))
     *squares, last = (cell for ship in fleet for cell in ship.cells)
     table = battle(rules).after(*squares)
-    winning_shot = Fire(0, last, len(squares) + 1)
+    winning_shot = Fire(0, (last,), len(squares) + 1)
     _, ended = table.do(winning_shot)
     assert ended[:4] == (0, "fleet_sunk", (len(fleet), 0), (fleet, fleet))
     assert table.do(winning_shot) == []

@@ -40,7 +40,7 @@ def test_an_extra_shot_has_its_own_time():
 def test_the_clock_runs_on_through_a_refused_shot():
     table = EngineMatch(CLASSIC).in_battle()
     table.now += 900
-    table.refusal(Fire(0, Cell(10, 10)))
+    table.refusal(Fire(0, (Cell(10, 10),)))
     table.now += 900
     table.fire("A1")
     assert reserves(table) == [4_200, 5_000]
@@ -52,7 +52,7 @@ def test_at_every_instant_either_the_shot_or_the_deadline_wins():
     assert table.do(Expire()) == []
     assert table.fire("A10").result == "miss"
     table.now += 6_000
-    assert table.refusal(Fire(1, Cell(0, 0))).code == "TOO_LATE"
+    assert table.refusal(Fire(1, (Cell(0, 0),))).code == "TOO_LATE"
     assert table.do(Expire())[0][:2] == (0, "timeout")
 
 
@@ -63,7 +63,7 @@ def test_the_third_automatic_shot_in_a_row_is_fired_and_loses():
         assert shot.automatic
         table.fire(reply)
     assert reserves(table) == [0, 5_000]
-    assert table.refusal(Fire(0, shot.cell, number=2)).code == "TOO_LATE"
+    assert table.refusal(Fire(0, (shot.cell,), number=2)).code == "TOO_LATE"
     shot, ended = table.run_out_of_time()
     assert (shot.automatic, ended.winner, ended.reason) == (True, 1, "timeout")
 

@@ -52,7 +52,7 @@ def test_an_unanswered_challenge_expires():
 def test_seats_place_in_either_order_and_firing_starts_once_both_have(early):
     table = EngineMatch(CLASSIC).accepted()
     assert [type(fact) for fact in table.do(ConfirmFleet(early, FIVE_SHIPS))] == [FleetConfirmed]
-    assert table.refusal(Fire(early, Cell(0, 0))).code == "WRONG_PHASE"
+    assert table.refusal(Fire(early, (Cell(0, 0),))).code == "WRONG_PHASE"
     assert [type(fact) for fact in table.do(ConfirmFleet(1 - early, FIVE_SHIPS))] == [
         FleetConfirmed,
         BattleStarted,

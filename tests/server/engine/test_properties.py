@@ -29,7 +29,7 @@ def any_command(table, rng):
     if rng.random() < 0.05:
         return Expire()
     number = rng.choice([0, 0, max(0, table.match.sides[seat].fired + rng.randrange(-1, 3))])
-    return Fire(seat, Cell(rng.randrange(11), rng.randrange(11)), number)
+    return Fire(seat, (Cell(rng.randrange(11), rng.randrange(11)),), number)
 
 
 @cache

@@ -15,5 +15,5 @@ def test_the_time_that_the_service_holds_a_shot_is_credited_once_with_any_outage
     for command, now in ((Accept("bob"), 0), (Expire(), 1000)):
         for event in decide(match, command, now, Random(1)):
             match = apply(match, event)
-    (shot,) = decide(match, Fire(0, Cell(0, 0), 1, waited=600), 2000, Random(1), ((1300, 1700),))
+    (shot,) = decide(match, Fire(0, (Cell(0, 0),), 1, waited=600), 2000, Random(1), ((1300, 1700),))
     assert (shot.charged_ms, shot.credited_ms) == (300, 700)
