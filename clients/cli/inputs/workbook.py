@@ -6,7 +6,7 @@ reads with its formats. Calamine reads the other kinds, and gives values alone.
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import IO
 from zipfile import ZipFile, is_zipfile
@@ -18,6 +18,7 @@ MAX_UNPACKED_BYTES = 50 << 20
 MAX_SHEETS = 20
 MAX_ROWS = 20_000
 MAX_COLUMNS = 200
+_MAX_SPANNED = MAX_ROWS * MAX_COLUMNS
 
 Cells = list[list[str]]
 
@@ -65,12 +66,21 @@ def _xlsx_sheets(file: IO[bytes], path: str) -> Iterator[tuple[str, Cells]]:
 
     for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
         if sheet.sheet_state == "visible":
-            rows = sheet.iter_rows(min_row=1, max_row=MAX_ROWS + 1, min_col=1, max_col=MAX_COLUMNS)
-            cells = (
-                ["" if cell.value is None else _shown(cell.value, cell.number_format) for cell in row]
-                for row in rows
-            )
-            yield sheet.title, _within_limit(cells, path)
+            sheet.reset_dimensions()  # The size that a sheet states is often wrong.
+            cells: Cells = []
+            spanned = 0
+            for line, row in enumerate(sheet.iter_rows(), 1):
+                if (spanned := spanned + (len(row) or 1)) > _MAX_SPANNED:
+                    raise Failure(
+                        f"{path} has a sheet that spans more than the limit of {_MAX_SPANNED:,} cells, "
+                        "empty ones included. Copy the list to a new workbook."
+                    )
+                if filled := [cell for cell in row if cell.value not in (None, "")]:
+                    _check_extent(line, filled[-1].column, path)
+                    cells += [[]] * (line - 1 - len(cells))
+                    shown = {cell.column: _shown(cell.value, cell.number_format) for cell in filled}
+                    cells.append([shown.get(column, "") for column in range(1, MAX_COLUMNS + 1)])
+            yield sheet.title, cells
 
 
 def _calamine_sheets(file: IO[bytes], path: str, padded_to: int) -> Iterator[tuple[str, Cells]]:
@@ -80,20 +90,22 @@ def _calamine_sheets(file: IO[bytes], path: str, padded_to: int) -> Iterator[tup
     book = CalamineWorkbook.from_filelike(file)
     for sheet in book.sheets_metadata:
         if sheet.visible == SheetVisibleEnum.Visible:
-            rows = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False, nrows=MAX_ROWS + 1)
+            content = book.get_sheet_by_name(sheet.name)
+            last_row, last_column = content.end or (0, 0)
+            _check_extent(last_row + 1, last_column + 1, path)
+            rows = content.to_python(skip_empty_area=False)
             if any(type(v) in (int, float) and len(_shown(v)) < padded_to for row in rows for v in row):
                 raise Failure(
                     f"{path} shows numbers with leading zeros that it does not store. "
                     "Save it as .xlsx or CSV, which keep them."
                 )
-            yield sheet.name, _within_limit((list(map(_shown, row[:MAX_COLUMNS])) for row in rows), path)
+            yield sheet.name, [list(map(_shown, row)) for row in rows]
 
 
-def _within_limit(rows: Iterable[list[str]], path: str) -> Cells:
-    cells = [row if any(row) else [] for row in rows]
-    if any(cells[MAX_ROWS:]):
-        raise Failure(f"{path} has a sheet with more than the limit of {MAX_ROWS:,} rows.")
-    return cells
+def _check_extent(rows: int, columns: int, path: str) -> None:
+    for count, most, what in ((rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns")):
+        if count > most:
+            raise Failure(f"{path} has a sheet with more than the limit of {most:,} {what}.")
 
 
 def _shown(value: object, number_format: str = "") -> str:

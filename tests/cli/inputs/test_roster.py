@@ -88,10 +88,24 @@ def test_a_workbook_gives_the_zeros_that_it_shows_from_the_sheet_with_the_list(p
         read(path)
 
 
-def save_ods(path, styles=""):
+@pytest.mark.parametrize(("far", "named"), [("A20500", "20,000 rows"), ("GS2", "200 columns")])
+def test_a_cell_past_a_workbooks_limits_is_refused_unless_it_is_empty(path, far, named):
+    book = Workbook()
+    for row in (["Name", "Email", "Student number"], ZOE):
+        book.active.append(row)
+    book.active[far].number_format = "00000"
+    book.save(path)
+    assert read(path) == [ZOE]
+    book.active[far] = "Bo"
+    book.save(path)
+    with pytest.raises(Failure, match=named):
+        read(path)
+
+
+def save_ods(path, styles="", more=()):
     text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
     number = '<table:table-cell office:value-type="float" office:value="123"/>'
-    rows = (text("Name") + text("ID"), text("Zoë Ng") + number)
+    rows = (text("Name") + text("ID"), text("Zoë Ng") + number, *more)
     table = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
     with ZipFile(path, "w", ZIP_DEFLATED) as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
@@ -107,6 +121,18 @@ def test_an_opendocument_sheet_is_read_unless_it_would_lose_zeros_or_is_too_larg
         (" " * (51 << 20), "limit of 50 MiB"),
     ):
         save_ods(path, styles)
+        with pytest.raises(Failure, match=named):
+            read(path)
+
+
+def test_an_opendocument_sheet_past_the_limits_is_refused(path):
+    far = '<table:table-cell office:value-type="float" office:value="1"/>'
+    gap = '<table:table-cell table:number-columns-repeated="200"/>'
+    for more, named in (
+        ([gap + far], "200 columns"),
+        (["<table:table-cell/>"] * 20_500 + [far], "20,000 rows"),
+    ):
+        save_ods(path, more=more)
         with pytest.raises(Failure, match=named):
             read(path)
 
