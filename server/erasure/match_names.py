@@ -72,5 +72,7 @@ class MatchNames:
         players = event.created.players or event.accepted.players
         renamed = list(map(self._plan.name, players))
         if changed := renamed != list(players):
+            if versions := event.created.versions:
+                versions[:] = list(map(self._plan.version, players, versions))
             players[:] = renamed
         return changed

@@ -7,6 +7,7 @@ A new key that holds a name needs a line here.
 import json
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from salvo.server.store import keys
@@ -22,11 +23,15 @@ QUEUE = rf"{_LADDER}:(tickets|lapses)"
 
 
 class Place(NamedTuple):
-    """`key` matches a key after its partition. `only` limits the place to one field of a hash."""
+    """`key` matches a key after its partition. `only` limits the place to one field of a hash.
+
+    `own_value` is a further change to the value, where the field is one of the plan's players.
+    """
 
     key: str
     field: Change | None = None
     value: Change | None = None
+    own_value: Change | None = None
     only: bytes | None = None
     revised: bool = False
 
@@ -41,13 +46,21 @@ def places(plan: Plan) -> list[Place]:
         return list(map(name, some))
 
     def row(parts: list[Any]) -> list[Any]:
-        return [name(parts[0]), *parts[1:]]
+        return [name(parts[0]), plan.version(*parts[:2]), *parts[2:]]
+
+    def entry(field: bytes) -> bytes:
+        player, *version = field.decode().split(" ")
+        return " ".join((name(player), *(plan.version(player, each) for each in version))).encode()
+
+    def result(parts: list[Any]) -> list[Any]:
+        players, versions = parts[2:4]
+        return [*parts[:2], names(players), list(map(plan.version, players, versions)), *parts[4:]]
 
     def rated_version(stored: bytes) -> bytes:
         player, version, owner, time = stored.decode().split(" ")
         # A game that ended while its player was out of the directory has the player as its owner.
         owner = plan.new_account if plan.concerns(player) else name(owner)
-        return " ".join((name(player), version, owner, time)).encode()
+        return " ".join((name(player), plan.version(player, version), owner, time)).encode()
 
     def bot_log(stored: bytes) -> bytes:
         log = BotLog.FromString(stored[1:])
@@ -66,6 +79,7 @@ def places(plan: Plan) -> list[Place]:
         return head | {"entrants": names(entrants), "left": left, "winner": name(head["winner"])}
 
     first_word, lower = _words(name, slice(1)), _words(plan.lower, slice(1))
+    benched_version = _json(version=partial(plan.version, plan.subject))
     own = drop if plan.erasing else lower
     return [
         Place("players", value=_json(account=name)),
@@ -74,16 +88,16 @@ def places(plan: Plan) -> list[Place]:
         Place("tokens", value=_json(account=name, label=text)),
         Place("invitations", value=_json(label=text)),
         Place("acts", value=_json(by=name, subject=lambda it: " ".join(names(it.split(" "))), reason=text)),
-        Place("(account-)?rulings", field=lower, value=_json(reason=text)),
+        Place("(account-)?rulings", field=lower, value=_json(reason=text), own_value=benched_version),
         Place("roster", field=own, value=_json(account=name)),
         Place("roster:signed_in", field=own),
         Place("hosts:leases", field=drop),
         Place("bot:[^:]+:logs", value=bot_log),
-        Place("ladders:results", value=_json_item(2, names)),
+        Place("ladders:results", value=_in_json(result)),
         Place(QUEUE, field=drop),
         Place(f"{_LADDER}:playing", field=drop),
         Place(f"{_LADDER}:habits", field=first_word, value=_words(name, slice(1, None))),
-        Place(f"{_SEASON}:(entries|forfeits|turns)", field=first_word),
+        Place(f"{_SEASON}:(entries|forfeits|turns)", field=entry),
         Place(f"{_SEASON}:roster", value=rated_version),
         Place(f"{_SEASON}:tally", value=_json_item(3, lambda rows: list(map(row, rows))), only=b"table"),
         Place(f"{_SEASON}:rivals:.+", field=lambda field: field[:1] + first_word(field[1:])),
@@ -94,6 +108,8 @@ def places(plan: Plan) -> list[Place]:
 
 def new_key(plan: Plan, key: bytes, rest: str) -> bytes | None:
     """What a key becomes, or None if it is to go. `rest` is the key after its partition."""
+    if plan.erasing and (found := re.fullmatch(rf"{_SEASON}:versions:(.+)", rest)):
+        return None if plan.concerns(found[1]) else key
     if found := re.fullmatch(rf"({_SEASON}:(?:matches|rivals|history|versions)|ladders:seasons):(.+)", rest):
         return keys.directory(f"{found[1]}:{plan.name(found[2])}")
     if found := re.fullmatch("(account|bot):([^:]+):(.+)", rest):

@@ -3,12 +3,14 @@
 There is one plan at a time. While it is stored, its old and new names are reserved and belong to no player.
 """
 
+import hmac
 import json
 import re
+import secrets
 from collections.abc import Mapping
 from functools import cached_property
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
@@ -37,6 +39,7 @@ class Plan(BaseModel, frozen=True):
     account: str
     names: Mapping[str, str]
     details: tuple[str, ...] = ()
+    salt: str = Field(default_factory=secrets.token_hex)
 
     @property
     def new_account(self) -> str:
@@ -51,6 +54,12 @@ class Plan(BaseModel, frozen=True):
     def lower(self, name: str) -> str:
         """The same, for a place that keeps names in lower case."""
         return self.name(name).lower() if self.concerns(name) else name
+
+    def version(self, player: str, label: str) -> str:
+        """A label can hold any part of a name, so all of an erased player's go. They stay distinct."""
+        if not (label and self.erasing and self.concerns(player)):
+            return label
+        return hmac.digest(self.salt.encode(), label.encode(), "sha256")[:6].hex()
 
     def text(self, text: str) -> str:
         """Free text, with the old names and the details replaced where they stand as words."""
@@ -75,7 +84,7 @@ class Plan(BaseModel, frozen=True):
         sought = *self._replaced, *map(self.name, self._replaced), *self.details
         words = "|".join(map(re.escape, sorted(sought, key=len, reverse=True)))
         # "ada" is not a word of "ada-2", which is someone else's name, nor of the ladder "ada/bots".
-        return re.compile(rf"(?<!\w)(?<!\w[.:-])(?:{words})(?![./-]?\w)", re.IGNORECASE | re.ASCII)
+        return re.compile(rf"(?a:(?<!\w)(?<!\w[.:-]))(?:{words})(?a:(?![./-]?\w))", re.IGNORECASE)
 
 
 class Plans:
@@ -110,9 +119,8 @@ class Plans:
         for old, new in plan.names.items():
             if stored := kept.get(f"player:{old.lower()}".encode()):
                 player = StoredPlayer(**json.loads(stored))._replace(name=new, account=plan.new_account)
-                players[new.lower()] = encoded_player(
-                    player._replace(hosted=player.hosted and not plan.erasing)
-                )
+                hosted, version = player.hosted and not plan.erasing, plan.version(old, player.version)
+                players[new.lower()] = encoded_player(player._replace(hosted=hosted, version=version))
             if stored := kept.get(f"bot:{old.lower()}".encode()):
                 bot = records.decoded(stored)._replace(name=new, account=plan.new_account)
                 bots[new.lower()] = records.encoded(bot)

@@ -36,6 +36,8 @@ class Sweep:
         async for old in self._items.of(key, kind):
             if place.only in (None, old.field):
                 new = Item(self._changed(old.field, place.field), self._changed(old.value, place.value))
+                if place.own_value and self._plan.concerns(old.field.decode(errors="replace")):
+                    new = new._replace(value=self._changed(new.value, place.own_value))
                 if new != old:
                     removed = bool(old.field) and not new.field
                     await self._items.replace(key, kind, old, None if removed else new, place.revised)

@@ -11,6 +11,7 @@ import pytest
 from salvo.server.local import LocalReplica
 from salvo.server.matches import packing
 from salvo.server.store import keys
+from salvo.server.store.competitions.rulings import RULINGS, Ruling
 from salvo.server.store.erasure.plans import Plan
 from support.access import call
 from support.command import salvo
@@ -82,7 +83,7 @@ async def student(service, admin, **person):
     account = Entrant(service.other, row.account, row.token)
     await account.GetAccount()
     bot = Entrant(service.other, f"{row.account}-Rated", row.token)
-    await account.CreatePlayer(name=bot.name, version="v1")
+    await account.CreatePlayer(name=bot.name, version=f"{row.name.split()[-1]}_v1")
     return account, bot
 
 
@@ -127,6 +128,7 @@ async def test_nothing_of_an_erased_person_is_left_and_the_others_lose_nothing(s
     await hosted(service, bob, f"lost to {bot.name}.")
     await upload(zoe, b"half an upload")
     await admin.SetEligibility(account=zoe.name, eligibility="ELIGIBILITY_BENCHED", reason="a test")
+    raw.hset(RULINGS, bot.name.lower(), json.dumps(Ruling(False, "Lost", 1, "Quillfeather_v1")._asdict()))
     for account, closes_ms in (("", 2**43), (zoe.name, 2**44)):
         await call(admin, "SetDeadline", account=account, closes_ms=closes_ms, reason="a test")
     await call(admin, "CreateInvitation", label=f"friend of {zoe.name}")
@@ -214,9 +216,9 @@ async def test_what_cannot_be_erased_or_renamed_is_refused(service, admin):
 
 
 def test_in_free_text_only_whole_names_are_replaced():
-    plan = Plan(erasing=True, subject="ada", account="ada", names={"ada": "X"}, details=("Ada King",))
+    plan = Plan(erasing=True, subject="ada", account="ada", names={"ada": "X"}, details=("Adá King",))
     kept = "adam, ada-2, ada.b, my_ada, house:ada, ada/bots"
-    assert plan.text(f"ADA, (ada), by:\tada. Ada King; {kept}") == f"X, (X), by:\tX. X; {kept}"
+    assert plan.text(f"ADA, (ada), by:\tada. ADÁ KING; {kept}") == f"X, (X), by:\tX. X; {kept}"
 
 
 def test_a_new_name_that_holds_the_old_one_is_not_replaced_again():
