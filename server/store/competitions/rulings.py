@@ -66,12 +66,11 @@ class Rulings:
 
     async def of(self, players: Sequence[str]) -> list[Ruling | None]:
         """Each player's ruling, which is its account's unless the player is banned itself."""
-        own: list[Ruling | None]
         own, any_accounts = await asyncio.gather(
             self.on(players), self._store.call(keys.DIRECTORY, "EXISTS", ACCOUNT_RULINGS)
         )
         if not (players and any_accounts):
-            return own
+            return list(own)
         stored = await self._store.call(keys.DIRECTORY, "HMGET", keys.PLAYERS, *map(str.lower, players))
         wider = await self.on([json.loads(each)["account"] if each else "" for each in stored], accounts=True)
         return [it if it and it.banned else whole or it for it, whole in zip(own, wider, strict=True)]

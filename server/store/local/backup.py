@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, cast
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import redis
@@ -107,7 +107,7 @@ def _snapshot(data_dir: Path) -> Iterator[Path]:
 def _once_idle(client: redis.Redis) -> dict[str, Any]:
     """The store's account of its files, once it is not writing one: it writes only one at a time."""
     while True:
-        state = cast(dict[str, Any], client.info("persistence"))
+        state = client.info("persistence")
         if not (state["loading"] or state["rdb_bgsave_in_progress"] or state["aof_rewrite_in_progress"]):
             return state
         time.sleep(POLL_SECONDS)

@@ -37,7 +37,7 @@ async def deadline(
         raise Failure("--account is empty. Name an account, or leave it out to set everyone's deadline.")
     words, word = {"now": 0, "none": None}, when.strip().lower()
     closes_ms = words[word] if word in words else options.parse_when(when)
-    answer = await rpcs(client).set_deadline(closes_ms=closes_ms, account=account, reason=reason)
+    answer = await rpcs(client).set_deadline(closes_ms=closes_ms, account=account or "", reason=reason)
     yield {"account": account, "closes_ms": answer.closes_ms or None}
 
 
@@ -64,7 +64,7 @@ async def grades(
     from salvo.v1.tournaments_pb2 import TOURNAMENT_PHASE_FINISHED
 
     if tournament is None:
-        number = (await ladder_season(client, rules, False, season)).get("season")
+        number = (await ladder_season(client, rules, False, season)).get("season", 0)
         found = rpcs(client).list_grades(rules=rules, season=number, page_size=1000)
     elif season is not None:
         raise Failure("Give only one of --season and --tournament.")
