@@ -3,8 +3,7 @@
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.store.accounts.directory import Directory
-from salvo.server.store.act import Act
-from salvo.server.store.acts import Acts, checked_reason
+from salvo.server.store.acts import Act, Acts, checked_reason
 from salvo.server.store.submissions.deadline import HandInDeadline, in_words
 
 _YEAR_3000_MS = 32_503_680_000_000

@@ -58,9 +58,7 @@ class Rules:
         if not 0 <= self.shots <= MOST_SHOTS:
             raise ValueError(f"A turn has 1 to {MOST_SHOTS} shots, not {self.shots}.")
         if self.mark_water and self.ships_may_touch:
-            raise ValueError(
-                "mark_water is only for rules in which ships_may_touch is false."
-            )
+            raise ValueError("mark_water is only for rules in which ships_may_touch is false.")
         object.__setattr__(self, "sea", sea_of(self.width, self.height))
 
 

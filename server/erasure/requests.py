@@ -14,8 +14,7 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.erasure.replacing import Replacing
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.store.accounts.directory import Directory, StoredPlayer
-from salvo.server.store.act import Act
-from salvo.server.store.acts import Acts, checked_reason
+from salvo.server.store.acts import Act, Acts, checked_reason
 from salvo.server.store.classes.people import People
 from salvo.server.store.erasure.plans import Plan, Plans
 from salvo.server.store.redis.connection import Store

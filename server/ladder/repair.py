@@ -10,8 +10,7 @@ from salvo.server.ladder.standings import Standings
 from salvo.server.matches.arranging import Arranging
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.ids import no_such_match
-from salvo.server.store.act import Act
-from salvo.server.store.acts import Acts, checked_reason
+from salvo.server.store.acts import Act, Acts, checked_reason
 from salvo.server.store.competitions.ladders import Ladder, LadderId, Ladders, SeasonId
 from salvo.server.store.competitions.results import RatedResult, Results
 from salvo.server.store.competitions.rulings import Ruling, Rulings

@@ -14,8 +14,7 @@ from salvo.server.matches.arranging import Arranging
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.ids import no_such_match
 from salvo.server.store.accounts.directory import Directory
-from salvo.server.store.act import Act
-from salvo.server.store.acts import Acts, checked_reason
+from salvo.server.store.acts import Act, Acts, checked_reason
 from salvo.server.store.competitions.ladders import Ladders, Season, SeasonId
 from salvo.server.store.competitions.results import RatedResult, Results
 from salvo.server.store.competitions.rulings import Rulings

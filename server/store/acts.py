@@ -1,16 +1,28 @@
 """The log of what has been done to competitions, accounts and tokens, and by whom. It is kept for good."""
 
 import json
+from typing import NamedTuple
 
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
-from salvo.server.store.act import ACTS, Act
 from salvo.server.store.damage import if_sound
 from salvo.server.store.lists import newest_first
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.overdraft import write_even_if_full
 
+ACTS = keys.directory("acts")  # list of JSON, oldest first
 LONGEST_REASON = 200
+
+
+class Act(NamedTuple):
+    time_ms: int
+    by: str
+    act: str
+    subject: str
+    reason: str
+
+    def encoded(self) -> str:
+        return json.dumps(self._asdict())
 
 
 def checked_reason(reason: str) -> str:

@@ -17,8 +17,7 @@ from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.credit import outages_of_absentee
 from salvo.server.matches.ids import Ids
 from salvo.server.store.accounts.directory import Directory
-from salvo.server.store.act import Act
-from salvo.server.store.acts import Acts
+from salvo.server.store.acts import Act, Acts
 from salvo.server.store.competitions.rulings import Rulings
 from salvo.server.store.competitions.tournaments import Tournaments
 from salvo.server.store.damage import contained

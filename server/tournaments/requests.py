@@ -7,8 +7,7 @@ from salvo.server.accounts.names import checked_word
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.store.accounts.directory import Directory, StoredPlayer
-from salvo.server.store.act import Act
-from salvo.server.store.acts import Acts, checked_reason
+from salvo.server.store.acts import Act, Acts, checked_reason
 from salvo.server.store.competitions.rulings import Rulings
 from salvo.server.tournaments import corrections, progress
 from salvo.server.tournaments.director import Director

@@ -10,8 +10,7 @@ from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.replica import Replica
 from salvo.server.store.accounts.invitations import Invitation
-from salvo.server.store.act import Act
-from salvo.server.store.acts import checked_reason
+from salvo.server.store.acts import Act, checked_reason
 from salvo.server.store.replicas.census import Census
 from salvo.v1 import accounts_pb2
 from salvo.v1 import admin_pb2 as pb

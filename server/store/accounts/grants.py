@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
-from salvo.server.store.act import ACTS, Act
+from salvo.server.store.acts import ACTS, Act
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.scripts import script
 

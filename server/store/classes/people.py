@@ -9,7 +9,7 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.store import keys
 from salvo.server.store.accounts.directory import StoredPlayer, encoded_player
 from salvo.server.store.accounts.grants import Grant
-from salvo.server.store.act import ACTS
+from salvo.server.store.acts import ACTS
 from salvo.server.store.damage import decoding
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.link import Argument

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from salvo.server.engine.events import Reason
 from salvo.server.store import keys
-from salvo.server.store.act import ACTS
+from salvo.server.store.acts import ACTS
 from salvo.server.store.competitions.ladders import SeasonId, packed, unpacked
 from salvo.server.store.competitions.rulings import RULINGS
 from salvo.server.store.competitions.tables import counted_in

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from salvo.server.store import keys
-from salvo.server.store.act import ACTS
+from salvo.server.store.acts import ACTS
 from salvo.server.store.competitions.ladders import LadderId
 from salvo.server.store.competitions.rulings import RULINGS
 from salvo.v1 import ladder_pb2 as pb
