@@ -1,6 +1,7 @@
 """Options that several commands share, so that each has one spelling, one meaning and one help text."""
 
 import math
+import os
 import re
 import time
 from contextlib import suppress
@@ -66,10 +67,29 @@ def when_option(name: str, help: str) -> Any:
 
 
 def preset(name: str) -> "Rules":
-    """The rule set that `--rules` names, for commands that need no server."""
+    """The preset called `name`."""
     from salvo.server.engine.rules import rules_named
 
     return rules_named(name)
+
+
+def names_a_file(rules: str) -> bool:
+    """Whether `--rules` gives a file. No rule set's name has a dot or a slash, and a preset's comes first."""
+    return bool({".", "/"} & set(rules)) or (
+        rules.strip().lower() not in rule_set_names() and os.path.isfile(rules)
+    )
+
+
+def rules_of(rules: str) -> "Rules":
+    """The preset or the file that `--rules` gives."""
+    from salvo.cli.inputs.files import read_rules_file
+
+    return read_rules_file(rules) if names_a_file(rules) else preset(rules)
+
+
+def rules_name(rules: str) -> str:
+    """The name by which to ask a server for what `--rules` gives."""
+    return rules_of(rules).name if names_a_file(rules) else rules.strip().lower()
 
 
 ServerOption = Annotated[
@@ -110,7 +130,7 @@ _RULES = typer.Option(
     envvar="SALVO_RULES",
     metavar="RULES",
     autocompletion=rule_set_names,
-    help="classic, salvo or russian.",
+    help="classic, salvo, russian, volley, or a TOML file.",
 )
 RulesOption = Annotated[str, _RULES]
 OptionalRulesOption = Annotated[str | None, _RULES]

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 LATIN_COLUMNS = string.ascii_uppercase
-RUSSIAN_COLUMNS = "АБВГДЕЖЗИК"
+RUSSIAN_COLUMNS = "АБВГДЕЖЗИКЛМНОПРСТУФХЦЧШЩЫ"
 DASHES = "-\u2010\u2011\u2012\u2013\u2014\u2015\u2212"  # Editors and chat programs turn a hyphen into these.
 
 _GAP = rf"[\s{re.escape(DASHES)}]{{0,3}}"

@@ -1,6 +1,6 @@
 """Random layouts: every legal layout is exactly as likely as every other.
 
-Ships go down one at a time, each on a position drawn evenly from the `free`
+Ships go down longest first, each on a position drawn evenly from the `free`
 ones left to it. That alone favours layouts that leave little room, so each
 step goes ahead only with probability `free / bound`, and otherwise the whole
 fleet starts again. `bound` is fixed for the step and never below `free`.
@@ -8,125 +8,120 @@ A position is thus taken with probability `1 / bound`, and an attempt ends in
 any given layout with the same probability: one over the product of the bounds.
 
 The count of all positions is always a bound, but with it a ten-ship fleet needs
-about 3,900 attempts. `_most_positions` proves lower ones, which need about 85.
+about 3,900 attempts. `bounds_of` proves lower ones, which need about 85.
+
+Work is counted in random words and never timed, so all machines refuse the same fleets.
 """
 
 import struct
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, repeat
+from math import prod
 from random import Random
 from typing import NamedTuple
 
 from salvo.server.engine.cell import Cell
+from salvo.server.engine.room import Position, bounds_of, cannot_fit, positions_of
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.ship import Fleet, Ship
 
-_MAX_ATTEMPTS = 100_000  # A preset runs out of these less than once in 10**500 layouts.
 _WORDS = 1 << 16
 _BLOCK = struct.Struct("<256H")
-
-
-class _Position(NamedTuple):
-    """`bit` stands for this position among those of all lengths; `spares` masks those that it leaves free."""
-
-    bit: int
-    spares: int
-    cells: tuple[Cell, ...]
+_BLOCKS_FOR_A_LAYOUT = 256
+_TRIAL_LAYOUTS = 10
+_MAX_BLOCKS = 200 * _BLOCKS_FOR_A_LAYOUT  # Rules that pass the trial never come near this.
 
 
 class _Step(NamedTuple):
     """Words from a `_limit` upward are thrown away, as they would make low remainders likelier."""
 
     mask: int
+    shifts: tuple[int, ...]
     bound: int
     bound_limit: int
-    positions: tuple[_Position, ...]
+    positions: tuple[Position, ...]
     size: int
     size_limit: int
 
 
+class _Plan(NamedTuple):
+    """`places` says which step lays each ship of the fleet."""
+
+    steps: tuple[_Step, ...]
+    places: tuple[int, ...]
+
+
 def random_fleet(rules: Rules, rng: Random) -> Fleet:
-    """A uniform legal layout, as `legal_fleet` would return it."""
-    steps = _plan(rules)
-    words = _words(rng)
-    for _ in range(_MAX_ATTEMPTS if steps else 0):
-        free, chosen = -1, []
-        for mask, bound, bound_limit, positions, size, size_limit in steps:
+    """A uniform legal layout, as `legal_fleet` would return it. The rules should have passed `check_room`."""
+    steps, places = _plan(rules)
+    chosen = _draw(steps, _words(rules, rng, _MAX_BLOCKS))
+    ships = zip(rules.fleet, places, strict=True)
+    return tuple([Ship.parse(Ship("", chosen[place]).at, name) for (name, _), place in ships])
+
+
+def check_room(rules: Rules) -> None:
+    """Raise ValueError if the fleet cannot be placed, or not drawn quickly. This can take half a second."""
+    steps, words = _plan(rules).steps, _words(rules, Random(0), _TRIAL_LAYOUTS * _BLOCKS_FOR_A_LAYOUT)
+    for _ in range(_TRIAL_LAYOUTS):
+        _draw(steps, words)
+
+
+def _draw(steps: tuple[_Step, ...], words: Iterator[int]) -> list[tuple[Cell, ...]]:
+    while True:
+        room, chosen = -1, []
+        for mask, shifts, bound, bound_limit, positions, size, size_limit in steps:
+            free = room & mask  # `Positions.free_in`, without its call and its list.
+            for shift in shifts:
+                free &= free >> shift
             for word in words:
                 if word < bound_limit:
                     break
-            if word % bound >= (free & mask).bit_count():
+            if word % bound >= free.bit_count():
                 break
             for word in words:
                 bit, spares, cells = positions[word % size]
                 if free & bit and word < size_limit:
-                    free &= spares
+                    room &= spares
                     chosen.append(cells)
                     break
         else:
-            ships = zip(rules.fleet, chosen, strict=True)
-            return tuple([Ship.parse(Ship("", cells).at, name) for (name, _), cells in ships])
-    raise ValueError(f"The fleet of the rule set {rules.name!r} is too crowded to lay out at random.")
+            return chosen
 
 
-def _words(rng: Random) -> Iterator[int]:
-    """Endless random 16-bit words, fetched in blocks since the system's generator costs a call each time."""
-    return chain.from_iterable(map(_BLOCK.unpack, map(rng.randbytes, repeat(_BLOCK.size))))
+def _words(rules: Rules, rng: Random, blocks: int) -> Iterator[int]:
+    """Random 16-bit words, fetched in blocks since the system's generator costs a call each time."""
+
+    def fetched() -> Iterator[tuple[int, ...]]:
+        yield from map(_BLOCK.unpack, map(rng.randbytes, repeat(_BLOCK.size, blocks)))
+        raise _no_room(rules)
+
+    return chain.from_iterable(fetched())
 
 
-@lru_cache(maxsize=16)
-def _plan(rules: Rules) -> tuple[_Step, ...]:
-    """One step for each ship, or none if some ship provably cannot fit."""
-    by_length = _positions(rules)
-    room = (rules.width + 1) * (rules.height + 1)
-    steps = []
-    for _, length in rules.fleet:
-        positions = by_length[length]
-        bound = size = len(positions)
-        if not rules.ships_may_touch:
-            bound = _most_positions(room, length, rules.width, rules.height)
-            if length > 1:
-                bound += _most_positions(room, length, rules.height, rules.width)
-            room -= 2 * (length + 1)
-        if not bound:
-            return ()
-        mask = sum(position.bit for position in positions)
-        steps.append(_Step(mask, bound, _WORDS - _WORDS % bound, positions, size, _WORDS - _WORDS % size))
-    return tuple(steps)
+def _no_room(rules: Rules) -> ValueError:
+    sea = f"a sea of {rules.width} by {rules.height}"
+    cause = f"is too crowded on {sea} for a uniform layout to be drawn quickly"
+    if cannot_fit(rules):
+        cause = f"cannot be placed on {sea}"
+    touch = "" if rules.ships_may_touch else " let ships touch,"
+    return ValueError(f"The fleet {cause}. Enlarge the sea,{touch} or take ships away.")
 
 
-def _most_positions(room: int, length: int, width: int, height: int) -> int:
-    """An upper bound on the horizontal positions left to a ship that may touch no other.
-
-    Grow the sea and every ship by one square rightward and downward. Ships are then
-    apart just when they do not overlap, and those placed leave exactly `room` squares.
-    Let n free positions have their left ends in r rows and c columns, so n <= r * c.
-    Growing those ends downward adds at least c squares and one row; growing the result
-    rightward adds at least `length` squares to each row. All of them lie in the room,
-    so n + c + length * (r + 1) <= room.
-    """
-    shapes = ((r, c) for r in range(height + 1) for c in range(width - length + 2))
-    return max([0, *(min(r * c, room - c - length * (r + 1)) for r, c in shapes)])
-
-
-def _positions(rules: Rules) -> dict[int, tuple[_Position, ...]]:
-    sea = rules.sea
-    by_length: dict[int, list[_Position]] = {length: [] for _, length in rules.fleet}
-    runs = [cells for length in by_length for cells in sea.runs(length)]
-    covering = dict.fromkeys(sea.cells, 0)
-    for index, cells in enumerate(runs):
-        for cell in cells:
-            covering[cell] |= 1 << index
-    barred = dict(covering)
-    if not rules.ships_may_touch:
-        for cell, bit in sea.bits.items():
-            for neighbour in sea.cells_of(sea.halo(bit)):
-                barred[cell] |= covering[neighbour]
-    everything = (1 << len(runs)) - 1
-    for index, cells in enumerate(runs):
-        spares = everything
-        for cell in cells:
-            spares &= ~barred[cell]
-        by_length[len(cells)].append(_Position(1 << index, spares, cells))
-    return {length: tuple(positions) for length, positions in by_length.items()}
+@lru_cache(maxsize=32)
+def _plan(rules: Rules) -> _Plan:
+    order = sorted(range(len(rules.fleet)), key=lambda ship: -rules.fleet[ship].length)
+    lengths = [rules.fleet[ship].length for ship in order]
+    bounds = bounds_of(rules, lengths)
+    if not all(bounds):
+        raise _no_room(rules)
+    positions = [positions_of(rules.sea, length, rules.ships_may_touch) for length in lengths]
+    sizes = [len(each) for each, _, _ in positions]
+    # Other bounds would save little here, and would change the layouts that seeds give under `classic`.
+    if rules.ships_may_touch and prod(sizes) < 2 * prod(bounds):
+        bounds = sizes
+    steps = (
+        _Step(mask, shifts, bound, _WORDS - _WORDS % bound, each, size, _WORDS - _WORDS % size)
+        for (each, mask, shifts), bound, size in zip(positions, bounds, sizes, strict=True)
+    )
+    return _Plan(tuple(steps), tuple(map(order.index, range(len(order)))))

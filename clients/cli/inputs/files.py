@@ -10,6 +10,7 @@ import sys
 
 from salvo.cli.failure import Failure
 from salvo.server.engine.notation.fleet_text import UnreadableFleet, read_fleet
+from salvo.server.engine.notation.rules_text import UnplayableRules, UnreadableRules, read_rules
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.ship import Fleet
 
@@ -41,6 +42,14 @@ def read_fleet_file(path: str, rules: Rules) -> Fleet:
     try:
         return read_fleet(read_text(path), rules)
     except UnreadableFleet as error:
+        raise Failure(f"{path}: {error}") from None
+
+
+def read_rules_file(path: str) -> Rules:
+    """The rule set in a TOML file, if it can be played."""
+    try:
+        return read_rules(read_text(path))
+    except (UnreadableRules, UnplayableRules) as error:
         raise Failure(f"{path}: {error}") from None
 
 

@@ -13,7 +13,7 @@ WATER = frozenset(".·•∙⋅~≈_0□○◦░" + DASHES)
 HULL = frozenset("■█▪●#*@+\N{MULTIPLICATION SIGN}")
 UPRIGHTS = re.compile(r"[|│┃║]")
 # A heading only counts the columns, so it may also keep the two letters that the Russian game skips.
-ALPHABETS = (LATIN_COLUMNS, RUSSIAN_COLUMNS, "АБВГДЕЖЗИЙ", "АБВГДЕЁЖЗИ")
+ALPHABETS = (LATIN_COLUMNS, RUSSIAN_COLUMNS, "АБВГДЕЖЗИЙКЛМНОПРСТУФХЦЧШЩ", "АБВГДЕЁЖЗИЙКЛМНОПРСТУФХЦЧШ")
 
 _LOOK_ALIKES = str.maketrans("АВСЕНКОХЗ\N{MULTIPLICATION SIGN}", "ABCEHKOX3X")  # noqa: RUF001
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff]")

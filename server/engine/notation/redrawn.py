@@ -36,7 +36,7 @@ def relabelled(lines: list[str], sea: Sea) -> list[str] | None:
     labels = {n: found for n, line in enumerate(lines) if (found := _SIDE_LABEL.fullmatch(line))}
     labels = {n: found for n, found in labels.items() if not heading.search(lines[n])}
     side = "".join(folded(found[2])[0] for found in labels.values())
-    start = max(side.find(folded(letters[: sea.width])) for letters in ALPHABETS if len(letters) >= sea.width)
+    start = max(side.find(folded(letters[: sea.width])) for letters in ALPHABETS)
     if start < 0 or not any(map(heading.search, lines)):
         return None
 

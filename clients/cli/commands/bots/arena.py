@@ -63,7 +63,7 @@ def arena(
     bots = (first, second, *(others or ()))
     if len(bots) > MOST_BOTS:
         raise Failure(f"A round robin takes at most {MOST_BOTS} bots, and these are {len(bots)}.")
-    rule_set, clock = options.preset(rules), offline.clock(shot_time)
+    rule_set, clock = options.rules_of(rules), offline.clock(shot_time)
     check_writable(records, report)
     params = params_by_bot(param, len(bots))
     series = ArenaSeries(

@@ -59,7 +59,7 @@ def check(
     from salvo.cli.commands.bots.faults import report
     from salvo.server.engine.rules import PRESETS
 
-    rule_sets = [options.preset(rules)] if rules else list(PRESETS.values())
+    rule_sets = [options.rules_of(rules)] if rules else list(PRESETS.values())
     params = params_of(param)
     if sandbox:
         from salvo.cli.commands.bots.sandbox_check import sandboxed

@@ -41,7 +41,7 @@ def score(
     from salvo.sdk._arena.series import ArenaSeries
     from salvo.sdk._arena.tally import BotTally
 
-    rule_set, clock = options.preset(rules), offline.clock(shot_time)
+    rule_set, clock = options.rules_of(rules), offline.clock(shot_time)
     check_writable(records, report)
     params, targets = (params_of(param),), fleets_in(fleets, rule_set) if fleets else ()
     if len(targets) > games:

@@ -17,7 +17,7 @@ from salvo.cli.options import (
     TlsOption,
     TokenOption,
     duration_option,
-    preset,
+    rules_of,
 )
 from salvo.cli.reports.destinations import check_writable
 
@@ -95,7 +95,7 @@ def load(
     from salvo.load.generator.thresholds import Thresholds
 
     plan = Plan(
-        preset(rules),
+        rules_of(rules),
         matches,
         seconds,
         shot_time,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from salvo.cli.failure import ExitStatus
-from salvo.cli.options import DEFAULT_RULES, JsonOption, RulesOption, preset
+from salvo.cli.options import DEFAULT_RULES, JsonOption, RulesOption, rules_of
 
 MAX_COUNT = 10_000_000
 
@@ -34,7 +34,7 @@ def check(
     from salvo.server.engine.fleet import Fault, IllegalFleet
     from salvo.server.engine.records.record import fleet_json
 
-    rule_set = preset(rules)
+    rule_set = rules_of(rules)
     faults: tuple[Fault, ...] = ()
     try:
         ships = read_fleet_file(file, rule_set)
@@ -68,7 +68,7 @@ def random(
     from salvo.server.engine.layouts import random_fleet
     from salvo.server.engine.records.record import fleet_json
 
-    rule_set, rng, terminal = preset(rules), SystemRandom(), Terminal()
+    rule_set, rng, terminal = rules_of(rules), SystemRandom(), Terminal()
     for index in range(count):
         ships = random_fleet(rule_set, rng)
         if as_json:

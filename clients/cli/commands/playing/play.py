@@ -77,7 +77,7 @@ def play(
     from salvo.server.engine.records.record import match_record
 
     wishes = Wishes(
-        options.preset(rules or options.DEFAULT_RULES),
+        options.rules_of(rules or options.DEFAULT_RULES),
         rules_named=bool(rules or fleet_file),
         against=against,
         invite=invite,
