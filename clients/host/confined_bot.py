@@ -18,7 +18,7 @@ from salvo.host.driving.process import BrokeOff, ConfinedProcess
 from salvo.host.driving.protocols import ExecProtocol, PythonProtocol
 from salvo.host.driving.settings import BotSettings
 from salvo.sdk._game.conduct import BotError, Faulted
-from salvo.sdk._game.view import View, match_of
+from salvo.sdk._game.view import View, aiming, match_of
 from salvo.sdk._isolation.conversation import COMMAND, INTERRUPT, check_loaded
 from salvo.sdk._loading.loader import UnloadableBot
 from salvo.sdk._loading.program import parse_answer
@@ -33,7 +33,7 @@ _INTERRUPTED_SECONDS = 0.5
 
 
 class Move(NamedTuple):
-    value: Any  # A legal Fleet or Cell, or None from on_result.
+    value: Any  # A legal Fleet, a whole turn's squares, or None from on_result.
     thought_ms: int
 
 
@@ -72,7 +72,12 @@ class ConfinedBot:
             if hook == "on_result":
                 self._begun.remove(game)
                 view = View(match_of(view), view.seat, UNCLOCKED_SECONDS)
-            return await self._ask(hook, self._protocol.call(hook, view), view, view.time_left)
+            move = await self._ask(hook, self._protocol.call(hook, view), view, view.time_left)
+            while hook == "fire" and len(move.value) < view.shots_due:
+                later = aiming(view, move.value, view.time_left - move.thought_ms / 1000)
+                more = await self._ask(hook, self._protocol.call(hook, later), later, later.time_left)
+                move = Move(move.value + more.value, move.thought_ms + more.thought_ms)
+            return move
 
     async def abandon(self, view: View) -> None:
         """Forget a game whose result the bot will not hear."""

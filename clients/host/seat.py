@@ -17,7 +17,7 @@ from salvo.sdk._connection.stream import PlayerStream
 from salvo.sdk._game.conduct import Faulted
 from salvo.sdk._game.view import View
 from salvo.sdk._running.admission import RunnerAdmission
-from salvo.sdk._running.stream_seat import StreamSeat
+from salvo.sdk._running.stream_seat import StreamSeat, fire_request
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.match import Match, Phase
 from salvo.server.engine.refusal import Refusal
@@ -74,8 +74,8 @@ class HostedSeat(StreamSeat):
             confirm = pb.ConfirmFleetRequest(match_id=self._id, fleet=fleet, thought_ms=move.thought_ms)
             await self._call(pb.Command(confirm_fleet=confirm))
         elif self._following.caught_up and self._following.epoch == epoch:
-            at = str(move.value)
-            fire = pb.FireRequest(match_id=self._id, at=at, shot_number=number, thought_ms=move.thought_ms)
+            fire = fire_request(self._id, move.value, number)
+            fire.thought_ms = move.thought_ms
             self._stream.send(pb.Command(fire=fire))
 
     async def _answer_challenge(self, state: Match) -> None:
@@ -114,7 +114,7 @@ class HostedSeat(StreamSeat):
             if fault.kind != "slow":
                 return None
         # The server ignores a move that took too long, and applies the match's own timeout policy.
-        unused: Any = random_fleet(view.rules, Random()) if hook == "place" else view.open_cells[0]
+        unused: Any = random_fleet(view.rules, Random()) if hook == "place" else view.open_cells[: view.shots_due]
         return Move(unused, allowed_ms + 1)
 
     async def _conclude(self, view: View) -> None:

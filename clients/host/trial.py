@@ -105,12 +105,13 @@ class _TrialSeat:
             self._await(self._bot.abandon(view))
             raise _Enough
         started = monotonic()
-        view = View(match_of(view), view.seat, (_CLOCK.shot_ms + self._reserve_ms) / 1000)
-        cell, thought_ms = self._await(self._bot.move(hook, view))
+        turn_ms = _CLOCK.shot_ms * view.shots_due
+        view = View(match_of(view), view.seat, (turn_ms + self._reserve_ms) / 1000)
+        squares, thought_ms = self._await(self._bot.move(hook, view))
         self._seconds += monotonic() - started
-        self._reserve_ms -= max(0, thought_ms - _CLOCK.shot_ms)
-        self.slowest_ms = max(self.slowest_ms, thought_ms)
-        return cell
+        self._reserve_ms -= max(0, thought_ms - turn_ms)
+        self.slowest_ms = max(self.slowest_ms, thought_ms // len(squares))
+        return squares
 
     def close(self) -> None:
         self._closed = True

@@ -1,6 +1,7 @@
 """A bot as the referee calls it. No user's code runs in the referee's process, which holds both fleets.
 
 Each call may take `view.time_left`. It returns a legal move or raises Faulted.
+The move of "fire" is one or more of the squares that are due.
 """
 
 import signal
@@ -9,7 +10,8 @@ from time import monotonic
 from typing import Any, Protocol
 
 from salvo.sdk._game.bot import Bot
-from salvo.sdk._game.conduct import BotError, Faulted, checked_fleet, checked_shot, crash, new_bot
+from salvo.sdk._game.conduct import BotError, Faulted, checked_fleet, crash, new_bot
+from salvo.sdk._game.turn import checked_squares, method_for
 from salvo.sdk._game.view import View
 from salvo.sdk._isolation.conversation import COMMAND, INTERRUPT, Conversation, check_loaded, move_in
 from salvo.sdk._loading.exec_bot import close_program
@@ -60,10 +62,11 @@ class _BesideReferee:
     def call(self, hook: str, view: View) -> Any:
         if self._bot is None:
             return None
-        answer = self._timed(hook, getattr(self._bot, hook), view)
+        method = method_for(hook, self._bot, view)
+        answer = self._timed(method, getattr(self._bot, method), view)
         try:
             if hook == "fire":
-                return checked_shot(answer, view)
+                return checked_squares(method, answer, view)
             return checked_fleet(answer, view) if hook == "place" else None
         except BotError as error:
             raise Faulted("illegal", error) from None

@@ -1,18 +1,21 @@
 """One offline game, through the engine's own `decide` and `apply`.
 
 A game depends only on its series, its number and the bots' memories. So that
-it repeats, the engine's clock stands still, and each call may take
+it repeats, the engine's clock stands still, and each turn may take
 all the time that the clock shows. A bot's fault resigns its seat.
 """
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
 from random import Random
 from time import monotonic
 
 from salvo.sdk._arena.contestants import Contestant
 from salvo.sdk._arena.series import ArenaGame, ArenaSeries, BotFault
 from salvo.sdk._game.conduct import Faulted
+from salvo.sdk._game.turn import whole_turn
 from salvo.sdk._game.view import View
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.commands import Accept, Command, ConfirmFleet, Fire, Resign
@@ -91,12 +94,12 @@ class _OfflineMatch:
         while self._match.outcome is None:
             seat = self._match.turn
             if seat == len(bots):
-                self._do(Fire(seat, (next(harmless),)))
+                self._do(Fire(seat, tuple(islice(harmless, self._match.shots_due()))))
                 continue
             started = monotonic()
-            cell = bots[seat].call("fire", View(self._match, seat))
-            slowest[seat] = max(slowest[seat], monotonic() - started)
-            self._do(Fire(seat, (cell,)))
+            squares = whole_turn(partial(bots[seat].call, "fire"), View(self._match, seat))
+            slowest[seat] = max(slowest[seat], (monotonic() - started) / len(squares))
+            self._do(Fire(seat, squares))
 
     def _water_first(self) -> tuple[Cell, ...]:
         """The target's shots. It fires second and needs every square, so the game is legal and it loses."""

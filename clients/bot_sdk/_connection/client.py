@@ -132,13 +132,28 @@ class Client:
 
     async def fire(self, match_id: str, at: Cell | str, shot_number: int = 0) -> Shot:
         """Fire the seat's shot `shot_number`, counted from 1. Leaving it out costs a call to look it up."""
-        if not shot_number:  # Without a number, a retry could fire twice.
-            now = (await self.get_match(match_id))[-1]
-            shot_number = now.state.sides[now.seat or 0].fired + 1
+        shot_number = shot_number or await self._next_shot_number(match_id)
         answer = await self._rpcs.fire(match_id=match_id, at=str(at), shot_number=shot_number)
         event = decode_event(answer.event, match_id)
         assert event is not None and isinstance(event.fact, Shot)
         return event.fact
+
+    async def fire_volley(
+        self, match_id: str, squares: Iterable[Cell | str], shot_number: int = 0
+    ) -> tuple[Shot, ...]:
+        """Fire a whole turn, whose first shot is `shot_number`. Returns the shots that landed, in order."""
+        volley = list(map(str, squares))
+        if len(volley) == 1:
+            return (await self.fire(match_id, volley[0], shot_number),)
+        shot_number = shot_number or await self._next_shot_number(match_id)
+        answer = await self._rpcs.fire(match_id=match_id, volley=volley, shot_number=shot_number)
+        events = [decode_event(event, match_id) for event in answer.events]
+        return tuple(event.fact for event in events if event and isinstance(event.fact, Shot))
+
+    async def _next_shot_number(self, match_id: str) -> int:
+        """Without a number, a retry could fire twice."""
+        now = (await self.get_match(match_id))[-1]
+        return now.state.sides[now.seat or 0].fired + 1
 
     async def resign(self, match_id: str) -> None:
         await self._rpcs.resign(match_id=match_id)

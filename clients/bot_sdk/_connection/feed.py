@@ -8,7 +8,7 @@ import time
 from typing import NamedTuple
 
 from salvo._wire.events import decode_event
-from salvo.sdk._game.view import View
+from salvo.sdk._game.view import View, seat_to_fire
 from salvo.server.engine.events import Ended, Event, Fact, FleetConfirmed, Result
 from salvo.server.engine.match import Match, Phase, apply, begin
 from salvo.server.engine.records.record import record_of
@@ -39,10 +39,8 @@ class Update(NamedTuple):
 
     @property
     def turn(self) -> int | None:
-        """The seat to fire; None outside the battle, and after the shot that settles it."""
-        state = self.state
-        firing = state.phase is Phase.BATTLE and not (state.latest_shots and state.decided())
-        return state.turn if firing else None
+        """The seat to fire; None outside the battle, inside a volley, and after the shot that settles it."""
+        return seat_to_fire(self.state)
 
     @property
     def view(self) -> View | None:

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Iterable
 from functools import cached_property
 from random import Random
-from typing import Any
+from typing import Any, cast
 
-from salvo.sdk._game.view import View
+from salvo.sdk._game.view import View, aiming
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.ship import Ship
@@ -34,7 +34,20 @@ class Bot(ABC):
 
     @abstractmethod
     def fire(self, view: View) -> Cell | str | Awaitable[Cell | str]:
-        """Choose one of `view.open_cells`, as a Cell or written like "E5"."""
+        """Choose one of `view.open_cells`, as a Cell or written like "E5".
+
+        In a volley it is asked once for each shot, and `view.aimed` has its earlier answers.
+        """
+
+    def fire_volley(self, view: View) -> Iterable[Cell | str] | Awaitable[Iterable[Cell | str]]:
+        """Choose `view.shots_due` different open squares at once, under rules that have volleys.
+
+        By default `fire` chooses them one by one, as it does in a subclass that overrides only `fire`.
+        """
+        for _ in range(view.shots_due):
+            square = self.fire(view)
+            view = aiming(view, (Cell.parse(square) if isinstance(square, str) else cast(Cell, square),))
+        return view.aimed
 
     def place(self, view: View) -> Iterable[Ship] | Awaitable[Iterable[Ship]]:
         """Lay out the fleet of `view.rules`, each ship a Ship or written like "A1-A5".

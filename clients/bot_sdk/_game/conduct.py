@@ -84,26 +84,29 @@ def crash(hook: str, error: BaseException, view: View) -> BotError:
     return failure
 
 
-def checked_shot(answer: Any, view: View) -> Cell:
-    """The open square that `fire` meant. A (row, column) pair of any integer type will do."""
+def checked_shot(answer: Any, view: View, method: str = "fire") -> Cell:
+    """The open square that `method` meant. A (row, column) pair of any integer type will do."""
     try:
         cell = Cell.parse(answer) if isinstance(answer, str) else Cell(*map(index, answer))
     except (TypeError, ValueError):
         problem = f'{reprlib.repr(answer)}, which is not a square. Return a Cell, or text like "E5".'
-        raise BotError(f"fire() returned {problem}", view) from None
+        raise BotError(f"{method}() returned {problem}", view) from None
     if is_open(cell, view):
         return cell
     if cell not in view.rules.sea.bits:
         problem = "is off the sea"
+    elif cell in view.aimed:
+        problem = "it has already named in this volley"
     elif any(shot.cell == cell for shot in view.shots):
         problem = "it has fired at before"
     else:
         problem = "is marked as water"
-    raise BotError(f"fire() chose {cell}, which {problem}. Choose from view.open_cells.", view)
+    raise BotError(f"{method}() chose {cell}, which {problem}. Choose from view.open_cells.", view)
 
 
 def is_open(cell: Cell, view: View) -> bool:
-    return bool(view.rules.sea.bits.get(cell, 0) & ~view._match.sides[view.seat].closed)
+    closed = view._match.sides[view.seat].closed
+    return bool(view.rules.sea.bits.get(cell, 0) & ~closed) and cell not in view.aimed
 
 
 def checked_fleet(answer: object, view: View) -> Fleet:

@@ -12,9 +12,9 @@ from collections.abc import Awaitable, Iterator
 from typing import Any, NamedTuple
 
 from salvo.sdk._game.bot import Bot
-from salvo.sdk._game.conduct import BotError, checked_fleet, checked_shot, crash, new_bot
-from salvo.sdk._game.view import View
-from salvo.server.engine.cell import Cell
+from salvo.sdk._game.conduct import BotError, Faulted, checked_fleet, crash, new_bot
+from salvo.sdk._game.turn import Squares, checked_squares, method_for, whole_turn
+from salvo.sdk._game.view import View, seat_to_fire
 from salvo.server.engine.events import Event
 from salvo.server.engine.match import Match, Phase, apply
 from salvo.server.engine.records.positions import ending
@@ -24,10 +24,11 @@ from salvo.server.engine.ship import Fleet
 
 
 class RehearsedCall(NamedTuple):
-    """What came of one call, after `at` shots. `on_result` has no move."""
+    """What came of one question, after `at` shots: a whole turn's squares, a fleet, an error or nothing."""
 
     at: int
-    move: Cell | Fleet | None
+    squares: Squares = ()
+    fleet: Fleet = ()
     error: BotError | None = None
 
 
@@ -38,7 +39,7 @@ class _Question(NamedTuple):
 
 
 class Rehearsal:
-    """At position `only` the bot is asked for a shot even out of turn."""
+    """At position `only` the bot is asked for its squares even out of turn, though never inside a volley."""
 
     def __init__(
         self, kind: type[Bot], record: Record, positions: list[Match], seat: int, only: int | None
@@ -68,21 +69,15 @@ class Rehearsal:
 
     def departure(self, at: int) -> str | None:
         """Where the bot first fired otherwise than its seat did, up to this position, and why that may be."""
-        for asked, move, _ in self._answers:
-            played = self._record.shots[asked] if asked < len(self._record.shots) else None
-            if (
-                asked <= at
-                and isinstance(move, Cell)
-                and played
-                and played.seat == self._seat
-                and move != played.cell
-            ):
-                why = (
-                    "That shot was the server's, fired when time ran out."
-                    if played.automatic
-                    else self._cause()
-                )
-                return f"From shot {asked + 1} the bot does not repeat the game. {why}"
+        for answer in self._answers:
+            played = self._record.shots[answer.at :]
+            if answer.at > at or not played or played[0].seat != self._seat:
+                continue
+            for number, (square, shot) in enumerate(zip(answer.squares, played, strict=False), answer.at + 1):
+                if square != shot.cell:
+                    timed_out = "That shot was the server's, fired when time ran out."
+                    why = timed_out if shot.automatic else self._cause()
+                    return f"From shot {number} the bot does not repeat the game. {why}"
         return None
 
     def _cause(self) -> str:
@@ -107,24 +102,34 @@ class Rehearsal:
     def _ask(self, at: int, hook: str, match: Match) -> RehearsedCall:
         view = View(match, self._seat)
         try:
+            if hook == "fire":
+                return RehearsedCall(at, squares=whole_turn(self._squares, view))
+            answer = self._call(hook, view)
+            return RehearsedCall(at, fleet=checked_fleet(answer, view) if hook == "place" else ())
+        except Faulted as fault:
+            self._crashed = RehearsedCall(at, error=fault.error)
+            return self._crashed
+        except BotError as error:
+            return RehearsedCall(at, error=error)
+
+    def _squares(self, view: View) -> Squares:
+        answer = self._call("fire", view)
+        return checked_squares(method_for("fire", self._bot, view), answer, view)
+
+    def _call(self, hook: str, view: View) -> Any:
+        method = "__init__"
+        try:
             if self._bot is None:
                 self._bot = new_bot(self._kind, self._seed, self._memory)
-            move = getattr(self._bot, hook)(view)
-            if hasattr(move, "__await__"):
-                move, raised = self._loop.run(_outcome(move))
+            method = method_for(hook, self._bot, view)
+            answer = getattr(self._bot, method)(view)
+            if hasattr(answer, "__await__"):
+                answer, raised = self._loop.run(_outcome(answer))
                 if raised:
                     raise raised
         except (Exception, SystemExit, asyncio.CancelledError) as error:
-            self._crashed = RehearsedCall(
-                at, None, crash("__init__" if self._bot is None else hook, error, view)
-            )
-            return self._crashed
-        try:
-            if hook == "place":
-                return RehearsedCall(at, checked_fleet(move, view))
-            return RehearsedCall(at, checked_shot(move, view) if hook == "fire" else None)
-        except BotError as error:
-            return RehearsedCall(at, None, error)
+            raise Faulted("crash", crash(method, error, view)) from None
+        return answer
 
 
 async def _outcome(move: Awaitable[Any]) -> tuple[Any, BaseException | None]:
@@ -143,11 +148,10 @@ def _questions(record: Record, positions: list[Match], seat: int, only: int | No
     if record.fleets[seat] or positions[0].phase is Phase.PLACEMENT:
         yield _Question(0, "place", opening(record._replace(fleets=((), ()))))
     for at, shot in enumerate(record.shots):
-        if shot.seat == seat or at == only:
+        if (shot.seat == seat or at == only) and not positions[at].volley:
             yield _Question(at, "fire", positions[at]._replace(turn=seat))
     last, ended = positions[-1], ending(record)
-    undecided = last.phase is Phase.BATTLE and not (record.shots and last.decided())
-    if undecided and (last.turn == seat or not ended):
+    if seat_to_fire(last) is not None and (last.turn == seat or not ended):
         yield _Question(len(record.shots), "fire", last._replace(turn=seat))
     if ended:
         yield _Question(len(record.shots), "on_result", apply(last, Event(0, ended)))

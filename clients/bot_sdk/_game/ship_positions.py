@@ -44,7 +44,8 @@ class ShipPositions:
         """For each ship afloat, the positions that no shot rules out."""
         barred = 0
         hits: dict[Cell, str | None] = {}
-        for _, cell, result, name, wreck, _ in shots:
+        for shot in shots:
+            cell, result, name, wreck = shot.cell, shot.result, shot.ship, shot.sunk
             if wreck:
                 for square in wreck.cells:
                     barred |= self._on[square] | self._beside[square]

@@ -14,7 +14,7 @@ from salvo.sdk._game.sketch import sketched_match
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.clock import TimeControl
 from salvo.server.engine.events import Ended, Reason, Result, Shot
-from salvo.server.engine.match import Match
+from salvo.server.engine.match import Match, Phase
 from salvo.server.engine.rules import DEFAULT_RULES, Rules, ShipClass, rules_named
 from salvo.server.engine.ship import Fleet, Ship
 from salvo.server.engine.view import view_match
@@ -33,6 +33,7 @@ class View:
     _match: Match
     _seat: int
     _time_left: float
+    _aimed: tuple[Cell, ...] = ()
 
     def __init__(self, match: Match, seat: int, time_left: float | None = None) -> None:
         left = match.allowed() / 1000 if time_left is None else time_left
@@ -90,9 +91,20 @@ class View:
 
     @cached_property
     def open_cells(self) -> tuple[Cell, ...]:
-        """The squares that you may fire at, in reading order."""
+        """The squares that you may fire at, in reading order. Those in `aimed` are left out."""
         sea = self.rules.sea
-        return sea.cells_of(sea.everything & ~self._match.sides[self._seat].closed)
+        return sea.cells_of(sea.everything & ~self._match.sides[self._seat].closed & ~sea.mask(self._aimed))
+
+    @property
+    def shots_due(self) -> int:
+        """How many squares you have still to name in this turn; 0 unless it is your turn."""
+        match = self._match
+        return match.shots_due() - len(self._aimed) if seat_to_fire(match) == self._seat else 0
+
+    @property
+    def aimed(self) -> tuple[Cell, ...]:
+        """The squares that `fire` has already named for this volley, in order. They have no results yet."""
+        return self._aimed
 
     @cached_property
     def hits(self) -> tuple[Cell, ...]:
@@ -198,6 +210,22 @@ class View:
                 raise ValueError(f"{cell!r} is not a square of the sea.")
             sea[cell] = True
         return sea
+
+
+def seat_to_fire(match: Match) -> int | None:
+    """None outside the battle, while a volley is landing, and after the shot that settles the match."""
+    if match.phase is not Phase.BATTLE or match.volley or (match.latest_shots and match.decided()):
+        return None
+    return match.turn
+
+
+def aiming(view: View, squares: tuple[Cell, ...], time_left: float | None = None) -> View:
+    """The same turn, once `squares` have been named too. It keeps what the view has worked out."""
+    later = View.__new__(View)
+    left = view.time_left if time_left is None else max(0.0, time_left)
+    vars(later).update(vars(view), _aimed=view.aimed + squares, _time_left=left)
+    vars(later).pop("open_cells", None)
+    return later
 
 
 def match_of(view: View) -> Match:

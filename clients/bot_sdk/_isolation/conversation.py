@@ -15,7 +15,8 @@ import signal
 from typing import Any, NamedTuple
 
 from salvo._child import module_command
-from salvo.sdk._game.conduct import BotError, Faulted, checked_fleet, checked_shot
+from salvo.sdk._game.conduct import BotError, Faulted, checked_fleet
+from salvo.sdk._game.turn import checked_squares
 from salvo.sdk._game.view import View, match_of
 from salvo.sdk._loading.exec_bot import fleet_in
 from salvo.sdk._loading.loader import UnloadableBot
@@ -70,7 +71,7 @@ class Conversation:
         # A bot cannot read the turns' times, and the pickler would keep every version of them.
         terms, phase, sides, *rest = match_of(view)._replace(turn_times=b"")
         # Plain tuples pickle several times faster than named ones.
-        pickler.dump((view.time_left, terms, phase, tuple(sides[0]), tuple(sides[1]), *rest))
+        pickler.dump((view.time_left, view.aimed, terms, phase, tuple(sides[0]), tuple(sides[1]), *rest))
         news = written.getvalue()
         written.seek(0)
         written.truncate()
@@ -87,13 +88,17 @@ def check_loaded(answer: dict[str, Any]) -> tuple[str, ...]:
 
 
 def move_in(answer: dict[str, Any], hook: str, view: View) -> Any:
-    """The legal move in the answer to `hook`, or None if that hook makes none. Raises Faulted."""
+    """The legal move in the answer to `hook`, or None if that hook makes none. Raises Faulted.
+
+    The move of "fire" is one square of the turn, or all that are due.
+    """
     if "fault" in answer:
         kind: Any = answer["fault"] if answer["fault"] in ("illegal", "slow") else "crash"
         raise Faulted(kind, BotError(_message(answer), view))
     try:
         if hook == "fire":
-            return checked_shot(answer.get("at"), view)
+            whole = "volley" in answer
+            return checked_squares("fire_volley" if whole else hook, answer.get("volley" if whole else "at"), view)
         return checked_fleet(fleet_in(answer.get("fleet")), view) if hook == "place" else None
     except (BotError, ChildProcessError) as error:
         raise Faulted("illegal", BotError(str(error), view)) from None

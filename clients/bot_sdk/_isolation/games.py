@@ -16,6 +16,7 @@ from typing import Any
 
 from salvo.sdk._game.bot import Bot
 from salvo.sdk._game.conduct import BotError, checked_fleet, checked_shot, crash, new_bot, seed_global_sources
+from salvo.sdk._game.turn import checked_squares, method_for
 from salvo.sdk._game.view import View
 from salvo.sdk._isolation.conversation import INTERRUPT, shortened
 from salvo.sdk._loading.bot_files import code_of, text_of
@@ -40,10 +41,10 @@ class _Game:
         self._news.write(news)
         self._news.truncate()
         self._news.seek(0)
-        time_left, terms, phase, zero, one, *rest = self._unpickler.load()
+        time_left, aimed, terms, phase, zero, one, *rest = self._unpickler.load()
         match = build(Match, (terms, phase, (build(Side, zero), build(Side, one)), *rest))
         view = View.__new__(View)  # The parent's view has already hidden what this seat may not know.
-        vars(view).update(_match=match, _seat=seat, _time_left=time_left)
+        vars(view).update(_match=match, _seat=seat, _time_left=time_left, _aimed=aimed)
         return view
 
 
@@ -70,6 +71,7 @@ class OpenGames:
             return {}
         view = game.view(news, key[1])
         if hook != "__init__":
+            hook = method_for(hook, game.bot, view)
             return self._guarded(hook, partial(_answer, game.bot, hook, view), view) if game.bot else {}
         if forget:
             self._memories.clear()
@@ -111,4 +113,6 @@ def _answer(bot: Bot, hook: str, view: View) -> dict[str, Any]:
         move = awaited(move)
     if hook == "fire":
         return {"at": str(checked_shot(move, view))}
+    if hook == "fire_volley":
+        return {"volley": list(map(str, checked_squares(hook, move, view)))}
     return {"fleet": fleet_json(checked_fleet(move, view))} if hook == "place" else {}

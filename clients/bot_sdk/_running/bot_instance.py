@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 
 from salvo.sdk._game.bot import Bot
 from salvo.sdk._game.conduct import crash, new_bot
-from salvo.sdk._game.view import View
+from salvo.sdk._game.turn import FIRING, Squares, checked_squares, method_for
+from salvo.sdk._game.view import View, aiming
 from salvo.sdk._running.bot_call import BotCall, Interrupted, NoAnswer, current_call
 from salvo.sdk._running.bot_thread import BotThread
 from salvo.sdk._running.pace import PaceMonitor, Timing
@@ -41,8 +42,18 @@ class BotInstance:
         self._setup = setup
         self._timing = timing
 
+    async def turn(self, view: View) -> Squares:
+        """All the squares of a turn, judged. The calls that name them share its time."""
+        runs_out = time.monotonic() + view.time_left
+        while True:
+            answer = await self.ask("fire", view)
+            squares = checked_squares(method_for("fire", self.bot, view), answer, view)
+            if len(squares) >= view.shots_due:
+                return view.aimed + squares
+            view = aiming(view, squares, runs_out - time.monotonic())
+
     async def ask(self, name: str, view: View) -> Any:
-        """The answer of the method `name`. The instance is made for the first question."""
+        """The answer of the method for `name`. The instance is made for the first question."""
         setup, asked = self._setup, time.monotonic()
         due = asked + view.time_left  # A result is due at once: its match keeps a place until it is heard.
         if self.bot is None:
@@ -50,12 +61,13 @@ class BotInstance:
             self.bot, error = await self._timed(make, BotCall("__init__", view, due))
             if error:
                 raise crash("__init__", error, view)
+        name = method_for(name, self.bot, view)
         hook = getattr(self.bot, name)
 
         def call() -> Any:
             now = time.monotonic()
             fresh = now - asked < _STALE_SECONDS
-            return hook(view if fresh else View(view._match, view.seat, max(0.0, due - now)))
+            return hook(view if fresh else aiming(view, (), due - now))
 
         answer, error = await self._timed(
             call, BotCall(name, view, due), not inspect.iscoroutinefunction(hook)
@@ -106,5 +118,6 @@ class BotInstance:
                 waited = now - asked - thought
                 self._timing.thinking += thought
                 self._timing.waiting += waited
-                if plain and call.hook == "fire":
-                    self._setup.pace.note(call.view, waited, thought)
+                if plain and call.hook in FIRING:
+                    shots = 1 if call.hook == "fire" else call.view.shots_due
+                    self._setup.pace.note(call.view, waited / shots, thought / shots)

@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from salvo._wire.game import encode_fleet
 from salvo.sdk._connection.stream import PlayerStream
-from salvo.sdk._game.conduct import BotError, checked_fleet, checked_shot, is_open
+from salvo.sdk._game.conduct import BotError, checked_fleet, is_open
+from salvo.sdk._game.turn import Squares
 from salvo.sdk._game.view import View
 from salvo.sdk._running.admission import RunnerAdmission
 from salvo.sdk._running.bot_call import RESULT_SECONDS
 from salvo.sdk._running.bot_instance import BotInstance, BotSetup
 from salvo.sdk._running.pace import Timing, log
-from salvo.sdk._running.stream_seat import StreamSeat
-from salvo.server.engine.cell import Cell
+from salvo.sdk._running.stream_seat import StreamSeat, fire_request
 from salvo.server.engine.events import Reason
 from salvo.server.engine.match import Match, Phase
 from salvo.server.engine.refusal import Refusal
@@ -55,7 +55,7 @@ class BotSeat(StreamSeat):
     def _forget_bot(self) -> None:
         self.instance = BotInstance(self._context.setup, self.timing)
         self._fleet: Fleet = ()
-        self._aimed: dict[int, Cell] = {}
+        self._aimed: dict[int, Squares] = {}
         self._refusals = 0
 
     @property
@@ -113,13 +113,12 @@ class BotSeat(StreamSeat):
             await self._call(pb.Command(confirm_fleet=confirm))
         else:
             number, epoch = state.sides[view.seat].fired + 1, self._following.epoch
-            cell = self._aimed.get(number)
-            if cell is None or not is_open(cell, view):
-                cell = self._aimed[number] = checked_shot(await self.instance.ask("fire", view), view)
+            squares = self._aimed.get(number, ())
+            if len(squares) != view.shots_due or not all(is_open(cell, view) for cell in squares):
+                squares = self._aimed[number] = await self.instance.turn(view)
                 self._refusals = 0
             if self._following.caught_up and self._following.epoch == epoch:
-                fire = pb.FireRequest(match_id=self._id, at=str(cell), shot_number=number)
-                self._context.stream.send(pb.Command(fire=fire))
+                self._context.stream.send(pb.Command(fire=fire_request(self._id, squares, number)))
 
     async def _answer_challenge(self, view: View) -> None:
         if self.wanted is None:

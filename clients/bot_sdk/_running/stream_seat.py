@@ -9,7 +9,8 @@ from abc import ABC, abstractmethod
 
 from salvo.sdk._connection.attempts import PASSING
 from salvo.sdk._connection.stream import MatchOnStream, PlayerStream
-from salvo.sdk._game.view import View
+from salvo.sdk._game.turn import Squares
+from salvo.sdk._game.view import View, seat_to_fire
 from salvo.sdk._running.pace import log
 from salvo.server.engine.match import Match, Phase
 from salvo.server.engine.refusal import Code, Refusal
@@ -26,6 +27,13 @@ RACES = frozenset(
         Code.FLEET_IS_FINAL,
     }
 )
+
+
+def fire_request(match_id: str, squares: Squares, number: int) -> pb.FireRequest:
+    """A single shot travels in `at`, which servers of every release read."""
+    if len(squares) == 1:
+        return pb.FireRequest(match_id=match_id, at=str(squares[0]), shot_number=number)
+    return pb.FireRequest(match_id=match_id, volley=map(str, squares), shot_number=number)
 
 
 class StreamSeat(ABC):
@@ -120,7 +128,7 @@ class StreamSeat(ABC):
     def _is_due(self, state: Match, seat: int) -> bool:
         """Whether this seat has something to send."""
         if state.phase is Phase.BATTLE:
-            return state.turn == seat or self._failed
+            return seat_to_fire(state) == seat or self._failed
         if state.phase is Phase.PLACEMENT:
             return state.sides[seat].placed is None or self._failed
         return state.phase is Phase.CHALLENGE and state.terms.challenger != seat

@@ -13,10 +13,10 @@ from salvo.cli.drawing.narration import describe
 from salvo.cli.drawing.terminal import Terminal
 from salvo.cli.failure import Failure
 from salvo.cli.text import one_line, plain
-from salvo.sdk import Cell
 from salvo.sdk._arena.series import player_name
 from salvo.sdk._game.rehearsal import Rehearsal
 from salvo.sdk._loading.loader import UnloadableBot, load_bot
+from salvo.server.engine.events import turns_of
 from salvo.server.engine.records.positions import ending, positions
 from salvo.server.engine.records.record import Record
 
@@ -152,19 +152,20 @@ class Stepper:
                 self.bot_failed = True
                 failure = f"{self._spec} fails in seat {self._seat} after {answer.at} shots: {answer.error}"
                 print(plain(failure), file=sys.stderr)
-            elif isinstance(answer.move, Cell):
-                square = self._appearance.lettered(answer.move)
-                self._terminal.say(f"  {self._spec} would fire at {square}{self._in_the_game(at)}.")
-            elif answer.move:
+            elif answer.squares:
+                squares = " ".join(map(self._appearance.lettered, answer.squares))
+                self._terminal.say(f"  {self._spec} would fire at {squares}{self._in_the_game(at)}.")
+            elif answer.fleet:
                 self._terminal.say(f"  {self._spec} would place:")
-                self._terminal.say(draw_fleet(self._record.rules, answer.move, self._appearance))
+                self._terminal.say(draw_fleet(self._record.rules, answer.fleet, self._appearance))
         if self._rehearsal and not self._departed and (departure := self._rehearsal.departure(at)):
             self._departed = True
             self._terminal.say(f"  {departure}")
 
     def _in_the_game(self, at: int) -> str:
-        played = next((shot for shot in self._record.shots[at:] if shot.seat == self._seat), None)
-        return f" (seat {self._seat} chose {self._appearance.lettered(played.cell)})" if played else ""
+        turn = next((turn for turn in turns_of(self._record.shots[at:]) if turn[0].seat == self._seat), ())
+        chosen = " ".join(self._appearance.lettered(shot.cell) for shot in turn)
+        return f" (seat {self._seat} chose {chosen})" if turn else ""
 
 
 def _occasion(record: Record) -> str:

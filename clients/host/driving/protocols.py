@@ -53,7 +53,7 @@ class ExecProtocol:
         try:
             move = game.move_in(answer, hook, view)
             if hook == "fire":
-                return checked_shot(move, view)
+                return (checked_shot(move, view),)
             return checked_fleet(move, view) if hook == "place" else None
         except (BotError, ChildProcessError) as error:
             raise Faulted("illegal", BotError(str(error), view)) from None

@@ -6,6 +6,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, TextIO, cast
 
 from salvo.cli.text import one_line
+from salvo.sdk._game.turn import FIRING
 from salvo.sdk._running.bot_call import current_call
 
 
@@ -40,5 +41,5 @@ class _LabelledStream:
 def _label() -> str:
     if (call := current_call.get()) is None:
         return ""
-    step = f"shot {len(call.view.shots) + 1}" if call.hook == "fire" else call.hook
+    step = f"shot {len(call.view.shots) + len(call.view.aimed) + 1}" if call.hook in FIRING else call.hook
     return f"[{one_line(call.view.match_id)} {step}] "

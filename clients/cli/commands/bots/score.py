@@ -32,7 +32,7 @@ def score(
 ) -> None:
     """Count the shots that a bot needs to sink random fleets. It needs no server.
 
-    A game in which the bot fails counts as 100 shots, and makes the exit status 1.
+    A game in which the bot fails counts as a shot at every square, and makes the exit status 1.
 
     Example: salvo score my_bot.py --rules classic --games 2000
     """
