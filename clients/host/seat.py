@@ -114,7 +114,9 @@ class HostedSeat(StreamSeat):
             if fault.kind != "slow":
                 return None
         # The server ignores a move that took too long, and applies the match's own timeout policy.
-        unused: Any = random_fleet(view.rules, Random()) if hook == "place" else view.open_cells[: view.shots_due]
+        unused: Any = (
+            random_fleet(view.rules, Random()) if hook == "place" else view.open_cells[: view.shots_due]
+        )
         return Move(unused, allowed_ms + 1)
 
     async def _conclude(self, view: View) -> None:

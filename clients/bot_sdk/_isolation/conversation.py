@@ -96,9 +96,10 @@ def move_in(answer: dict[str, Any], hook: str, view: View) -> Any:
         kind: Any = answer["fault"] if answer["fault"] in ("illegal", "slow") else "crash"
         raise Faulted(kind, BotError(_message(answer), view))
     try:
+        if hook == "fire" and "volley" in answer:
+            return checked_squares("fire_volley", answer["volley"], view)
         if hook == "fire":
-            whole = "volley" in answer
-            return checked_squares("fire_volley" if whole else hook, answer.get("volley" if whole else "at"), view)
+            return checked_squares(hook, answer.get("at"), view)
         return checked_fleet(fleet_in(answer.get("fleet")), view) if hook == "place" else None
     except (BotError, ChildProcessError) as error:
         raise Faulted("illegal", BotError(str(error), view)) from None

@@ -33,14 +33,14 @@ def process_in(folder):
 async def test_a_game_goes_on_in_a_new_process_after_a_close_or_a_kill(python_bundle, confine):
     folder = python_bundle(PLAIN)
     bot = confine(folder)
-    assert (await bot.move("fire", position())).value == Cell.parse("C1")
+    assert (await bot.move("fire", position())).value == (Cell.parse("C1"),)
     await bot.close()
     assert not bot.running
-    assert (await bot.move("fire", position("o x o"))).value == Cell.parse("D1")
+    assert (await bot.move("fire", position("o x o"))).value == (Cell.parse("D1"),)
     process = process_in(folder)
     process.kill()
     await until(lambda: process.status() == psutil.STATUS_ZOMBIE)
-    assert (await bot.move("fire", position("o x o o"))).value == Cell.parse("E1")
+    assert (await bot.move("fire", position("o x o o"))).value == (Cell.parse("E1"),)
     assert not bot.take_log("one").faults
 
 
@@ -171,7 +171,7 @@ async def test_a_cancelled_move_never_answers_the_next(python_bundle, confine):
     thinking.cancel()
     await asyncio.wait([thinking])
     assert not process.is_running()
-    assert (await bot.move("fire", position("o x o", match_id="two"))).value == Cell.parse("D1")
+    assert (await bot.move("fire", position("o x o", match_id="two"))).value == (Cell.parse("D1"),)
 
 
 @needs_sandbox
@@ -183,5 +183,5 @@ async def test_a_program_gets_its_parameters_and_its_notes_up_to_a_limit(tmp_pat
           console.log(JSON.stringify({ at: memory.at ?? params.at, memory: notes }));
         });""")
     bot = confine(tmp_path, "exec:./bot.js", ["at=B7"])
-    assert [str((await bot.move("fire", position())).value) for _ in range(2)] == ["B7", "A9"]
+    assert [str((await bot.move("fire", position())).value[0]) for _ in range(2)] == ["B7", "A9"]
     assert await fault_of(bot, position()) == ("crash", "fire() gave a `memory` of more than 65,536 bytes.")

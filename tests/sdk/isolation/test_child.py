@@ -50,7 +50,7 @@ async def test_one_child_plays_two_games_without_sockets_and_shows_where_it_was_
         return parse_answer(await child.stdout.readline())
 
     async def fire(seen):
-        return str(move_in(await ask(talk.call("fire", seen)), "fire", seen))
+        return str(move_in(await ask(talk.call("fire", seen)), "fire", seen)[0])
 
     try:
         check_loaded(await ask(talk.load(str(bot), {})))
