@@ -11,6 +11,7 @@ from salvo.server.engine.decide import decide
 from salvo.server.engine.events import Created, Event
 from salvo.server.engine.match import apply, begin
 from salvo.server.engine.refusal import Refusal
+from salvo.server.engine.rules import SHIPS_AFLOAT, Rules, ShipClass
 from salvo.server.engine.ship import Ship
 
 FORFEIT = TimeControl(placement_ms=30_000, shot_ms=1_000, reserve_ms=5_000, policy=TimeoutPolicy.FORFEIT)
@@ -19,6 +20,10 @@ AUTO_SHOT = FORFEIT._replace(policy=TimeoutPolicy.AUTO_SHOT)
 
 def ships(text):
     return tuple(Ship.parse(at) for at in text.split())
+
+
+def cells(text):
+    return tuple(map(Cell.parse, text.split()))
 
 
 def picture(text):
@@ -32,6 +37,28 @@ TEN_SHIPS = ships("G1-J1 A5-C5 E5-G5 B2-C2 J4-J5 A7-B7 D7 F7 H7 J7")
 
 def usual_fleet(rules):
     return FIVE_SHIPS if len(rules.fleet) == 5 else TEN_SHIPS
+
+
+def random_rules(rng, longest_side=12):
+    """Any sea and switches, with a fleet that leaves plenty of room."""
+    width, height = rng.randint(4, longest_side), rng.randint(4, longest_side)
+    lengths = [rng.randint(1, max(width, height))]
+    while len(lengths) < 30 and rng.random() < 0.85:
+        length = rng.randint(1, 4)
+        if sum(2 * (each + 1) for each in (*lengths, length)) < width * height * 0.6:
+            lengths.append(length)
+    touch = rng.random() < 0.5
+    return Rules(
+        "drawn",
+        tuple(ShipClass(f"ship {'x' * length}", length) for length in lengths),
+        ships_may_touch=touch,
+        fire_again_on_hit=rng.random() < 0.5,
+        hit_names_ship=rng.random() < 0.5,
+        mark_water=not touch and rng.random() < 0.7,
+        width=width,
+        height=height,
+        shots=rng.choice([1, 2, 3, 7, 30, SHIPS_AFLOAT, SHIPS_AFLOAT]),
+    )
 
 
 class EngineMatch:
@@ -67,6 +94,9 @@ class EngineMatch:
 
     def fire(self, at):
         return self.do(Fire(self.match.turn, (Cell.parse(str(at)),)))[0]
+
+    def volley(self, squares, number=0):
+        return self.do(Fire(self.match.turn, cells(squares), number))
 
     def after(self, *squares):
         """Seat 0 fires at `squares`, and seat 1 misses whenever it has the turn."""

@@ -13,8 +13,8 @@ from salvo.server.engine.rules import PRESETS
 
 
 def log_of(rules="classic", ending="fleet_sunk", seed=0):
-    """The events of a game of random shots."""
-    rules, rng = PRESETS[rules], Random(seed)
+    """The events of a game of random shots, under a preset's name or a whole rule set."""
+    rules, rng = PRESETS.get(rules, rules), Random(seed)
     log = [Event(0, Created("m1", rules, FOR_PEOPLE if ending == "absent" else FOR_BOTS, ("ada", "bob")))]
     match = begin(log[0])
 
@@ -35,7 +35,7 @@ def log_of(rules="classic", ending="fleet_sunk", seed=0):
         do(
             last
             if last is not None and len(match.shots) >= 30
-            else Fire(match.turn, (rng.choice(open_cells),))
+            else Fire(match.turn, tuple(rng.sample(open_cells, match.shots_due())))
         )
     return log
 

@@ -45,7 +45,7 @@ class Record(NamedTuple):
         """How the loser's clock ran out, in words. Empty if it did not."""
         if self.timing is None or self.winner is None:
             return ""
-        return self.timing.last_turn([shot.seat for shot in self.shots], 1 - self.winner)
+        return self.timing.last_turn(self.shots, 1 - self.winner, volleys=self.rules.shots != 1)
 
 
 def record_of(match: Match) -> Record:

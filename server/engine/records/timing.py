@@ -3,10 +3,12 @@
 Only a game on a server has any of this: an offline game's clock stands still, so that it repeats.
 """
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from salvo.server.engine.clock import TimeControl, TimeoutPolicy
+from salvo.server.engine.events import Shot, turns_of
 from salvo.server.engine.match import TURN_TIME, Match
 
 
@@ -48,14 +50,16 @@ class Timing(NamedTuple):
         allowed = f"{duration(control.shot_ms)} a shot, and {duration(control.reserve_ms)} in reserve"
         return f"Each seat has {allowed}. One that runs out {then}."
 
-    def last_turn(self, seats: list[int], loser: int) -> str:
-        """Why the clock ran out, given the seat of each shot. Empty if no turn did."""
+    def last_turn(self, shots: Sequence[Shot], loser: int, *, volleys: bool) -> str:
+        """Why the clock ran out, given the shots that these times are of. Empty if no turn did."""
         if self.timeout is None:
             return ""
-        control = self.control
-        own = (time for time, seat in zip(self.shots, seats, strict=True) if seat == loser)
-        left = max(0, control.reserve_ms - sum(max(0, time.charged_ms - control.shot_ms) for time in own))
-        had = f"{duration(control.shot_ms)} and the {duration(left)} left in reserve"
+        control, times, left = self.control, iter(self.shots), self.control.reserve_ms
+        for turn in turns_of(shots):
+            charged = sum(next(times).charged_ms for _ in turn)
+            if turn[0].seat == loser:
+                left = max(0, left - max(0, charged - control.shot_ms * len(turn)))
+        had = f"{duration(control.shot_ms)}{' a shot' * volleys} and the {duration(left)} left in reserve"
         return f"The last turn had {had}, and was ended after {self.timeout}."
 
 

@@ -41,7 +41,7 @@ FAULTY = {
     "NaN is not JSON": lambda line: '{"format": NaN}',
     "digits": lambda line: '{"format": ' + "1" * 5000 + "}",
     "game 1: a record must be an object": lambda line: "7",
-    "has format 2, and this version of Salvo reads format 1": lambda line: '{"format": 2}',
+    "has format 3, and this version of Salvo reads format 2": lambda line: '{"format": 3}',
     'game 1: shot 1: "seat" is missing': lambda line: line.replace('"seat"', '"side"', 1),
     "not a text file": lambda line: "\x01\x02",
 }

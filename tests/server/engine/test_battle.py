@@ -1,4 +1,4 @@
-"""Shots, turns and endings under each rule set."""
+"""Shots, turns and endings under each rule set of single shots."""
 
 import json
 from dataclasses import replace
@@ -10,12 +10,12 @@ from salvo.server.engine.commands import Fire, Resign, Void
 from salvo.server.engine.commitment import commitment
 from salvo.server.engine.fleet import legal_fleet
 from salvo.server.engine.records.record import match_record
-from salvo.server.engine.rules import CLASSIC, PRESETS, RUSSIAN, SALVO
+from salvo.server.engine.rules import CLASSIC, ORIGINAL_RULES, RUSSIAN, SALVO
 from salvo.server.engine.ship import Ship
 from salvo.server.engine.view import view_match
 from support.engine import AUTO_SHOT, EngineMatch, picture, usual_fleet
 
-every_preset = pytest.mark.parametrize("rules", PRESETS.values(), ids=PRESETS)
+every_preset = pytest.mark.parametrize("rules", ORIGINAL_RULES, ids=lambda rules: rules.name)
 
 
 def battle(rules):

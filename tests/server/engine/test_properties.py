@@ -1,5 +1,6 @@
 """What holds for any sequence of commands, sensible or not."""
 
+import json
 from collections import Counter
 from contextlib import suppress
 from functools import cache
@@ -10,13 +11,18 @@ import pytest
 from salvo._wire.events import decode_event, encode_fact
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.commands import Accept, ConfirmFleet, Expire, Fire, Resign, Void, Withdraw
-from salvo.server.engine.events import BattleStarted, Ended, Reason, Shot, Withdrawal, Withdrawn
+from salvo.server.engine.events import BattleStarted, Ended, Reason, Shot, Withdrawal, Withdrawn, turns_of
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.match import Phase, apply, begin, replay
+from salvo.server.engine.records.positions import positions
+from salvo.server.engine.records.reader import read_record
+from salvo.server.engine.records.record import match_record
+from salvo.server.engine.records.verify import verify
 from salvo.server.engine.refusal import Refusal
 from salvo.server.engine.rules import CLASSIC, PRESETS
+from salvo.server.engine.soundness import half_done, may_follow
 from salvo.server.engine.view import view_event, view_match
-from support.engine import AUTO_SHOT, FIVE_SHIPS, FORFEIT, EngineMatch, ships
+from support.engine import AUTO_SHOT, FIVE_SHIPS, FORFEIT, EngineMatch, random_rules, ships
 
 
 def any_command(table, rng):
@@ -29,16 +35,23 @@ def any_command(table, rng):
     if rng.random() < 0.05:
         return Expire()
     number = rng.choice([0, 0, max(0, table.match.sides[seat].fired + rng.randrange(-1, 3))])
-    return Fire(seat, (Cell(rng.randrange(11), rng.randrange(11)),), number)
+    sea = table.rules.sea
+    open_cells = sea.cells_of(sea.everything & ~table.match.sides[seat].closed)
+    count = table.match.shots_due() + rng.choice([0] * 8 + [-1, 1])
+    cells = rng.sample(open_cells, max(0, min(count, len(open_cells))))
+    if cells and rng.random() < 0.3:
+        cells[-1] = Cell(rng.randrange(sea.height + 1), rng.randrange(sea.width + 1))
+    return Fire(seat, tuple(cells), number)
 
 
 @cache
 def finished_tables():
     """Matches driven to their end by random commands, delays and outages, and then pestered some more."""
     tables = []
-    for seed in range(120):
+    for seed in range(160):
         rng = Random(seed)
-        rules, control = rng.choice([*PRESETS.values()]), rng.choice([FORFEIT, AUTO_SHOT])
+        rules = random_rules(rng) if seed % 3 else rng.choice([*PRESETS.values()])
+        control = rng.choice([FORFEIT, AUTO_SHOT])
         table, afterwards = EngineMatch(rules, control, first=rng.choice([None, 0, 1]), seed=seed), 30
         pace = rng.choices([10, 400, 5_000, 200_000], [10, 5, 4, 1])[0]
         while afterwards:
@@ -71,16 +84,26 @@ def test_a_match_starts_at_most_once_ends_once_and_is_then_silent():
 def test_every_shot_is_in_turn_new_and_truthfully_answered():
     for table in finished_tables():
         rules, ended = table.rules, table.match.outcome
-        fired, sunk, turn = (set(), set()), [0, 0], table.match.terms.first
-        for shot in table.match.shots:
-            assert shot.seat == turn
-            assert shot.cell not in fired[turn]
-            fired[turn].add(shot.cell)
-            ship = next((ship for ship in ended.fleets[1 - turn] if shot.cell in ship.cells), None)
-            down = ship is not None and fired[turn].issuperset(ship.cells)
-            assert (shot.result, shot.sunk) == (("sunk", ship) if down else ("hit" if ship else "miss", None))
-            sunk[turn] += down
-            turn = turn if ship and rules.fire_again_on_hit else 1 - turn
+        closed, sunk, turn = (set(), set()), [0, 0], table.match.terms.first
+        for volley in turns_of(table.match.shots):
+            due = min(
+                rules.shots or len(rules.fleet) - sunk[1 - turn], len(rules.sea.cells) - len(closed[turn])
+            )
+            for shot in volley:
+                assert shot.seat == turn and sunk[turn] < len(rules.fleet)
+                assert shot.cell not in closed[turn]
+                closed[turn].add(shot.cell)
+                ship = next((ship for ship in ended.fleets[1 - turn] if shot.cell in ship.cells), None)
+                down = ship is not None and closed[turn].issuperset(ship.cells)
+                assert (shot.result, shot.sunk) == (
+                    ("sunk", ship) if down else ("hit" if ship else "miss", None)
+                )
+                sunk[turn] += down
+            assert len(volley) == due or (len(volley) < due and sunk[turn] == len(rules.fleet))
+            wrecks = [cell for shot in volley if shot.sunk and rules.mark_water for cell in shot.sunk.cells]
+            closed[turn].update(rules.sea.cells_of(rules.sea.halo(rules.sea.mask(wrecks))))
+            hit = any(shot.result != "miss" for shot in volley)
+            turn = turn if hit and rules.fire_again_on_hit else 1 - turn
         if isinstance(ended, Ended):
             assert list(ended.ships_sunk) == sunk
             assert (ended.winner is None) == (ended.reason == "voided")
@@ -93,12 +116,35 @@ def test_no_seat_is_charged_more_than_it_had_or_than_passed():
         match = begin(table.log[0])
         for event in table.log[1:]:
             assert 0 <= event.charged_ms <= match.allowed()
-            if isinstance(event.fact, Shot) and not event.fact.automatic:
+            if match.volley:
+                assert (event.time_ms, event.charged_ms, event.credited_ms) == (match.since, 0, 0)
+            elif isinstance(event.fact, Shot) and not event.fact.automatic:
                 assert event.charged_ms + event.credited_ms == event.time_ms - match.since
             before, match = match, apply(match, event)
             assert all(
                 0 <= new.reserve <= old.reserve for old, new in zip(before.sides, match.sides, strict=True)
             )
+
+
+def test_a_log_is_sound_and_is_half_done_inside_a_volley():
+    for table in finished_tables():
+        match = None
+        for event in table.log:
+            assert may_follow(match, event.fact)
+            if isinstance(shot := event.fact, Shot):
+                assert not may_follow(match, shot._replace(more=not shot.more))
+            match = apply(match, event) if match else begin(event)
+            assert half_done(match) or not (isinstance(shot, Shot) and shot.more)
+
+
+def test_a_record_reads_back_verifies_and_shows_the_same_position():
+    for table in finished_tables():
+        if isinstance(table.match.outcome, Ended):
+            record = read_record(json.loads(json.dumps(match_record(table.match))))
+            verify(record)
+            assert record.rules == table.rules
+            shown = positions(record)[-1]
+            assert [side.closed for side in shown.sides] == [side.closed for side in table.match.sides]
 
 
 def test_a_log_survives_the_wire_and_replays_to_the_same_state():

@@ -99,7 +99,7 @@ async def test_a_replica_that_starts_archives_what_is_missing(service, pair):
     assert not service.raw.exists(keys.archived(damaged))
 
 
-@pytest.mark.parametrize(("record", "code"), [(b"\x01junk", "INTERNAL"), (b"\x02later", "NEWER_FORMAT")])
+@pytest.mark.parametrize(("record", "code"), [(b"\x01junk", "INTERNAL"), (b"\x03later", "NEWER_FORMAT")])
 async def test_a_record_that_cannot_be_read_fails_only_its_match(service, pair, record, code):
     bad, good = [await expired(service, await beat(*pair)) for _ in range(2)]
     service.raw.set(keys.archived(bad), record)

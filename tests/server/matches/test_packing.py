@@ -8,6 +8,7 @@ from salvo.server.engine.rules import PRESETS
 from salvo.server.matches import entries, packing
 from salvo.server.matches.loading import NEWER, unpacked
 from salvo.v1 import events_pb2
+from support.engine import random_rules
 from support.game_logs import log_of
 
 ENDINGS = ("fleet_sunk", "resigned", "voided", "timeout", "absent", "unplaced")
@@ -35,6 +36,18 @@ def test_any_game_comes_back_exactly_from_1200_bytes(rules, ending):
         assert len(record) <= 1200
 
 
+def test_only_a_game_of_volleys_takes_the_second_format():
+    assert [packing.pack("m1", stored(rules))[0] for rules in PRESETS] == [1, 1, 1, 2]
+
+
+def test_games_under_any_rules_come_back_with_their_shots_out_of_the_outline():
+    for seed in range(30):
+        log = stored(random_rules(Random(seed), 26 if seed < 3 else 12), seed=seed)
+        record = packing.pack("m1", log)
+        assert unpacked("m1", record) == (log, "")
+        assert len(packing.squares(record)[1]) == len(log) - 6
+
+
 def test_a_log_that_its_fleets_do_not_explain_comes_back_too():
     log = stored()
     odd = events_pb2.Event.FromString(log[9])
@@ -53,4 +66,4 @@ def test_a_damaged_record_never_gives_another_game():
 
 
 def test_a_newer_record_is_refused_as_such():
-    assert unpacked("m1", b"\x02" + packing.pack("m1", stored())[1:]) == ([], NEWER)
+    assert unpacked("m1", bytes([packing.FORMAT + 1]) + packing.pack("m1", stored())[1:]) == ([], NEWER)
