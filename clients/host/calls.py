@@ -3,13 +3,18 @@
 import asyncio
 import itertools
 import secrets
+from collections.abc import Sequence
 
+from salvo._wire.game import decode_rules
 from salvo.sdk._connection.attempts import breakage, pause_before
 from salvo.sdk._connection.connection import Connection, Method, Request, Response
 from salvo.server.engine.refusal import Refusal
+from salvo.server.engine.rules import Rules, rules_named
 from salvo.v1 import hosting_pb2 as pb
 from salvo.v1.hosting_pb2_grpc import BotServiceStub as Bots
 from salvo.v1.hosting_pb2_grpc import HostServiceStub as Hosts
+from salvo.v1.matches_pb2 import ListRulesRequest
+from salvo.v1.matches_pb2_grpc import MatchServiceStub as Matches
 
 
 class HostCalls:
@@ -34,6 +39,12 @@ class HostCalls:
             request = pb.GetChunkRequest(name=name, version=version.version, index=index)
             chunks.append((await self._call(lambda to: Bots(to).GetChunk, request)).data)
         return b"".join(chunks)
+
+    async def rules(self, names: Sequence[str]) -> list[Rules]:
+        """The rule sets that the service knows by these names."""
+        answer = await self._call(lambda to: Matches(to).ListRules, ListRulesRequest())
+        known = {rules.name: rules for rules in answer.rules}
+        return [decode_rules(known[name]) if name in known else rules_named(name) for name in names]
 
     async def report_trial(self, name: str, log: pb.BotLog) -> None:
         request = pb.ReportTrialRequest(host_id=self.host_id, name=name, log=log)

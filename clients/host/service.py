@@ -104,7 +104,8 @@ class _LeasedWork:
         async with self._trying:
             try:
                 folder, settings = await installed.unpacked(), self._context.settings
-                outcome = await trial(folder, version.run, version.params, version.rules, settings)
+                rules = await self._context.calls.rules(version.rules)
+                outcome = await trial(folder, version.run, version.params, rules, settings)
                 outcome.version = version.version
                 await self._context.calls.report_trial(leased.name, outcome)
             finally:

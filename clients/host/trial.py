@@ -18,7 +18,7 @@ from salvo.sdk._arena.game import play_series
 from salvo.sdk._arena.series import ArenaGame, TrialResult, distinct_faults, trial_series
 from salvo.sdk._game.view import View, match_of
 from salvo.server.engine.clock import FOR_BOTS
-from salvo.server.engine.rules import Rules, rules_named
+from salvo.server.engine.rules import Rules
 from salvo.v1 import hosting_pb2
 
 GAMES = 2  # Alone, and as many again against hunter.
@@ -30,13 +30,13 @@ _T = TypeVar("_T")
 
 
 async def trial(
-    folder: Path, run: str, params: Sequence[str], rules: Iterable[Rules | str], settings: BotSettings
+    folder: Path, run: str, params: Sequence[str], rules: Iterable[Rules], settings: BotSettings
 ) -> hosting_pb2.BotLog:
     """The version passes if the log has no faults. The caller fills in the version."""
     bot, log = ConfinedBot(folder, run, params, settings), MatchLog(settings.log_bytes)
     try:
-        for named in rules:
-            result = await try_rules(bot, run, rules_named(named) if isinstance(named, str) else named, log)
+        for rule_set in rules:
+            result = await try_rules(bot, run, rule_set, log)
             for fault in result.faults:
                 log.add(fault.kind, with_position(fault.error))
             if result.faults:

@@ -191,3 +191,13 @@ async def test_games_outlast_a_frozen_host():
 @needs_sandbox
 def test_a_host_is_told_when_hosting_is_off(server):
     assert "--hosting" in salvo("host", "--server", server.address, status=2).stderr
+
+
+@needs_sandbox
+async def test_a_bot_with_only_fire_passes_its_trial_and_plays_under_volleys(author, challenge):
+    version = await author.hand_in(source(), rules=["volley"])
+    assert version.state == VERSION_STATE_ACCEPTED
+    record = await challenge(rules="volley")
+    own = [shot for shot in record["shots"] if record["players"][shot["seat"]] == author.bot]
+    assert [shot["at"] for shot in own[:6]] == ["A1", "B1", "C1", "D1", "E1", "F1"]
+    assert record["reason"] == "fleet_sunk" and not any(shot.get("automatic") for shot in own)

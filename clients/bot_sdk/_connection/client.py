@@ -6,10 +6,10 @@ No protobuf message or gRPC error reaches the caller.
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Iterable
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from salvo._wire.events import decode_event
-from salvo._wire.game import decode_fleet, decode_rules, encode_fleet, encode_time_control
+from salvo._wire.game import decode_fleet, decode_rules, encode_fleet, encode_rules, encode_time_control
 from salvo.sdk._connection.answers import (
     Account,
     Kind,
@@ -33,7 +33,7 @@ from salvo.server.engine.cell import Cell
 from salvo.server.engine.clock import TimeControl
 from salvo.server.engine.events import Shot
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.engine.rules import Rules
+from salvo.server.engine.rules import PRESETS, Rules
 from salvo.server.engine.ship import Fleet, Ship
 from salvo.v1 import ladder_pb2
 from salvo.v1 import matches_pb2 as pb
@@ -102,14 +102,14 @@ class Client:
         self,
         opponent: str = "",
         *,
-        rules: str = "classic",
+        rules: str | Rules = "classic",
         time_control: TimeControl | None = None,
         private: bool = False,
     ) -> MatchSummary:
         """Ask a player for a match. With no opponent, the answer has an invitation code to share."""
         clock = encode_time_control(time_control) if time_control else None
         answer = await self._rpcs.challenge(
-            opponent=opponent, rules=rules, time_control=clock, private=private
+            opponent=opponent, time_control=clock, private=private, **rules_fields(rules)
         )
         return decode_summary(answer.match)._replace(invitation_code=answer.invitation_code)
 
@@ -123,9 +123,9 @@ class Client:
     async def cancel(self, match_id: str) -> None:
         await self._rpcs.cancel(match_id=match_id)
 
-    async def draw_fleet(self, rules: str = "classic", *, match_id: str = "") -> Fleet:
+    async def draw_fleet(self, rules: str | Rules = "classic", *, match_id: str = "") -> Fleet:
         """A random layout for a rule set, or for a match's own rules. It binds no one."""
-        return decode_fleet((await self._rpcs.draw_fleet(rules=rules, match_id=match_id)).fleet)
+        return decode_fleet((await self._rpcs.draw_fleet(match_id=match_id, **rules_fields(rules))).fleet)
 
     async def confirm_fleet(self, match_id: str, fleet: Iterable[Ship]) -> None:
         await self._rpcs.confirm_fleet(match_id=match_id, fleet=encode_fleet(tuple(fleet)))
@@ -232,6 +232,13 @@ class Client:
     @property
     def _rpcs(self) -> Rpcs:
         return Rpcs(connection_of(self))
+
+
+def rules_fields(rules: str | Rules) -> dict[str, Any]:
+    """The fields of a request that choose its rules. A server that reads only names refuses a custom one."""
+    if isinstance(rules, str):
+        return {"rules": rules}
+    return {"rules": rules.name, "rule_set": None if rules in PRESETS.values() else encode_rules(rules)}
 
 
 def connection_of(client: Client) -> Connection:

@@ -31,6 +31,7 @@ from salvo.server.engine.clock import TimeControl
 from salvo.server.engine.match import Match
 from salvo.server.engine.records.record import match_record
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.engine.rules import Rules
 from salvo.v1 import matches_pb2 as pb
 
 REMEMBERED_OPPONENTS = 10_000
@@ -146,7 +147,7 @@ class Runner:
         self,
         opponent: str,
         *,
-        rules: str = "classic",
+        rules: str | Rules = "classic",
         games: int = 1,
         concurrency: int = 1,
         time_control: TimeControl | None = None,

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from typing import NamedTuple
 
 from salvo._wire.game import encode_time_control
+from salvo.sdk._connection.client import rules_fields
 from salvo.sdk._connection.queue import LadderWaiter
 from salvo.sdk._connection.stream import PlayerStream
 from salvo.sdk._running.admission import RunnerAdmission
@@ -15,6 +16,7 @@ from salvo.server.engine.clock import TimeControl
 from salvo.server.engine.events import Withdrawn
 from salvo.server.engine.match import Match
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.engine.rules import Rules
 from salvo.v1 import matches_pb2 as pb
 
 MOST_LOST_IN_A_ROW = 3
@@ -52,14 +54,14 @@ async def next_rated_game(queue: LadderWaiter, play: Play, _last: Match | None) 
 
 
 def challenge_request(
-    opponent: str, rules: str, time_control: TimeControl | None, private: bool
+    opponent: str, rules: str | Rules, time_control: TimeControl | None, private: bool
 ) -> pb.ChallengeRequest:
     return pb.ChallengeRequest(
         opponent=opponent,
-        rules=rules,
         time_control=encode_time_control(time_control) if time_control else None,
         private=private,
         request_id=secrets.token_hex(16),
+        **rules_fields(rules),
     )
 
 

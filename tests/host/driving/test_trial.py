@@ -7,6 +7,7 @@ import pytest
 from salvo.host import trial as trials
 from salvo.host.confined_bot import BotSettings
 from salvo.sdk import View
+from salvo.server.engine.rules import rules_named
 from tests.support.command import objects, salvo
 from tests.support.sandbox import needs_sandbox
 
@@ -27,7 +28,7 @@ int main(void) {
 
 
 async def tried(folder, run="bot.py", params=(), rules=("classic",)):
-    return await trials.trial(folder, run, params, rules, BotSettings())
+    return await trials.trial(folder, run, params, map(rules_named, rules), BotSettings())
 
 
 @needs_sandbox

@@ -108,7 +108,8 @@ def run(
     clock = options.time_control(FOR_BOTS, placement_time, shot_time, reserve, on_timeout)
     if not against and (clock or private):
         raise Failure("The challenger sets the clocks and --private, so they need --against.")
-    rules = rules and options.preset(rules).name
+    from_file = options.rules_of(rules) if rules and options.names_a_file(rules) else None
+    rules = from_file.name if from_file else rules and options.rules_name(rules)
     accepts = _policy("nobody" if purposes and accept is None else accept, against, rules, min_shot_time or 0)
     at_once = concurrency or (1 if against or ladder else ACCEPTING_CONCURRENCY)
     params = params_of(param)
@@ -118,6 +119,8 @@ def run(
         kind = load_bot(bot, online=True, params=params)
         async with signed_in(server, token, tls=tls, ca_file=tls_ca) as client, AsyncExitStack() as stack:
             stack.enter_context(blocking_calls_interrupted())
+            if rules and not from_file:
+                await _check_is_offered(client, rules)
             await act_as(client, name, "bot", default=kind.__name__)
             links = await MatchLinks.of(client)
             if ladder or tournament:
@@ -142,7 +145,7 @@ def run(
                 if against:
                     asked = runner.challenge(
                         against,
-                        rules=rules or options.DEFAULT_RULES,
+                        rules=from_file or rules or options.DEFAULT_RULES,
                         games=games or 1,
                         concurrency=at_once,
                         time_control=clock,
@@ -206,6 +209,15 @@ async def _finish_after(series: Awaitable[None], runner: "Runner") -> Exception 
     finally:
         runner.finish()
     return None
+
+
+async def _check_is_offered(client: "Client", rules: str) -> None:
+    """A bot would otherwise wait for ever for a challenge under a misspelt name."""
+    offered = [each.name for each in await client.list_rules()]
+    if rules not in offered:
+        raise Failure(
+            f"There is no rule set {rules[:40]!r}. Choose {', '.join(offered)}, or give a TOML file."
+        )
 
 
 def _policy(

@@ -81,7 +81,7 @@ def submit(
                 chunk_count=chunk_count,
                 run=run,
                 params=params,
-                rules=rules,
+                rules=list(map(options.rules_name, rules or ())),
                 ladder=ladder,
             )
             tell(one_line(f"Handed in {run} as version {made.version} of {made.bot.name}."))
