@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from salvo.server.plays import ORIGINAL, needed_for, too_old_for
 from salvo.server.store.accounts.directory import StoredPlayer
 
 HOUSE = "house"
@@ -27,6 +28,7 @@ class Caller(NamedTuple):
     player: StoredPlayer
     scopes: frozenset[Scope]
     token_hash: str
+    plays: int = ORIGINAL
 
     @property
     def anonymous(self) -> bool:
@@ -35,6 +37,13 @@ class Caller(NamedTuple):
     @property
     def unlimited(self) -> bool:
         return Scope.LOAD in self.scopes or Scope.HOUSE in self.scopes or Scope.HOST in self.scopes
+
+    def can_play(self, rules: str) -> bool:
+        return self.plays >= needed_for(rules)
+
+    def check_can_play(self, rules: str) -> None:
+        if self.plays < needed_for(rules):
+            raise too_old_for(rules)
 
     def as_spectator(self) -> "Caller":
         """The same token, with no seat in any match and no right but to read."""

@@ -22,6 +22,7 @@ from salvo.server.api.quotas import CALL_COST, HEAVY_COST, Quotas, Work
 from salvo.server.caller import Caller, Scope, anonymous_reader
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.ids import checked_id
+from salvo.server.plays import stated_in
 from salvo.server.store.format import Secret
 
 _log = structlog.get_logger()
@@ -115,6 +116,7 @@ class Gate:
                 caller = anonymous_reader(origin.network)
             else:
                 caller = await self._tokens.caller(authorization, player, from_a_page=origin.from_a_page)
+            caller = caller._replace(plays=stated_in(origin.headers))
         except Refusal:
             await self.admit_stranger(origin, cost)
             raise

@@ -111,7 +111,7 @@ class PlayCommands:
     async def _attend(self) -> pb.AttendResponse:
         if self._feed.closed.done():
             return pb.AttendResponse()
-        elsewhere = await self._replica.attendance.attend(self._caller.player, self.client, self._feed)
+        elsewhere = await self._replica.attendance.attend(self._caller, self.client, self._feed)
         return pb.AttendResponse(held_elsewhere=elsewhere)
 
     async def _answer(self, tag: int, kind: str, match_id: str, response: Awaitable[Any]) -> None:

@@ -77,9 +77,7 @@ class Replacing:
                     while await self._items.is_unfiled(match_id):
                         await asyncio.sleep(_POLL_SECONDS)
                     for player in players:  # Filing passes over a player that is out of the directory.
-                        await self._inboxes.assign(
-                            StoredPlayer(player, plan.account, False), match_id, "over"
-                        )
+                        await self._inboxes.take_back(StoredPlayer(player, plan.account, False), match_id)
 
     async def _clear(self, key: bytes, sweep: Sweep, names: MatchNames) -> bool:
         if keys.match_of(key, "log"):

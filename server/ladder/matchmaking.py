@@ -145,7 +145,10 @@ class Matchmaking:
         )
         if not waiting and len(hosted.tickets) == len(hosted.resting):
             return 0
-        tickets = {ticket.player.name: ticket for ticket in (*waiting, *hosted.tickets, *await self._house())}
+        tickets = {
+            ticket.player.name: ticket
+            for ticket in (*waiting, *hosted.tickets, *await self._house(ladder.id.rules))
+        }
         habits, rulings, table = await asyncio.gather(
             self._tickets.habits(ladder_id, list(tickets)),
             self._rulings.of(list(tickets)),
@@ -172,9 +175,9 @@ class Matchmaking:
             left -= sum(await asyncio.gather(*(self._seat(ladder, *seats) for seats in some)))
         return left
 
-    async def _house(self) -> list[Ticket]:
+    async def _house(self, rules: str) -> list[Ticket]:
         bots = [player for player in await self._directory.players_of(HOUSE) if player.name != HOUSE]
-        present = await asyncio.gather(*map(self._attendance.is_present, bots))
+        present = await asyncio.gather(*(self._attendance.is_present(bot, rules) for bot in bots))
         return [Ticket(bot) for bot, here in zip(bots, present, strict=True) if here]
 
     def _house_game(self, spare: Sequence[Seeker], rows: dict[str, RatingRow]) -> list[tuple[Seeker, Seeker]]:

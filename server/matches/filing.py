@@ -21,6 +21,7 @@ from salvo.server.matches.archiving import Archiving, is_archived
 from salvo.server.matches.aside import Aside
 from salvo.server.matches.cached import CachedMatch
 from salvo.server.matches.commits import Commits, no_events
+from salvo.server.plays import needed_for
 from salvo.server.store.accounts.directory import Directory
 from salvo.server.store.matches.inboxes import Inboxes, Listing, Standing
 from salvo.server.store.matches.logs import Logs
@@ -131,6 +132,7 @@ class Filing:
         if archived:
             listing = listing._replace(archived_ms=self._archiving.keep_ms)
         players = [await self._directory.player(name) if name else None for name in terms.players]
+        needs = needed_for(terms.rules.name)
         writes: list[Awaitable[object]] = []
         if not terms.private and state.phase not in (Phase.CHALLENGE, Phase.WITHDRAWN):
             writes.append(self._inboxes.list_match(None, listing))
@@ -139,7 +141,7 @@ class Filing:
                 standing = _standing(state, seat)
                 client = dict(cached.askers).get(player.name, "")
                 writes.append(self._inboxes.list_match(player, listing))
-                writes.append(self._inboxes.assign(player, cached.id, standing, client))
+                writes.append(self._inboxes.assign(player, cached.id, standing, client, needs))
         if over:
             writes += [tell(state, latest.time_ms) for tell in self.on_over]
         if archived:

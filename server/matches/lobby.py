@@ -71,6 +71,7 @@ class Lobby:
 
     async def challenge(self, caller: Caller, proposal: Proposal, client: str) -> tuple[CachedMatch, str]:
         """The new match, and its invitation code if it has no opponent yet."""
+        caller.check_can_play(proposal.rules.name)
         me, opponent = caller.player, None
         cause = (me.name, proposal.request_id or secrets.token_hex(16))
         if proposal.opponent:
@@ -116,6 +117,7 @@ class Lobby:
                 state, _ = seated(state, match_id, caller)
             elif state is None:
                 raise Refusal(Code.NOT_FOUND, "No invitation has this code. It may have expired.")
+            caller.check_can_play(state.terms.rules.name)
             return _accept(state, caller, now, outages)
 
         return await self._take_seat(caller, match_id, ask, client, challenging=False)

@@ -2,6 +2,7 @@
 
 from random import SystemRandom
 
+from salvo._wire.game import PLAYS
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.clock import Outages
@@ -27,6 +28,7 @@ def visible(state: Match | None, match_id: str, caller: Caller) -> tuple[Match, 
     if state is not None:
         seat = seat_among(state.terms.players, caller)
         if seat is not None or not state.terms.private or Scope.ADMIN in caller.scopes:
+            caller.check_can_play(state.terms.rules.name)
             return state, seat
     raise no_such_match(match_id)
 
@@ -41,6 +43,8 @@ def seated(state: Match | None, match_id: str, caller: Caller) -> tuple[Match, i
     if state is None or (seat := seat_among(state.terms.players, caller)) is None:
         visible(state, match_id, caller)
         raise Refusal(Code.FORBIDDEN, f"{caller.player.name} has no seat in this match.")
+    if caller.plays < PLAYS:  # This spares each shot of a current client two calls.
+        caller.check_can_play(state.terms.rules.name)
     return state, seat
 
 

@@ -141,5 +141,8 @@ def withdrawals(account: str, opponent: str) -> bytes:
 
 
 def inbox(account: str, player: str, part: str) -> bytes:
-    """`live` or `ended` (lists), `holders` (match -> client) or `attendants` (client -> replica)."""
+    """`live` or `ended` (lists), `holders` (match -> client) or `attendants` (client -> replica).
+
+    `holders2` and `attendants2` are the same, for the rule sets that need `salvo-plays: 2`.
+    """
     return _PREFIXES[partition_of_account(account)] + f"player:{player.lower()}:{part}".encode()

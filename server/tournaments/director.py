@@ -128,7 +128,9 @@ class Director:
                     series = await self._call(tournament, series)
                 elif len(series.players) == 1 and series.forfeited:
                     seed = series.players[0]
-                    if seed not in tournament.left and await self._can_play(tournament.entrants[seed]):
+                    if seed not in tournament.left and await self._can_play(
+                        tournament.entrants[seed], tournament.terms.rules
+                    ):
                         series = series._replace(forfeited=())
             return series
 
@@ -156,7 +158,7 @@ class Director:
         late = waited >= tournament.terms.no_show_ms
         return progress.called(series, present, tournament.left, clock.now(), late)
 
-    async def _can_play(self, name: str) -> bool | None:
+    async def _can_play(self, name: str, rules: str) -> bool | None:
         """Whether the entrant is attending; None if it may not play even so."""
         player, (ruling,) = await asyncio.gather(
             self._directory.current_player(name), self._rulings.of([name])
@@ -166,7 +168,7 @@ class Director:
         if player.hosted:  # A game waits for a host, whose absence is not the bot's fault.
             bot = await self._bots.get(name)
             return True if bot and bot.version and not bot.stopped else None
-        return await self._attendance.is_present(player)
+        return await self._attendance.is_present(player, rules)
 
     def _playing(self, saved: SavedTournament) -> list[tuple[str, int, Series]]:
         return [

@@ -59,6 +59,8 @@ async def write(call, message):
 class Wire:
     """One player on one replica. `await ada.Fire(match_id=..., at=...)` calls the RPC of that name."""
 
+    plays = "2"
+
     def __init__(self, address, name="", token="", options=()):
         self.name, self.token = name, token
         self.channel = grpc.aio.insecure_channel(
@@ -78,7 +80,8 @@ class Wire:
 
     @property
     def metadata(self):
-        return (("authorization", f"Bearer {self.token}"), ("salvo-player", self.name)) if self.token else ()
+        who = (("authorization", f"Bearer {self.token}"), ("salvo-player", self.name)) if self.token else ()
+        return (*who, ("salvo-plays", self.plays)) if self.plays else who
 
     def __getattr__(self, rpc):
         stub, messages = (self.matches, pb) if hasattr(self.matches, rpc) else (self.accounts, accounts_pb2)

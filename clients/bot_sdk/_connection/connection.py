@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol, TypeAlias, TypeVar
 
 import grpc
 
+from salvo._wire.game import PLAYS, PLAYS_KEY
 from salvo._wire.statuses import DETAILS_KEY, refusal_of
 from salvo.sdk._connection.attempts import Attempts
 from salvo.sdk._connection.channel import SILENCE_SECONDS, Replicas
@@ -36,7 +37,7 @@ class Connection(NamedTuple):
         if not (player.isascii() and player.isprintable()):
             raise Refusal(Code.BAD_NAME, f"{player[:40]!r} has characters that no player's name has.")
         pairs = ("authorization", token and f"Bearer {token}"), ("salvo-player", player)
-        return tuple((key, value) for key, value in pairs if value)
+        return (PLAYS_KEY, str(PLAYS)), *((key, value) for key, value in pairs if value)
 
     async def call(self, method: "Method[Request, Response]", request: Request) -> Response:
         """Send a request that is safe to send again, until a replica answers or patience runs out."""

@@ -83,7 +83,7 @@ class LadderService:
             player = await replica.directory.player(name)
             if player is None or player.hosted or player.account == HOUSE:
                 return False
-            return await replica.attendance.is_present(player)
+            return await replica.attendance.is_present(player, ladder.rules)
 
         connected = await asyncio.gather(*map(is_connected, top))
         ready = {name for name, here in zip(top, connected, strict=True) if here}

@@ -124,7 +124,9 @@ class TournamentService:
     async def EnterTournament(
         self, caller: Caller, request: pb.EnterTournamentRequest
     ) -> pb.EnterTournamentResponse:
-        tournament = await self._requests.enter(request.name, *await self._entrant(caller, request.player))
+        entrant = await self._entrant(caller, request.player)
+        await self._playable(caller, request.name)
+        tournament = await self._requests.enter(request.name, *entrant)
         return pb.EnterTournamentResponse(tournament=_encode(tournament))
 
     @allow(Scope.READ, HEAVY_COST)  # And what `_entrant` asks for.
@@ -183,14 +185,15 @@ class TournamentService:
     async def GetTournament(
         self, caller: Caller, request: pb.GetTournamentRequest
     ) -> pb.GetTournamentResponse:
-        return pb.GetTournamentResponse(tournament=_encode(await self._storage.get(request.name)))
+        return pb.GetTournamentResponse(tournament=_encode(await self._playable(caller, request.name)))
 
     @allow(Scope.READ, HEAVY_COST)
     async def ListTournaments(
         self, caller: Caller, request: pb.ListTournamentsRequest
     ) -> pb.ListTournamentsResponse:
         found, older = await self._storage.page(page_size(request.page_size), position_of(request.page_token))
-        return pb.ListTournamentsResponse(tournaments=map(_encode, found), next_page_token=str(older or ""))
+        playable = (_encode(each) for each in found if caller.can_play(each.terms.rules))
+        return pb.ListTournamentsResponse(tournaments=playable, next_page_token=str(older or ""))
 
     @allow(Scope.READ, 4 * HEAVY_COST)
     async def ListEntrants(self, caller: Caller, request: pb.ListEntrantsRequest) -> pb.ListEntrantsResponse:
@@ -245,6 +248,11 @@ class TournamentService:
             no_shows=[names[seat] for seat in series.forfeited if not series.annulled],
             match_ids=[self._director.match_id(tournament, round, place, game) for game in begun],
         )
+
+    async def _playable(self, caller: Caller, name: str) -> Tournament:
+        tournament = await self._storage.get(name)
+        caller.check_can_play(tournament.terms.rules)
+        return tournament
 
     async def _entrant(self, caller: Caller, named: str) -> tuple[list[StoredPlayer], str]:
         """The player that a request is about, and the organiser if that is not the caller's own."""

@@ -6,6 +6,7 @@ from aiohttp import web
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
+from salvo._wire.game import PLAYS, PLAYS_KEY
 from salvo.server.accounts.origin import Origin
 from salvo.server.api.services import Services
 from salvo.server.engine.refusal import Refusal
@@ -56,7 +57,8 @@ class Readers:
         A `token` of "" reads anonymously even where only members may: the caller must have admitted one.
         """
         route = self._routes[message.DESCRIPTOR.name]
-        origin = self.origin(request, token)._replace(spectating=spectating)
+        origin = self.origin(request, token)
+        origin = origin._replace(headers={**origin.headers, PLAYS_KEY: str(PLAYS)}, spectating=spectating)
         answer = await route.call(origin, message.SerializeToString())
         if isinstance(answer, Refusal):
             raise answer

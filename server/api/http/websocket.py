@@ -21,6 +21,7 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.v1.matches_pb2 import PlayRequest, PlayResponse, Reply
 
 _JSON, _PROTO = "salvo.v1.json", "salvo.v1.proto"
+_IN_QUERY = ("player", "plays")  # A browser cannot set the headers of a WebSocket.
 _CLOSE_SECONDS = 1
 _CLOSE_CODES = {Code.UNAVAILABLE: WSCloseCode.TRY_AGAIN_LATER, Code.INTERNAL: WSCloseCode.INTERNAL_ERROR}
 
@@ -44,8 +45,8 @@ def play_handler(route: Route, json: Json) -> Handler:
         if protocol is None or not socket.can_prepare(request):
             message = f"Open this address as a WebSocket, with the subprotocol {_PROTO} or {_JSON}."
             return error_response(Refusal(Code.BAD_REQUEST, message))
-        if player := request.query.get("player"):
-            origin = origin._replace(headers={**origin.headers, "salvo-player": player})
+        stated = {f"salvo-{name}": text for name in _IN_QUERY if (text := request.query.get(name))}
+        origin = origin._replace(headers={**origin.headers, **stated})
         try:
             await socket.prepare(request)
         except ConnectionError:

@@ -3,16 +3,21 @@
 All of it follows from the logs and is written after them, by way of the
 outbox. So every write here can be repeated, and a reader allows for entries
 whose match has moved on.
+
+Each level of `salvo-plays` has its own holders and attendants. A match is held at the level that it
+needs, and a client attends at every level up to its own, so no script can give it a match beyond that.
 """
 
 import asyncio
 import random
 import re
 from collections.abc import Collection
+from itertools import chain
 from typing import Literal, NamedTuple
 
 import structlog
 
+from salvo._wire.game import PLAYS
 from salvo.server.store import keys
 from salvo.server.store.accounts.directory import StoredPlayer
 from salvo.server.store.redis.connection import Store
@@ -27,6 +32,7 @@ _LEAVE = script(__name__, "leave")
 _TIME_DIGITS = 12
 _ENTRY = re.compile(f"[0-9a-f]{{{_TIME_DIGITS}}}[{keys.ID_ALPHABET}]+".encode())
 _OLD_ENTRIES_CHECKED = 8
+_LEVELS = range(1, PLAYS + 1)
 _log = structlog.get_logger()
 
 Standing = Literal["asking", "offered", "playing", "over"]
@@ -40,6 +46,11 @@ class Listing(NamedTuple):
     over: bool
     ended: int | None
     archived_ms: int = 0  # How long the archive keeps it.
+
+
+class _AttendanceKeys(NamedTuple):
+    holders: bytes
+    attendants: bytes
 
 
 class Inboxes:
@@ -90,11 +101,17 @@ class Inboxes:
         if lost := [entry for entry, exists in zip(entries, kept, strict=True) if not exists]:
             await self._store.call(partition, "ZREM", key, *lost)
 
-    async def assign(self, player: StoredPlayer, match_id: str, state: Standing, asker: str = "") -> None:
+    async def assign(
+        self, player: StoredPlayer, match_id: str, state: Standing, asker: str = "", needs: int = 1
+    ) -> None:
         partition = keys.partition_of_account(player.account)
-        script_keys = (*_attendance(player), *keys.seats_taken(player.account))
+        script_keys = (*_attendance(player, needs), *keys.seats_taken(player.account))
         arguments = (match_id, state, player.name, keys.WAKES[partition], asker)
         await self._store.run(partition, _ASSIGN, script_keys, arguments)
+
+    async def take_back(self, player: StoredPlayer, match_id: str) -> None:
+        """Have no client hold a match, whatever its rules were."""
+        await asyncio.gather(*(self.assign(player, match_id, "over", needs=level) for level in _LEVELS))
 
     async def seats_taken(self, account: str, besides: str) -> tuple[int, int]:
         """An account's live matches, and how many of them are its open challenges."""
@@ -105,32 +122,38 @@ class Inboxes:
         return seats, challenges
 
     async def attend(
-        self, player: StoredPlayer, client: str, *, arriving: bool, gone: Collection[str] = ()
+        self, player: StoredPlayer, client: str, plays: int, *, arriving: bool, gone: Collection[str] = ()
     ) -> tuple[list[str], list[str]]:
         """The matches that the client takes over; on arriving, also its own and those of others."""
         partition = keys.partition_of_account(player.account)
         arguments: list[Argument] = [client, self._store.replica, keys.WAKES[partition], int(arriving), *gone]
-        taken, elsewhere = await self._store.run(partition, _ATTEND, _attendance(player), arguments)
+        levels = (_attendance(player, level) for level in _LEVELS[:plays])
+        found = await asyncio.gather(*(self._store.run(partition, _ATTEND, it, arguments) for it in levels))
+        taken, elsewhere = (chain(*lists) for lists in zip(*found, strict=True))
         return [match_id.decode() for match_id in taken], [match_id.decode() for match_id in elsewhere]
 
-    async def attending_replicas(self, player: StoredPlayer) -> set[str]:
+    async def attending_replicas(self, player: StoredPlayer, needs: int) -> set[str]:
         partition = keys.partition_of_account(player.account)
-        return {each.decode() for each in await self._store.call(partition, "HVALS", _attendance(player)[1])}
+        replicas = await self._store.call(partition, "HVALS", _attendance(player, needs).attendants)
+        return {each.decode() for each in replicas}
 
     async def has_matches(self, player: StoredPlayer) -> bool:
         """Whether the player has a live match or an open challenge."""
         partition = keys.partition_of_account(player.account)
-        return bool(await self._store.call(partition, "EXISTS", _attendance(player)[0]))
+        holders = (_attendance(player, level).holders for level in _LEVELS)
+        return bool(await self._store.call(partition, "EXISTS", *holders))
 
     async def dismiss_all(self, player: StoredPlayer) -> bool:
         """Leave the player's matches to the next client that attends. False means that none was attending."""
         partition = keys.partition_of_account(player.account)
-        return bool(await self._store.call(partition, "DEL", _attendance(player)[1]))
+        attendants = (_attendance(player, level).attendants for level in _LEVELS)
+        return bool(await self._store.call(partition, "DEL", *attendants))
 
     async def leave(self, player: StoredPlayer, client: str) -> None:
         partition = keys.partition_of_account(player.account)
         arguments = (client, self._store.replica, keys.WAKES[partition], player.name)
-        await self._store.run(partition, _LEAVE, _attendance(player), arguments)
+        levels = (_attendance(player, level) for level in _LEVELS)
+        await asyncio.gather(*(self._store.run(partition, _LEAVE, it, arguments) for it in levels))
 
 
 def _entry(time: int, match_id: str) -> str:
@@ -144,5 +167,6 @@ def _lists(player: StoredPlayer | None) -> tuple[int, list[bytes]]:
     return keys.partition_of_account(player.account), lists
 
 
-def _attendance(player: StoredPlayer) -> list[bytes]:
-    return [keys.inbox(player.account, player.name, part) for part in ("holders", "attendants")]
+def _attendance(player: StoredPlayer, level: int) -> _AttendanceKeys:
+    parts = (part if level == 1 else f"{part}{level}" for part in _AttendanceKeys._fields)
+    return _AttendanceKeys(*(keys.inbox(player.account, player.name, part) for part in parts))

@@ -9,6 +9,9 @@ from salvo.server.engine.rules import SHIPS_AFLOAT, Rules, ShipClass
 from salvo.server.engine.ship import Fleet, Ship
 from salvo.v1 import game_pb2
 
+PLAYS_KEY, PLAYS = "salvo-plays", 2
+"""How a client says that it plays any rule set. matches.proto documents it."""
+
 Word = TypeVar("Word", bound=StrEnum)
 
 
