@@ -9,10 +9,11 @@ from prometheus_client import Counter, Gauge, Histogram, Info, disable_created_m
 
 from salvo.server.engine.events import Reason
 from salvo.server.engine.refusal import Code
-from salvo.server.engine.rules import PRESETS
+from salvo.server.engine.rules import PRESETS, Rules
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
+_CUSTOM = "custom"
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5)
 
 # Matches
@@ -85,6 +86,10 @@ DEADLINE_BACKLOG = Gauge("salvo_deadline_backlog", "Deadlines that are due and t
 # A counter that first appears at 1 shows no increase, so its first error would raise no alert.
 for _code in Code:
     REFUSALS.labels(_code)
-for _rules, _reason in product(PRESETS, Reason):
+for _rules, _reason in product([*PRESETS, _CUSTOM], Reason):
     MATCHES_STARTED.labels(_rules)
     MATCHES_ENDED.labels(_rules, _reason)
+
+
+def rules_label(rules: Rules) -> str:
+    return rules.name if rules.name in PRESETS else _CUSTOM

@@ -32,6 +32,7 @@ from salvo.server.matches.ids import Ids
 from salvo.server.matches.lobby import Lobby
 from salvo.server.matches.mending import Mending
 from salvo.server.matches.reading import Reading
+from salvo.server.matches.rulebook import Rulebook
 from salvo.server.matches.whereabouts import Whereabouts
 from salvo.server.settings import Settings
 from salvo.server.store.accounts.directory import Directory
@@ -72,6 +73,7 @@ class Replica:
         self.bots = Bots(store)
         self.leases = Leases(Roll(store), self.bots, inboxes)
         self.clock = ServiceClock(store)
+        rulebook = self.rulebook = Rulebook(store, self.clock)
         aside = self._aside = Aside(store, self.clock)
         self.commits = Commits(store, logs, self.clock, Whereabouts(store, self.clock), aside)
         self.mending = Mending(store, aside, self.commits, self.clock)
@@ -84,17 +86,19 @@ class Replica:
         admission = Admission(settings, self.commits, inboxes, self.directory, Withdrawals(store))
         self.filing.on_over.append(admission.note_over)
         self.filing.on_ending = admission.note_ending
-        self.lobby = Lobby(admission, self.commits, self.filing, self.directory, self.ids)
+        self.lobby = Lobby(admission, self.commits, self.filing, self.directory, self.ids, rulebook)
         self.arranging = Arranging(self.commits, self.filing, self.mending)
         self.acts, self.rulings = Acts(store), Rulings(store)
         self.reading = Reading(self.commits, self._archiving, self.clock, self.directory, inboxes, aside)
         self.attendance = Attendance(store, inboxes, self.clock)
         self.tournaments = Director(
-            store, self.clock, self.arranging, self.attendance, self.directory, self.ids
+            store, self.clock, self.arranging, self.attendance, self.directory, self.ids, rulebook
         )
         self.filing.on_over.append(self.tournaments.note_result)
         self.standings = Standings(store)
-        games = self.games = Games(store, self.standings, self.arranging, self.directory, self.clock)
+        games = self.games = Games(
+            store, self.standings, self.arranging, self.directory, self.clock, rulebook
+        )
         self.filing.on_over.append(games.note_over)
         self.hosted_entrants = HostedEntrants(store, self.bots, self.leases)
         matchmaking = Matchmaking(
@@ -127,6 +131,7 @@ class Replica:
             Results(store),
             self.clock,
             self.hand_in_deadline,
+            rulebook,
             self.hosted_entrants.check_room,
         )
         self.reports = Reports(settings, self.bots, BotLogs(store), self.directory, self.clock)
@@ -153,6 +158,7 @@ class Replica:
         finally:
             self.page_worker.close()
             self.handing_in.close()
+            self.rulebook.close()
 
     async def open_store(self) -> None:
         await open_format(self.store, self.secret)

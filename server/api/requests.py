@@ -1,12 +1,14 @@
 """Reading the parts of match requests that both the unary calls and the Play stream take."""
 
-from salvo._wire.game import POLICY_OF
+from google.protobuf.unknown_fields import UnknownFieldSet
+
+from salvo._wire.game import POLICY_OF, decode_rules
 from salvo.server.caller import Caller
 from salvo.server.engine.clock import TimeoutPolicy
 from salvo.server.engine.events import turns_of
 from salvo.server.engine.fleet import MAX_SHIPS
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.engine.rules import DEFAULT_RULES, Rules, rules_named
+from salvo.server.engine.rules import Rules, check_rules
 from salvo.server.engine.ship import Fleet, Ship, ends_of
 from salvo.server.matches.cached import CachedMatch
 from salvo.server.matches.seats import seated
@@ -15,8 +17,16 @@ from salvo.v1 import game_pb2, matches_pb2
 _EVENTS_BEFORE_SHOTS = 5  # Created, accepted, two fleets, and the start of the battle.
 
 
-def rules_of(name: str) -> Rules:
-    return rules_named(name) if name else DEFAULT_RULES
+def rules_of(message: game_pb2.Rules) -> Rules:
+    # A switch that this release does not know would change the game, so it is never dropped.
+    if UnknownFieldSet(message):
+        raise Refusal(Code.BAD_REQUEST, "These rules have a setting that this server does not know.")
+    try:
+        rules = decode_rules(message)
+        check_rules(rules)
+    except ValueError as error:
+        raise Refusal(Code.BAD_REQUEST, str(error)) from None
+    return rules
 
 
 def fleet_of(message: game_pb2.Fleet) -> Fleet:

@@ -10,10 +10,10 @@ from salvo.server.caller import HOUSE
 from salvo.server.chores import in_background
 from salvo.server.engine.events import Created, Ended, Reason
 from salvo.server.engine.match import Match
-from salvo.server.engine.rules import rules_named
 from salvo.server.ladder.standings import Standings
 from salvo.server.matches.arranging import Arranging
 from salvo.server.matches.clock import ServiceClock
+from salvo.server.matches.rulebook import Rulebook
 from salvo.server.store.accounts.directory import Directory
 from salvo.server.store.competitions.ladders import SeasonId
 from salvo.server.store.competitions.results import FORFEITS_TO_BENCH, Conduct, RatedResult, Results
@@ -37,12 +37,14 @@ class Games:
         arranging: Arranging,
         directory: Directory,
         clock: ServiceClock,
+        rulebook: Rulebook,
     ) -> None:
         self._tickets, self._results, self._logs = Tickets(store), Results(store), Logs(store)
         self._standings = standings
         self._arranging = arranging
         self._directory = directory
         self._clock = clock
+        self._rulebook = rulebook
         self._checked_ms = 0
         self._checking: asyncio.Task[None] | None = None
         clock.on_beat.append(self._on_beat)
@@ -50,7 +52,7 @@ class Games:
     async def start(self, game: Arrangement) -> None:
         terms = Created(
             game.match_id,
-            rules_named(game.season.ladder.rules),
+            await self._rulebook.named(game.season.ladder.rules),
             game.time_control,
             game.players,
             first=0,

@@ -73,11 +73,11 @@ class Filing:
         state = cached.state
         assert state is not None
         if state.phase is Phase.PLACEMENT:
-            metrics.MATCHES_STARTED.labels(state.terms.rules.name).inc()
+            metrics.MATCHES_STARTED.labels(metrics.rules_label(state.terms.rules)).inc()
         elif isinstance(state.outcome, Ended):
             reason, winner, players = state.outcome.reason.value, state.outcome.winner, state.terms.players
             self.on_ending()
-            metrics.MATCHES_ENDED.labels(state.terms.rules.name, reason).inc()
+            metrics.MATCHES_ENDED.labels(metrics.rules_label(state.terms.rules), reason).inc()
             winner_name = None if winner is None else players[winner]
             _log.info("match ended", match=cached.id, players=players, winner=winner_name, reason=reason)
         self._start(cached, cached.count)

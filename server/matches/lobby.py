@@ -21,6 +21,7 @@ from salvo.server.matches.cached import Ask, CachedMatch
 from salvo.server.matches.commits import Commits, no_events
 from salvo.server.matches.filing import Filing
 from salvo.server.matches.ids import Ids
+from salvo.server.matches.rulebook import Rulebook
 from salvo.server.matches.seats import seat_among, seated
 from salvo.server.store.accounts.directory import Directory
 
@@ -62,16 +63,19 @@ class Lobby:
         filing: Filing,
         directory: Directory,
         ids: Ids,
+        rulebook: Rulebook,
     ) -> None:
         self._admission = admission
         self._commits = commits
         self._filing = filing
         self._directory = directory
         self._ids = ids
+        self._rulebook = rulebook
 
     async def challenge(self, caller: Caller, proposal: Proposal, client: str) -> tuple[CachedMatch, str]:
         """The new match, and its invitation code if it has no opponent yet."""
         caller.check_can_play(proposal.rules.name)
+        self._rulebook.require_upgrade(proposal.rules)
         me, opponent = caller.player, None
         cause = (me.name, proposal.request_id or secrets.token_hex(16))
         if proposal.opponent:
@@ -128,6 +132,8 @@ class Lobby:
         last, seat = seated(played.state, last_id, caller)
         if last.phase is not Phase.ENDED:
             raise Refusal(Code.WRONG_PHASE, "Only a match that has ended can have a rematch.")
+        self._rulebook.require_upgrade(last.terms.rules)
+        await self._rulebook.check_name(last.terms.rules)
         first = last.terms.first
         terms = Created(
             match_id,

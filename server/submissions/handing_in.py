@@ -8,8 +8,9 @@ from salvo._bundles.limits import MIB, BundleLimits
 from salvo.server.accounts.names import checked_player_name
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.engine.rules import DEFAULT_RULES, rules_named
+from salvo.server.engine.rules import DEFAULT_RULES
 from salvo.server.matches.clock import ServiceClock
+from salvo.server.matches.rulebook import Rulebook
 from salvo.server.settings import Settings
 from salvo.server.store.accounts.directory import Directory, StoredPlayer
 from salvo.server.store.competitions.results import Results
@@ -41,6 +42,7 @@ class HandingIn:
         results: Results,
         clock: ServiceClock,
         deadline: HandInDeadline,
+        rulebook: Rulebook,
         check_ladders: Callable[[str, StoredVersion, int], Awaitable[None]],
     ) -> None:
         """`check_ladders` refuses a named bot's version that its ladders have no room for at that time."""
@@ -50,6 +52,7 @@ class HandingIn:
         self._directory = directory
         self._results = results
         self._clock = clock
+        self._rulebook = rulebook
         self._deadline = deadline
         self._check_ladders = check_ladders
         self._cleaning = Cleaning(BundleLimits(settings.bundle_mib * MIB, settings.unpacked_mib * MIB))
@@ -104,7 +107,7 @@ class HandingIn:
 
     async def _submit(self, caller: Caller, request: SubmitRequest) -> tuple[StoredBot, str]:
         params = _checked_params(request.params)
-        rules = tuple(dict.fromkeys(rules_named(name).name for name in request.rules))
+        rules = tuple(dict.fromkeys([(await self._rulebook.named(name)).name for name in request.rules]))
         blank = await self._blank(caller, checked_player_name(request.name))
         if blank.account == caller.account:  # This spares the cleaning of what is plainly late.
             await self._deadline.check_open(caller.account)

@@ -10,12 +10,12 @@ from salvo.server.chores import in_background
 from salvo.server.engine.clock import credit
 from salvo.server.engine.events import Created, Ended
 from salvo.server.engine.match import Match
-from salvo.server.engine.rules import rules_named
 from salvo.server.matches.arranging import Arranging
 from salvo.server.matches.attendance import Attendance
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.credit import outages_of_absentee
 from salvo.server.matches.ids import Ids
+from salvo.server.matches.rulebook import Rulebook
 from salvo.server.store.accounts.directory import Directory
 from salvo.server.store.acts import Act, Acts
 from salvo.server.store.competitions.rulings import Rulings
@@ -42,11 +42,13 @@ class Director:
         attendance: Attendance,
         directory: Directory,
         ids: Ids,
+        rulebook: Rulebook,
     ) -> None:
         self._stored, self._acts, self._rulings = Tournaments(store), Acts(store), Rulings(store)
         self._bots = Bots(store)
         self.storage = TournamentStorage(self._stored)
         self._clock = clock
+        self._rulebook = rulebook
         self._arranging = arranging
         self._attendance = attendance
         self._directory = directory
@@ -186,7 +188,7 @@ class Director:
             await self._arranging.start(
                 Created(
                     match_id,
-                    rules_named(terms.rules),
+                    await self._rulebook.named(terms.rules),
                     terms.time_control,
                     (names[0], names[1]),
                     first=series.first(),

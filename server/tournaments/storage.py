@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 
 from salvo.server.engine.clock import TimeControl, TimeoutPolicy
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.engine.rules import ORIGINAL_RULES
 from salvo.server.store.competitions.tournaments import NEVER, Tournaments
 from salvo.server.store.damage import contained, decoding
 from salvo.server.tournaments.series import Series
@@ -18,7 +19,7 @@ from salvo.server.tournaments.tournament import Format, Round, Schedule, Stage, 
 
 _FORMAT = 2
 # Format 2 adds these fields. They are written only where they are set, so that a tournament that needs none
-# stays in format 1, which earlier releases can run.
+# stays in format 1, which earlier releases can run. Rules that they do not know need format 2 as well.
 _ADDED = frozenset({"closed", "one_per_account", "paused", "corrected", "disqualified", "late"})
 _FORMAT_1_SERIES = Series._fields.index("awarded")
 
@@ -98,7 +99,10 @@ def _head(tournament: Tournament) -> str:
         {field: value for field, value in part._asdict().items() if value or field not in _ADDED}
         for part in (tournament, tournament.terms)
     )
-    return json.dumps({"format": 1 if _ADDED.isdisjoint(head | terms) else 2, **head, "terms": terms})
+    released = any(rules.name == tournament.terms.rules for rules in ORIGINAL_RULES)
+    return json.dumps(
+        {"format": 1 if released and _ADDED.isdisjoint(head | terms) else 2, **head, "terms": terms}
+    )
 
 
 def _shortest(series: Series) -> tuple[object, ...]:

@@ -21,6 +21,7 @@ class Crasher(Bot):
     def fire(self, view):
         raise RuntimeError
 """
+RULES = 'name = "autumn"\nwidth = 6\nheight = 5\nfleet = [{name = "sloop", length = 2}]'
 # Their keys are a match record's, or are data.
 NOT_ENTERED = {"faults[].position", "errors_by_kind", "capacity.trials[].errors_by_kind"}
 WITH_JSON = [
@@ -68,6 +69,7 @@ def offline(run, folder):
 
 def accounts(run):
     run("account create ada")
+    run("admin rules add -", input=RULES)
     for line in ("account show", "account use ada", "account players", "account tokens", "account rotate"):
         run(line)
     run(f"account revoke {run('account issue')[0]['id']}")

@@ -88,6 +88,7 @@ class Rpcs:
     revoke_invitation = _rpc(admin.RevokeInvitationRequest, lambda to: Admin(to).RevokeInvitation)
     erase_account = _rpc(admin.EraseAccountRequest, lambda to: Admin(to).EraseAccount)
     rename_player = _rpc(admin.RenamePlayerRequest, lambda to: Admin(to).RenamePlayer)
+    add_rules = _rpc(admin.AddRulesRequest, lambda to: Admin(to).AddRules)
 
     import_roster = _rpc(classes.ImportRosterRequest, lambda to: Classes(to).ImportRoster)
     list_roster = _rpc(classes.ListRosterRequest, lambda to: Classes(to).ListRoster)

@@ -6,6 +6,7 @@ from salvo.server.accounts.tokens import USUAL_SCOPES
 from salvo.server.api.calls.accounts import encode_grant, encode_player, scopes_of
 from salvo.server.api.gate import allow
 from salvo.server.api.paging import LONG_PAGE, page_size
+from salvo.server.api.requests import rules_of
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.replica import Replica
@@ -145,6 +146,11 @@ class AdminService:
             request.player, request.new_name, caller.account, request.reason
         )
         return pb.RenamePlayerResponse(finished=finished, name=plan.name(plan.subject))
+
+    @allow(Scope.ADMIN)
+    async def AddRules(self, caller: Caller, request: pb.AddRulesRequest) -> pb.AddRulesResponse:
+        await self._replica.rulebook.add(caller, rules_of(request.rules))
+        return pb.AddRulesResponse()
 
     async def _account(self, name: str) -> str:
         """The account's name as its owner spells it."""

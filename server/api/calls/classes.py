@@ -3,7 +3,6 @@
 from salvo.server.api.gate import allow
 from salvo.server.api.paging import LONG_PAGE, page_size, position_of
 from salvo.server.api.quotas import HEAVY_COST
-from salvo.server.api.requests import rules_of
 from salvo.server.caller import Caller, Scope
 from salvo.server.classes.deadline import DeadlineSetting
 from salvo.server.classes.grades import Grade, Grades
@@ -61,7 +60,8 @@ class ClassService:
     @allow(Scope.ADMIN, HEAVY_COST)
     async def ListGrades(self, caller: Caller, request: pb.ListGradesRequest) -> pb.ListGradesResponse:
         if not request.tournament:
-            grades = await self._ladder_grades(rules_of(request.rules).name, request.season)
+            rules = await self._replica.rulebook.named(request.rules)
+            grades = await self._ladder_grades(rules.name, request.season)
         elif request.rules or request.season:
             raise Refusal(Code.BAD_REQUEST, "Give either a tournament, or a ladder's rules and season.")
         else:

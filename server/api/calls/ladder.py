@@ -19,10 +19,9 @@ from salvo.server.api.calls.ladder_messages import (
 from salvo.server.api.gate import allow
 from salvo.server.api.paging import LONG_PAGE, page_size, position_of
 from salvo.server.api.quotas import HEAVY_COST
-from salvo.server.api.requests import clock_parts, rules_of
+from salvo.server.api.requests import clock_parts
 from salvo.server.caller import HOUSE, Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.engine.rules import PRESETS
 from salvo.server.ladder import seasons
 from salvo.server.ladder.ranking import Ranking
 from salvo.server.ladder.revising import Selection
@@ -43,7 +42,7 @@ _MOST_READY = 30
 
 class LadderService:
     def __init__(self, replica: Replica) -> None:
-        self._replica = replica
+        self._replica, self._rulebook = replica, replica.rulebook
         self._ladders, self._tickets = Ladders(replica.store), Tickets(replica.store)
         self._results, self._tables = Results(replica.store), StandingsTables(replica.store)
         self._rivals = Rivals(self._results)
@@ -51,30 +50,36 @@ class LadderService:
 
     @allow(Scope.PLAY)
     async def JoinQueue(self, caller: Caller, request: pb.JoinQueueRequest) -> pb.JoinQueueResponse:
+        rules = await self._rulebook.named(request.rules)
+        self._rulebook.require_upgrade(rules)
         match_id, notice = await self._replica.queue.join(
-            caller.player, rules_of(request.rules).name, request_id_of(request), client_of(request)
+            caller.player, rules.name, request_id_of(request), client_of(request)
         )
         return pb.JoinQueueResponse(ticket=pb.Ticket(match_id=match_id, notice=notice))
 
     @allow(Scope.PLAY)
     async def LeaveQueue(self, caller: Caller, request: pb.LeaveQueueRequest) -> pb.LeaveQueueResponse:
-        rules, request_id = rules_of(request.rules).name, request_id_of(request)
+        rules, request_id = (await self._rulebook.named(request.rules)).name, request_id_of(request)
         return pb.LeaveQueueResponse(
             match_id=await self._replica.queue.leave(caller.player, rules, request_id)
         )
 
     @allow(Scope.READ, HEAVY_COST)
     async def ListLadders(self, caller: Caller, request: pb.ListLaddersRequest) -> pb.ListLaddersResponse:
-        ids = [LadderId(rules, people) for rules in PRESETS for people in (False, True)]
-        return pb.ListLaddersResponse(
-            ladders=[await self._encoded(await self._ladders.get(each)) for each in ids]
-        )
+        ids = [
+            LadderId(rules.name, people) for rules in await self._rulebook.all() for people in (False, True)
+        ]
+        ladders = await asyncio.gather(*map(self._ladders.get, ids))
+        return pb.ListLaddersResponse(ladders=await asyncio.gather(*map(self._encoded, ladders)))
 
     @allow(Scope.READ, HEAVY_COST)
     async def ListReadyBots(
         self, caller: Caller, request: pb.ListReadyBotsRequest
     ) -> pb.ListReadyBotsResponse:
-        replica, ladder = self._replica, LadderId(rules_of(request.rules).name, people=False)
+        replica, ladder = (
+            self._replica,
+            LadderId((await self._rulebook.named(request.rules)).name, people=False),
+        )
         season = seasons.numbered(await self._ladders.get(ladder), 0, replica.clock.now())
         ranking = await replica.standings.published(SeasonId(ladder, season.number if season else 0))
         top = [row.name for row in ranking.rows[:_MOST_READY]]
@@ -161,7 +166,7 @@ class LadderService:
             )
 
         ladder = await self._replica.repair.change(
-            ladder_of(request.ladder), update, caller.account, request.reason
+            await ladder_of(request.ladder, self._rulebook), update, caller.account, request.reason
         )
         return pb.UpdateLadderResponse(ladder=await self._encoded(ladder))
 
@@ -169,7 +174,7 @@ class LadderService:
     async def OpenSeason(self, caller: Caller, request: pb.OpenSeasonRequest) -> pb.OpenSeasonResponse:
         name = checked_word(request.name, "season's name")
         ladder = await self._replica.repair.change(
-            ladder_of(request.ladder),
+            await ladder_of(request.ladder, self._rulebook),
             lambda ladder, now: seasons.opened(ladder, name, request.opens_ms, request.closes_ms, now),
             caller.account,
             request.reason,
@@ -181,7 +186,7 @@ class LadderService:
     @allow(Scope.ADMIN)
     async def CloseSeason(self, caller: Caller, request: pb.CloseSeasonRequest) -> pb.CloseSeasonResponse:
         ladder = await self._replica.repair.change(
-            ladder_of(request.ladder),
+            await ladder_of(request.ladder, self._rulebook),
             lambda ladder, now: seasons.closed(ladder, request.closes_ms, now),
             caller.account,
             request.reason,
@@ -267,7 +272,7 @@ class LadderService:
         """Before the first season this is season 0, which has nothing in it."""
         if not caller.anonymous:
             await self._replica.games.record_finished()
-        ladder = await self._ladders.get(ladder_of(message))
+        ladder = await self._ladders.get(await ladder_of(message, self._rulebook))
         season = seasons.numbered(ladder, number, self._replica.clock.now())
         return SeasonId(ladder.id, season.number if season else 0), season
 

@@ -1,12 +1,12 @@
 """The ladder's values to and from their messages."""
 
 from salvo._wire.game import encode_time_control, enum_tables
-from salvo.server.api.requests import rules_of
 from salvo.server.engine.events import Reason
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.ladder.ranking import Ranking
 from salvo.server.ladder.revising import SeasonEffect
 from salvo.server.ladder.seasons import has_closed
+from salvo.server.matches.rulebook import Rulebook
 from salvo.server.store.competitions.ladders import Ladder, LadderId, Season
 from salvo.server.store.competitions.results import RatedResult
 from salvo.server.store.competitions.rulings import Ruling
@@ -18,10 +18,11 @@ _REASON_NUMBER, _ = enum_tables(Reason, game_pb2.Reason)
 _LONGEST_ID = 64
 
 
-def ladder_of(message: pb.LadderId) -> LadderId:
+async def ladder_of(message: pb.LadderId, rulebook: Rulebook) -> LadderId:
     if message.kind not in accounts_pb2.PlayerKind.values():
         raise Refusal(Code.BAD_REQUEST, f"There is no kind of player {message.kind}.")
-    return LadderId(rules_of(message.rules).name, message.kind == accounts_pb2.PLAYER_KIND_PERSON)
+    rules = await rulebook.named(message.rules)
+    return LadderId(rules.name, message.kind == accounts_pb2.PLAYER_KIND_PERSON)
 
 
 def request_id_of(request: pb.JoinQueueRequest | pb.LeaveQueueRequest) -> str:

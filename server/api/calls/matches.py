@@ -1,7 +1,7 @@
 """MatchService. On the Play stream, `client` is the attending client that should get a new match."""
 
 import asyncio
-from random import SystemRandom
+from contextlib import suppress
 
 from salvo._wire.game import encode_fleet, encode_rules
 from salvo.server.accounts.origin import Origin
@@ -13,9 +13,8 @@ from salvo.server.api.quotas import HEAVY_COST, Quotas, Work
 from salvo.server.api.requests import clock_parts, fire_response, fleet_of, rules_of
 from salvo.server.api.streams import Streams, until_closed, write_frames
 from salvo.server.caller import Caller, Scope
-from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.engine.rules import PRESETS
+from salvo.server.engine.rules import Rules
 from salvo.server.matches import seats
 from salvo.server.matches.cached import CachedMatch
 from salvo.server.matches.commits import no_events
@@ -31,6 +30,7 @@ class MatchService:
         self._replica = replica
         self._streams = streams
         self._commits = replica.commits
+        self._rulebook = replica.rulebook
         self._on_stream: dict[str, Unary] = {
             "challenge": self.Challenge,
             "accept": self.Accept,
@@ -42,7 +42,10 @@ class MatchService:
 
     @allow(None)
     async def ListRules(self, origin: Origin, request: pb.ListRulesRequest) -> pb.ListRulesResponse:
-        return pb.ListRulesResponse(rules=map(encode_rules, PRESETS.values()))
+        rule_sets = self._rulebook.known()
+        with suppress(Refusal):  # Clients look for a server with this call, so it answers without a store.
+            rule_sets = await self._rulebook.all()
+        return pb.ListRulesResponse(rules=map(encode_rules, rule_sets))
 
     @allow(Scope.PLAY, HEAVY_COST)
     async def Challenge(
@@ -51,9 +54,8 @@ class MatchService:
         if len(request.request_id) > 64:
             raise Refusal(Code.BAD_REQUEST, "request_id is at most 64 characters.")
         times, policy = clock_parts(request.time_control)
-        proposal = Proposal(
-            request.opponent, rules_of(request.rules), times, policy, request.private, request.request_id
-        )
+        rules = await self._rules(caller, request)
+        proposal = Proposal(request.opponent, rules, times, policy, request.private, request.request_id)
         cached, code = await self._replica.lobby.challenge(caller, proposal, client)
         return pb.ChallengeResponse(match=summary(cached, caller), invitation_code=code)
 
@@ -81,11 +83,11 @@ class MatchService:
     async def DrawFleet(
         self, caller: Caller, request: pb.DrawFleetRequest, client: str = ""
     ) -> pb.DrawFleetResponse:
-        rules = rules_of(request.rules)
+        rules = await self._rules(caller, request)
         if request.match_id:
             cached = await self._commits.do(request.match_id, no_events)
             rules = seats.visible(cached.state, cached.id, caller)[0].terms.rules
-        return pb.DrawFleetResponse(fleet=encode_fleet(random_fleet(rules, SystemRandom())))
+        return pb.DrawFleetResponse(fleet=encode_fleet(await self._rulebook.draw_fleet(rules)))
 
     @allow(Scope.PLAY, work=Work.MOVE)
     async def ConfirmFleet(self, caller: Caller, request: pb.ConfirmFleetRequest) -> pb.ConfirmFleetResponse:
@@ -165,3 +167,12 @@ class MatchService:
                 await until_closed(feed, stream.read(receive), stream.work_off_backlog(), writing)
             finally:
                 stream.leave()
+
+    async def _rules(self, caller: Caller, request: pb.ChallengeRequest | pb.DrawFleetRequest) -> Rules:
+        if not request.HasField("rule_set"):
+            return await self._rulebook.named(request.rules)
+        rules = rules_of(request.rule_set)
+        if request.rules not in ("", rules.name):
+            raise Refusal(Code.BAD_REQUEST, "Give either the name of a rule set or a whole one.")
+        await self._rulebook.check(caller, rules)
+        return rules

@@ -9,7 +9,7 @@ from salvo._wire.game import encode_time_control, enum_tables
 from salvo.server.api.gate import allow, check_scope
 from salvo.server.api.paging import page_size, position_of
 from salvo.server.api.quotas import HEAVY_COST
-from salvo.server.api.requests import clock_parts, rules_of
+from salvo.server.api.requests import clock_parts
 from salvo.server.caller import Caller, Scope
 from salvo.server.classes.tournament import ClassTournament
 from salvo.server.engine.clock import FOR_BOTS
@@ -33,13 +33,13 @@ _MOST_NAMED = 256
 Item = TypeVar("Item")
 
 
-def _terms_of(message: pb.TournamentTerms) -> Terms:
+def _terms_of(message: pb.TournamentTerms, rules: str) -> Terms:
     if message.format not in _FORMAT_OF:
         raise Refusal(Code.BAD_REQUEST, "Choose a format: round robin, Swiss or single elimination.")
     return Terms(
         message.name,
         _FORMAT_OF[message.format],
-        rules_of(message.rules).name,
+        rules,
         time_control(FOR_BOTS, *clock_parts(message.time_control)),
         message.games or 1,
         message.rounds,
@@ -82,6 +82,7 @@ def _two(items: Sequence[Item], what: str) -> tuple[Item, Item]:
 class TournamentService:
     def __init__(self, replica: Replica) -> None:
         self._directory = replica.directory
+        self._rulebook = replica.rulebook
         self._director = replica.tournaments
         self._storage = replica.tournaments.storage
         self._requests = TournamentRequests(
@@ -100,10 +101,13 @@ class TournamentService:
     async def CreateTournament(
         self, caller: Caller, request: pb.CreateTournamentRequest
     ) -> pb.CreateTournamentResponse:
+        rules = await self._rulebook.named(request.terms.rules)
+        self._rulebook.require_upgrade(rules)
+        terms = _terms_of(request.terms, rules.name)
         if request.roster:
-            tournament, notices = await self._of_class.hold(caller.account, _terms_of(request.terms))
+            tournament, notices = await self._of_class.hold(caller.account, terms)
             return pb.CreateTournamentResponse(tournament=_encode(tournament), notices=notices)
-        tournament = await self._requests.create(caller.account, _terms_of(request.terms))
+        tournament = await self._requests.create(caller.account, terms)
         return pb.CreateTournamentResponse(tournament=_encode(tournament))
 
     @allow(Scope.ADMIN)

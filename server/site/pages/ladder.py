@@ -68,7 +68,9 @@ async def standings_file(request: web.Request) -> web.Response:
     visit = Visit.of(request)
     ladder = _ladder(request, (await visit.shared(pb.ListLaddersRequest())).ladders).id
     asked = pb.ListStandingsRequest(ladder=ladder, season=number_in(request, "season"), page_size=1)
-    season = SeasonId(ladder_of(ladder), (await visit.shared(asked)).season.number)
+    season = SeasonId(
+        await ladder_of(ladder, visit.replica.rulebook), (await visit.shared(asked)).season.number
+    )
     # The gate has let the reader in. Its pages could come from different fits, and a file must be of one.
     ranking = await visit.replica.standings.published(season)
     if ranking not in _SHEETS:

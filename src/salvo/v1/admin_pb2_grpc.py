@@ -101,6 +101,11 @@ class AdminServiceStub:
                 request_serializer=salvo_dot_v1_dot_admin__pb2.RenamePlayerRequest.SerializeToString,
                 response_deserializer=salvo_dot_v1_dot_admin__pb2.RenamePlayerResponse.FromString,
                 _registered_method=True)
+        self.AddRules = channel.unary_unary(
+                '/salvo.v1.AdminService/AddRules',
+                request_serializer=salvo_dot_v1_dot_admin__pb2.AddRulesRequest.SerializeToString,
+                response_deserializer=salvo_dot_v1_dot_admin__pb2.AddRulesResponse.FromString,
+                _registered_method=True)
 
 
 class AdminServiceServicer:
@@ -205,6 +210,15 @@ class AdminServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AddRules(self, request, context):
+        """Gives the service a rule set that can be asked for by its name, with its own
+        ladders. It is never changed or removed: other rules of that name are refused
+        with NAME_TAKEN. At most 50 can be added. Safe to retry.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AdminServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -272,6 +286,11 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.RenamePlayer,
                     request_deserializer=salvo_dot_v1_dot_admin__pb2.RenamePlayerRequest.FromString,
                     response_serializer=salvo_dot_v1_dot_admin__pb2.RenamePlayerResponse.SerializeToString,
+            ),
+            'AddRules': grpc.unary_unary_rpc_method_handler(
+                    servicer.AddRules,
+                    request_deserializer=salvo_dot_v1_dot_admin__pb2.AddRulesRequest.FromString,
+                    response_serializer=salvo_dot_v1_dot_admin__pb2.AddRulesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -627,6 +646,33 @@ class AdminService:
             '/salvo.v1.AdminService/RenamePlayer',
             salvo_dot_v1_dot_admin__pb2.RenamePlayerRequest.SerializeToString,
             salvo_dot_v1_dot_admin__pb2.RenamePlayerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AddRules(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/salvo.v1.AdminService/AddRules',
+            salvo_dot_v1_dot_admin__pb2.AddRulesRequest.SerializeToString,
+            salvo_dot_v1_dot_admin__pb2.AddRulesResponse.FromString,
             options,
             channel_credentials,
             insecure,

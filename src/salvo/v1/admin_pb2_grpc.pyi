@@ -72,6 +72,11 @@ class AdminServiceStub:
     """Replaces a player's name everywhere, voids its live matches, and reserves the
     old name. Repeat the call as for EraseAccount.
     """
+    AddRules: _grpc.UnaryUnaryMultiCallable[_admin_pb2.AddRulesRequest, _admin_pb2.AddRulesResponse]
+    """Gives the service a rule set that can be asked for by its name, with its own
+    ladders. It is never changed or removed: other rules of that name are refused
+    with NAME_TAKEN. At most 50 can be added. Safe to retry.
+    """
 
 @_typing.type_check_only
 class AdminServiceAsyncStub(AdminServiceStub):
@@ -116,6 +121,11 @@ class AdminServiceAsyncStub(AdminServiceStub):
     RenamePlayer: _aio.UnaryUnaryMultiCallable[_admin_pb2.RenamePlayerRequest, _admin_pb2.RenamePlayerResponse]  # type: ignore[assignment]
     """Replaces a player's name everywhere, voids its live matches, and reserves the
     old name. Repeat the call as for EraseAccount.
+    """
+    AddRules: _aio.UnaryUnaryMultiCallable[_admin_pb2.AddRulesRequest, _admin_pb2.AddRulesResponse]  # type: ignore[assignment]
+    """Gives the service a rule set that can be asked for by its name, with its own
+    ladders. It is never changed or removed: other rules of that name are refused
+    with NAME_TAKEN. At most 50 can be added. Safe to retry.
     """
 
 class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -236,6 +246,17 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_admin_pb2.RenamePlayerResponse, _abc.Awaitable[_admin_pb2.RenamePlayerResponse]]:
         """Replaces a player's name everywhere, voids its live matches, and reserves the
         old name. Repeat the call as for EraseAccount.
+        """
+
+    @_abc_1.abstractmethod
+    def AddRules(
+        self,
+        request: _admin_pb2.AddRulesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.AddRulesResponse, _abc.Awaitable[_admin_pb2.AddRulesResponse]]:
+        """Gives the service a rule set that can be asked for by its name, with its own
+        ladders. It is never changed or removed: other rules of that name are refused
+        with NAME_TAKEN. At most 50 can be added. Safe to retry.
         """
 
 def add_AdminServiceServicer_to_server(servicer: AdminServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

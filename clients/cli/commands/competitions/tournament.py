@@ -78,7 +78,7 @@ async def create(
     terms = TournamentTerms(
         name=name,
         format=TournamentFormat.Value(f"TOURNAMENT_FORMAT_{format.upper()}"),
-        rules=rules,
+        rules=options.rules_name(rules),
         time_control=encode_time_control(clock) if clock else None,
         games=games,
         rounds=rounds or 0,

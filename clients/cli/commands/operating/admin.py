@@ -24,6 +24,7 @@ from salvo.cli.commands.operating.admin_ladder import (
     resume,
 )
 from salvo.cli.commands.operating.admin_roster import roster
+from salvo.cli.commands.operating.admin_rules import rules
 from salvo.cli.commands.operating.admin_status import retry, status
 from salvo.cli.commands.operating.admin_void import void
 from salvo.cli.commands.rows.account_rows import (
@@ -173,3 +174,4 @@ _season.command("open")(row_command(open_season, ["admin"]))
 _season.command("close")(row_command(close_season, ["admin"]))
 admin.add_typer(_season)
 admin.add_typer(roster)
+admin.add_typer(rules)

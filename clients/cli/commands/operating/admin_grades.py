@@ -65,7 +65,7 @@ async def grades(
 
     if tournament is None:
         number = (await ladder_season(client, rules, False, season)).get("season", 0)
-        found = rpcs(client).list_grades(rules=rules, season=number, page_size=1000)
+        found = rpcs(client).list_grades(rules=options.rules_name(rules), season=number, page_size=1000)
     elif season is not None:
         raise Failure("Give only one of --season and --tournament.")
     else:

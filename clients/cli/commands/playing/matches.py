@@ -64,7 +64,7 @@ def export(
         raise Failure("Give --ladder, --tournament or --player. --player also narrows either of the others.")
     if (people or season) and not ladder:
         raise Failure("--people and --season choose among ladders and seasons, so they need --ladder.")
-    rules = rules and options.preset(rules).name
+    rules = rules and options.rules_name(rules)
 
     async def match_ids(client: "Client") -> AsyncIterator[str]:
         if ladder:

@@ -6,7 +6,7 @@ import typer
 
 from salvo.cli.drawing.tables import Row
 from salvo.cli.failure import Failure
-from salvo.cli.options import preset
+from salvo.cli.options import rules_name
 from salvo.cli.session.rpcs import rpcs
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def ladder_id(rules: str, people: bool) -> "LadderId":
     from salvo.sdk._connection.answers import KIND_NUMBER
     from salvo.v1.ladder_pb2 import LadderId
 
-    return LadderId(rules=preset(rules).name, kind=KIND_NUMBER["person" if people else "bot"])
+    return LadderId(rules=rules_name(rules), kind=KIND_NUMBER["person" if people else "bot"])
 
 
 async def find_ladder(client: "Client", wanted: "LadderId") -> "Ladder":
