@@ -154,7 +154,8 @@ class Director:
         waited = (
             clock.settled - since - credit(outages_of_absentee(since, clock.troubles), since, clock.settled)
         )
-        answers = [await self._can_play(tournament.entrants[seed]) for seed in series.players]
+        rules = tournament.terms.rules
+        answers = [await self._can_play(tournament.entrants[seed], rules) for seed in series.players]
         present = [seed for seed, can in zip(series.players, answers, strict=True) if can]
         series = series._replace(seen=tuple(seat for seat in series.seen if answers[seat] is not None))
         late = waited >= tournament.terms.no_show_ms
