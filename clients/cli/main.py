@@ -29,6 +29,7 @@ from salvo.cli.commands.playing.fleet import fleet
 from salvo.cli.commands.playing.matches import export, matches
 from salvo.cli.commands.playing.play import play
 from salvo.cli.commands.playing.replay import replay
+from salvo.cli.commands.playing.rules import rules
 from salvo.cli.commands.playing.verify import verify
 from salvo.cli.commands.playing.watch import watch
 from salvo.cli.commands.rows.row_command import row_command
@@ -86,6 +87,7 @@ app.add_typer(account)
 app.add_typer(admin)
 app.add_typer(bot)
 app.add_typer(fleet)
+app.add_typer(rules)
 app.add_typer(tournament)
 app.add_typer(ladder)
 

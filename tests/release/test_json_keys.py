@@ -61,6 +61,8 @@ def offline(run, folder):
     [drawn] = run("fleet random")
     run("fleet check -", input=json.dumps(drawn["fleet"]))
     run("fleet check -", input="A1-A5", status=1)
+    run("rules list")
+    run("rules check -", input="width = 4", status=1)
     run("score house:hunter --games 2 --workers 1")
     run("arena house:hunter house:random --games 2 --workers 1")
     (folder / "crasher.py").write_text(CRASHER)

@@ -13,7 +13,7 @@ from salvo.server.engine.cell import Cell
 from salvo.server.engine.fleet import legal_fleet
 from salvo.server.engine.notation.fleet_list import NUMBERS_ALONE, read_list, readings_on
 from salvo.server.engine.notation.json_lines import json_lines
-from salvo.server.engine.notation.marks import UPRIGHTS, Row, visible
+from salvo.server.engine.notation.marks import UPRIGHTS, Row, hulls, visible
 from salvo.server.engine.notation.picture import is_heading, marks_in_a_row, read_picture
 from salvo.server.engine.notation.redrawn import blank_water, relabelled, unwalled
 from salvo.server.engine.notation.separated import SEPARATORS, split_rows
@@ -21,7 +21,6 @@ from salvo.server.engine.notation.sheet import is_short, read_sheet
 from salvo.server.engine.notation.silhouette import ships_in
 from salvo.server.engine.notation.words import COMMENT, dialect_of
 from salvo.server.engine.rules import Rules
-from salvo.server.engine.sea import Sea
 from salvo.server.engine.ship import Fleet, Ship
 
 MAX_CHARACTERS = 16_384
@@ -56,7 +55,7 @@ def _read_lines(lines: list[str], rules: Rules) -> list[Ship]:
     if turned := relabelled(lines, rules.sea):
         other = replace(rules, width=rules.height, height=rules.width)
         rows = split_rows(turned)
-        marks = _marks(turned, rows, *_forms(turned, rows, other)[:2], other.sea)
+        marks = _marks(turned, rows, *_forms(turned, rows, other)[:2], other)
         return ships_in({Cell(column, row): mark for (row, column), mark in marks.items()}, rules)
     rows = split_rows(lines)
     typed, tabular, listed = _forms(lines, rows, rules)
@@ -67,10 +66,10 @@ def _read_lines(lines: list[str], rules: Rules) -> list[Ship]:
     if not lettered and typed < rules.height / 2:
         _check_lettered(lines, rules)
     if not lettered and not listed and (blank := blank_water(lines, rules.sea)):
-        return ships_in(read_sheet(blank, rules.sea), rules)
+        return ships_in(hulls(read_sheet(blank, rules.sea), rules), rules)
     if not both and drawn <= len(listed) and (whole or not lettered):
         return read_list(lines, rules)
-    marks = _marks(lines, rows, typed, tabular, rules.sea)
+    marks = _marks(lines, rows, typed, tabular, rules)
     if not both:
         return ships_in(marks, rules)
     if disputed := sorted(marks.keys() ^ {cell for ship in ships for cell in ship.cells}):
@@ -78,10 +77,11 @@ def _read_lines(lines: list[str], rules: Rules) -> list[Ship]:
     return ships
 
 
-def _marks(lines: list[str], rows: list[Row], typed: int, tabular: int, sea: Sea) -> dict[Cell, str]:
+def _marks(lines: list[str], rows: list[Row], typed: int, tabular: int, rules: Rules) -> dict[Cell, str]:
     # A frame round a typed picture cuts a row into its label, its marks and a note, at most.
     framed = any(map(UPRIGHTS.search, lines)) and all(len(row.cells) <= 3 for row in rows)
-    return read_sheet(rows, sea) if tabular > typed and not framed else read_picture(lines, sea)
+    marks = read_sheet(rows, rules.sea) if tabular > typed and not framed else read_picture(lines, rules.sea)
+    return hulls(marks, rules)
 
 
 def _forms(lines: list[str], rows: list[Row], rules: Rules) -> tuple[int, int, dict[int, list[Ship]]]:

@@ -9,6 +9,7 @@ from salvo.server.engine.sea import Sea
 _WRAPPERS = ("fleet", "ships", "board", "grid", "field", "sea")
 _ASIDES = frozenset(("id", "hits", "sunk", "note", "notes", "comment", "color", "colour", "symbol"))
 _LABELS = {"length": "length", "size": "length", "direction": "direction", "orientation": "direction"}
+_SQUARE = re.compile(r"[^\W\d_][ -]?[0-9]|[0-9][^\W\d_]")
 _OTHER_AXIS = {"horizontal": "vertical", "vertical": "horizontal"}
 
 
@@ -39,9 +40,9 @@ def _has_parts(value: Any) -> bool:
 
 
 def _is_row(value: Any, sea: Sea) -> bool:
-    if isinstance(value, str):
-        return len(value) >= sea.width - 1 and not re.search(r"[^\W\d_][ -]?[0-9]|[0-9][^\W\d_]", value)
-    return isinstance(value, list) and len(value) >= sea.width - 1
+    if not isinstance(value, str | list) or len(value) < sea.width - 1:
+        return False
+    return not _SQUARE.search(value if isinstance(value, str) else _line(value))
 
 
 def _line(value: Any, key: str = "") -> str:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from salvo.server.engine.cell import DASHES, LATIN_COLUMNS, RUSSIAN_COLUMNS, Cell
+from salvo.server.engine.rules import Rules
 from salvo.server.engine.sea import Sea
 
 WATER = frozenset(".·•∙⋅~≈_0□○◦░" + DASHES)
@@ -57,9 +58,8 @@ def first_column(row: Row, sea: Sea) -> int | None:
     for start, span in enumerate(spans):
         if span in labels:
             return start
-    if any(
-        len({cell for cell in span if len(cell) == 1 and cell.isalpha()}) >= sea.width - 1 for span in spans
-    ):
+    nearly_all = max(sea.width - 1, 8)  # Fewer letters may well be ships side by side.
+    if any(len({cell for cell in span if len(cell) == 1 and cell.isalpha()}) >= nearly_all for span in spans):
         letters = " or ".join(" ".join(each[: sea.width]) for each in (LATIN_COLUMNS, RUSSIAN_COLUMNS))
         raise ValueError(f"Line {row.line}: the column letters should be {letters}.")
     return None
@@ -85,8 +85,8 @@ def check_height(lines: Sequence[int], sea: Sea) -> None:
         raise ValueError(f"Line {line}: a picture has {sea.height} rows, and this one has {len(lines)}.")
 
 
-def hulls(rows: Sequence[Row], sea: Sea) -> dict[Cell, str]:
-    """The mark on each square that is not water. Whatever covers most of the sea is water."""
+def marks_of(rows: Sequence[Row]) -> dict[Cell, str]:
+    """The mark on each square that has one."""
     marks = {}
     for row, (line, cells) in enumerate(rows):
         for column, mark in enumerate(cells):
@@ -97,8 +97,14 @@ def hulls(rows: Sequence[Row], sea: Sea) -> dict[Cell, str]:
                 raise ValueError(f"Line {line}: {mark[:20]!r} is not a mark. {advice}")
             if mark:
                 marks[Cell(row, column)] = mark
+    return marks
+
+
+def hulls(marks: dict[Cell, str], rules: Rules) -> dict[Cell, str]:
+    """The marks that are not water. Whatever covers most of the sea, and more than the fleet, is water."""
+    most = max(len(rules.sea.cells) // 2, sum(length for _, length in rules.fleet))
     counts = Counter(map(folded, marks.values()))
-    few = {cell: mark for cell, mark in marks.items() if counts[folded(mark)] <= len(sea.cells) / 2}
+    few = {cell: mark for cell, mark in marks.items() if counts[folded(mark)] <= most}
     ships = {cell: mark for cell, mark in few.items() if mark not in WATER}
     # With no other mark in sight, the rarer of two such as "." and "•" stands for the ships.
     return few if not ships and len(set(few.values())) == 1 else ships

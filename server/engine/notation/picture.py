@@ -18,8 +18,8 @@ from salvo.server.engine.notation.marks import (
     check_upright,
     first_column,
     folded,
-    hulls,
     is_frame,
+    marks_of,
 )
 from salvo.server.engine.notation.sheet import read_sheet
 from salvo.server.engine.sea import Sea
@@ -49,7 +49,7 @@ def _is_drawn(word: str) -> bool:
 
 
 def read_picture(lines: list[str], sea: Sea) -> dict[Cell, str]:
-    """The mark on each square that is not water; raise ValueError naming the line at fault."""
+    """The mark on each square that has one; raise ValueError naming the line at fault."""
     text = {n: UPRIGHTS.sub(" ", line).rstrip() for n, line in enumerate(lines, 1) if not is_frame(line)}
     check_upright([Row(number, line.split()) for number, line in text.items()])
     headings = [number for number, line in text.items() if is_heading(number, line, sea)]
@@ -66,7 +66,7 @@ def read_picture(lines: list[str], sea: Sea) -> dict[Cell, str]:
             raise ValueError(f"Line {number}: {line.strip()[:40]!r} is not a row of {sea.width} marks.")
     marks = [Row(number, _read_row(number, line, sea.width)) for number, line in rows.items()]
     check_height(list(rows), sea)
-    return hulls(marks, sea)
+    return marks_of(marks)
 
 
 def is_heading(number: int, line: str, sea: Sea) -> bool:
@@ -82,10 +82,13 @@ def _is_row(line: str, sea: Sea) -> bool:
 
 
 def _without_rulers(rows: dict[int, str], sea: Sea) -> dict[int, str]:
-    """A line of one stroke is a row only if it is about as long as one, and other rows have that water."""
+    """A row-long line of one stroke is a row if others have that water, or if it makes up the rows."""
     rulers = {number: line.strip() for number, line in rows.items() if not marks_in_a_row(line)}
     water = WATER & set("".join(line for number, line in rows.items() if number not in rulers))
     kept = [n for n, line in rulers.items() if line[0] in water and abs(len(line) - sea.width) <= 1]
+    ships = [n for n, line in rulers.items() if line[0] in HULL and len(line) == sea.width]
+    if len(rows) - len(rulers) + len(kept) + len(ships) == sea.height:
+        kept += ships
     return {number: line for number, line in rows.items() if number not in rulers or number in kept}
 
 

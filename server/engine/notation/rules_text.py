@@ -1,10 +1,12 @@
 """Reading a rule set from TOML. What comes back can be played, and its layouts are quick to draw."""
 
+import re
 import tomllib
 from difflib import get_close_matches
 from typing import Any
 
 from salvo.server.engine.layouts import check_room
+from salvo.server.engine.notation.words import STEPS
 from salvo.server.engine.rules import MOST_SHIPS, MOST_SHOTS, SHIPS_AFLOAT, Rules, ShipClass, check_rules
 
 MAX_CHARACTERS = 16_384
@@ -14,6 +16,7 @@ _KEYS = {"name": str, "width": int, "height": int, "fleet": list, "shots": objec
     _SWITCHES, bool
 )
 _SHIP_KEYS = {"name": str, "length": int, "count": int}
+_LIKE_A_SQUARE = re.compile(r"[^\W\d]?[ -]?(?:1?[0-9]|2[0-6])?|[0-9]+[ -]?[^\W\d]?")
 _FORMS = {str: "text in quotes", int: "a whole number", bool: "true or false", list: "[[fleet]] tables"}
 
 
@@ -47,10 +50,17 @@ def read_rules(text: str) -> Rules:
     try:
         rules = Rules(fleet=tuple(fleet), **fields)
         check_rules(rules)
+        _check_names(rules)
         check_room(rules)
     except ValueError as error:
         raise UnplayableRules(str(error)) from None
     return rules
+
+
+def _check_names(rules: Rules) -> None:
+    for name, _ in rules.fleet:
+        if name in STEPS or _LIKE_A_SQUARE.fullmatch(name):
+            raise ValueError(f"A fleet file could not tell the ship {name!r} from a position. Rename it.")
 
 
 def _toml(text: str) -> dict[str, Any]:

@@ -8,12 +8,12 @@ another start as well: that is refused, since guessing would move every ship.
 from itertools import takewhile
 
 from salvo.server.engine.cell import Cell
-from salvo.server.engine.notation.marks import WATER, Row, check_height, check_upright, first_column, hulls
+from salvo.server.engine.notation.marks import WATER, Row, check_height, check_upright, first_column, marks_of
 from salvo.server.engine.sea import Sea
 
 
 def read_sheet(rows: list[Row], sea: Sea) -> dict[Cell, str]:
-    """The mark on each square that is not water; raise ValueError naming the line at fault."""
+    """The mark on each square that has one; raise ValueError naming the line at fault."""
     check_upright(rows)
     headings = {row.line: start for row in rows if (start := first_column(row, sea)) is not None}
     heading = next((row for row in rows if row.line in headings), None)
@@ -30,7 +30,9 @@ def read_sheet(rows: list[Row], sea: Sea) -> dict[Cell, str]:
     if left is None:
         left = _left_edge(table, sea)
     right = left + sea.width
-    full = sum(bool(cell) for row in table for cell in row.cells[left:right]) > len(sea.cells) / 2
+    filled = [cell for row in table for cell in row.cells[left:right] if cell]
+    # With no sign of water, the marks may be a fleet that covers most of a small sea.
+    full = len(filled) > len(sea.cells) * (0.5 if WATER.intersection(filled) else 0.75)
     if numbers is not None:
         from_zero = bool(heading and heading.cells[headings[heading.line]] == "0")
         table = _numbered([row for row in table if any(row.cells[:right])], numbers, 1 - from_zero, sea)
@@ -38,7 +40,7 @@ def read_sheet(rows: list[Row], sea: Sea) -> dict[Cell, str]:
         table = _counted(rows, table, slice(left, right), headed, full, sea)
     titled = bool(heading and any(heading.cells[headings[heading.line] + sea.width :][:1]))
     _check_widths(table, left, full, titled, sea)
-    return hulls([Row(line, cells[left:right]) for line, cells in table], sea)
+    return marks_of([Row(line, cells[left:right]) for line, cells in table])
 
 
 def is_short(cell: str) -> bool:

@@ -5,7 +5,7 @@ fleet in no way, they are cut in the way that best explains what is wrong.
 """
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import count, islice
 
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.notation.marks import folded
@@ -13,13 +13,15 @@ from salvo.server.engine.rules import Rules
 from salvo.server.engine.sea import Sea
 from salvo.server.engine.ship import Ship
 
+_MOST_SQUARES_TRIED = 200_000
+
 
 def ships_in(marks: dict[Cell, str], rules: Rules) -> list[Ship]:
     """The ships in reading order; raise ValueError if two legal fleets have this picture."""
     sea = rules.sea
     blots = list(_blots(marks, sea))
     lengths = [length for _, length in rules.fleet]
-    cuts = list(islice(_cuts(blots, lengths, sea), 2)) if len(marks) == sum(lengths) else []
+    cuts = list(islice(_cuts(blots, lengths, sea, count()), 2)) if len(marks) == sum(lengths) else []
     cuts = [cut for cut in cuts if rules.ships_may_touch or len(cut) == len(blots)]
     alike = {cell: folded(mark) for cell, mark in marks.items()}
     # `C` and `c` may be two ships, but where that makes no fleet they are one mark typed in two ways.
@@ -51,7 +53,7 @@ def _blots(marks: dict[Cell, str], sea: Sea) -> Iterator[int]:
         yield sea.mask(blot)
 
 
-def _cuts(blots: list[int], lengths: list[int], sea: Sea) -> Iterator[list[int]]:
+def _cuts(blots: list[int], lengths: list[int], sea: Sea, tried: Iterator[int]) -> Iterator[list[int]]:
     """Every way to cut all of `blots` into ships, drawing on `lengths`, with long ships tried first."""
     if not blots:
         yield []
@@ -61,13 +63,17 @@ def _cuts(blots: list[int], lengths: list[int], sea: Sea) -> Iterator[list[int]]
     blot, *others = blots
     top, left = sea.cells[(blot & -blot).bit_length() - 1]
     for length in sorted(set(lengths), reverse=True):
+        if max(islice(tried, length)) > _MOST_SQUARES_TRIED:
+            raise ValueError(
+                "Too many ships touch in the picture to tell them apart. Give each its own letter."
+            )
         across = sea.mask(Cell(top, left + step) for step in range(length))
         down = sea.mask(Cell(top + step, left) for step in range(length))
         unused = lengths.copy()
         unused.remove(length)
         for run in dict.fromkeys((across, down)):
             if run.bit_count() == length and run & blot == run:
-                for cut in _cuts([blot ^ run, *others] if blot ^ run else others, unused, sea):
+                for cut in _cuts([blot ^ run, *others] if blot ^ run else others, unused, sea, tried):
                     yield [run, *cut]
 
 
@@ -80,10 +86,13 @@ def _best_guess(blots: list[int], lengths: list[int], rules: Rules) -> list[int]
             ships.append(blot)
         else:
             puzzles.append(blot)
+    tried = count()
     for blot in puzzles:
         # Where ships may not touch, nobody means a straight run as two of them.
         lone = not rules.ships_may_touch and Ship("", sea.cells_of(blot)).straight
-        cut = [blot] if lone else min(islice(_cuts([blot], lacking, sea), 100), key=len, default=[blot])
+        cut = (
+            [blot] if lone else min(islice(_cuts([blot], lacking, sea, tried), 100), key=len, default=[blot])
+        )
         ships += cut
         for run in cut:
             if run.bit_count() in lacking:
