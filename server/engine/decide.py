@@ -117,8 +117,9 @@ def _fire(match: Match, command: Fire, now: int, outages: Outages) -> Events:
     since, arrived = match.since, now - waited
     charged = arrived - since - credit(outages, since, arrived) if arrived > since else 0
     credited = now - since - charged if now > since else 0
-    due = match.shots_due()
-    if charged >= match.terms.time_control.shot_ms * due + side.reserve:
+    terms = match.terms
+    due = 1 if terms.rules.shots == 1 else match.shots_due()  # A lone shot is spared the call.
+    if charged >= terms.time_control.shot_ms * due + side.reserve:
         raise Refusal(Code.TOO_LATE, "Your time for this shot ran out.")
     if due != 1 or len(cells) != 1:  # A lone shot is checked as it lands.
         check_volley(match, cells, due)

@@ -161,19 +161,18 @@ def _apply_shot(match: Match, shot: Shot, event: Event) -> Match:
         turn, volley = seat, (*volley, shot)
     else:
         turn = 1 - seat
-        if volley or result is not _MISS:
+        if rules.fire_again_on_hit or rules.mark_water:
             for landed in (*volley, shot):
                 if rules.fire_again_on_hit and landed.result is not _MISS:
                     turn = seat
                 if rules.mark_water and landed.sunk is not None:
                     closed |= rules.sea.halo(rules.sea.mask(landed.sunk.cells))
-            volley = ()
+        volley = ()
         automatic_run = automatic_run + 1 if automatic else 0
     side = build(Side, (placed, ships, closed, hits, fired + 1, sunk, reserve, automatic_run))
     sides = (sides[0], side) if seat else (side, sides[1])
     if len(latest) == _MOST_LATEST:
         earlier, latest = earlier + latest, ()
+    latest += (shot,)
     times += TURN_TIME.pack(charged, credited)
-    return build(
-        Match, (terms, phase, sides, turn, time, earlier, (*latest, shot), None, dates, times, volley)
-    )
+    return build(Match, (terms, phase, sides, turn, time, earlier, latest, None, dates, times, volley))

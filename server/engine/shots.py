@@ -9,7 +9,7 @@ from salvo.server.engine.refusal import Code, Refusal
 
 # There are few distinct shots, so live matches share them instead of each holding 200 of its own.
 shared_shot = lru_cache(maxsize=1 << 16)(Shot)
-_MISS = Result.MISS  # Reading an enum's member costs as much as a call.
+_MISS, _HIT = Result.MISS, Result.HIT  # Reading an enum's member costs as much as a call.
 _ADVICE = "Choose an open square; it is still your turn."
 
 
@@ -23,10 +23,12 @@ def landing(match: Match, cell: Cell, due: int, automatic: bool) -> Shot:
     if not enemy.ships & bit:
         return shared_shot(seat, cell, _MISS, None, None, automatic, due > 1)
     assert enemy.placed is not None
-    ship = next(ship for ship in enemy.placed.fleet if cell in ship.cells)
+    for ship in enemy.placed.fleet:
+        if cell in ship.cells:
+            break
     if rules.sea.mask(ship.cells) & ~(side.hits | bit):
         name = ship.name if rules.hit_names_ship else None
-        return shared_shot(seat, cell, Result.HIT, name, None, automatic, due > 1)
+        return shared_shot(seat, cell, _HIT, name, None, automatic, due > 1)
     more = due > 1 and side.sunk + 1 < len(rules.fleet)
     return shared_shot(seat, cell, Result.SUNK, ship.name, ship, automatic, more)
 
