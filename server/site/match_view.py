@@ -9,7 +9,7 @@ from google.protobuf.json_format import MessageToDict
 
 from salvo.server.engine.records.record import record_of
 from salvo.server.engine.records.timing import TurnTime
-from salvo.server.site.sea import match_of, picture_of
+from salvo.server.site.sea import match_of, picture_of, turn_around
 from salvo.v1 import events_pb2, game_pb2, matches_pb2
 
 _RESULTS = {game_pb2.RESULT_MISS: "miss", game_pb2.RESULT_HIT: "hit", game_pb2.RESULT_SUNK: "sunk"}
@@ -24,6 +24,7 @@ class ShotRow(NamedTuple):
     words: str
     time: str
     sank: str
+    more: bool
 
 
 def match_view(answer: matches_pb2.GetMatchResponse, at: int | None) -> dict[str, Any]:
@@ -31,19 +32,22 @@ def match_view(answer: matches_pb2.GetMatchResponse, at: int | None) -> dict[str
     match = answer.match
     fired = [event for event in answer.events if event.HasField("shot")]
     shown = len(fired) if at is None else min(at, len(fired))
+    known = match_of(answer)
     picture, outcome = picture_of(answer, shown), _outcome(match)
     if outcome and shown == len(fired):
         commentary = outcome
     elif shown:
         shot = fired[shown - 1].shot
-        commentary = f"{match.players[shot.seat]} fires at {shot.at} — {_call(shot, match.terms.rules)}"
+        turn = turn_around(known.shots, shown - 1)
+        at_square = f"{shot.at} ({shown - turn.start} of {len(turn)})" if len(turn) > 1 else shot.at
+        commentary = f"{match.players[shot.seat]} fires at {at_square} — {_call(shot, match.terms.rules)}"
     elif first := [side.player for side in picture.sides if side.standing == "To fire"]:
         commentary = f"{first[0]} fires first."
     elif match.phase == game_pb2.PHASE_CHALLENGE:
         commentary = "The challenge waits for an answer."
     else:
         commentary = "The fleets are being placed."
-    competition, record = match.terms.competition, record_of(match_of(answer))
+    competition, record = match.terms.competition, record_of(known)
     return {
         "match": match,
         "at": shown,
@@ -52,7 +56,7 @@ def match_view(answer: matches_pb2.GetMatchResponse, at: int | None) -> dict[str
         "commentary": commentary,
         "clock": record.timing.clock() if record.timing else "",
         "last_turn": record.last_turn(),
-        "shots": [_row(event, match) for event in fired],
+        "shots": [_row(event, match, not n or not fired[n - 1].shot.more) for n, event in enumerate(fired)],
         "events": [*map(_brief, answer.events[:-1]), MessageToDict(answer.events[-1])],
         "live": match.phase not in _CLOSED,
         "started": match.phase not in (game_pb2.PHASE_CHALLENGE, game_pb2.PHASE_WITHDRAWN),
@@ -68,15 +72,16 @@ def _brief(event: events_pb2.Event) -> dict[str, Any]:
     return MessageToDict(event)
 
 
-def _row(event: events_pb2.Event, match: matches_pb2.Match) -> ShotRow:
+def _row(event: events_pb2.Event, match: matches_pb2.Match, opens_turn: bool) -> ShotRow:
     shot = event.shot
     result = _RESULTS[shot.result]
     return ShotRow(
         player=match.players[shot.seat],
         result=result,
         words=f"{shot.at} {result}{shot.ship and f': {shot.ship}'}{' (automatic)' if shot.automatic else ''}",
-        time=str(TurnTime(event.charged_ms, event.credited_ms)),
+        time=str(TurnTime(event.charged_ms, event.credited_ms)) if opens_turn else "",
         sank=shot.ship if shot.sunk_at else "",
+        more=shot.more,
     )
 
 

@@ -4,6 +4,7 @@ A picture is made from the events that the reader was given, so it can show noth
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from salvo._wire.events import decode_event
@@ -33,7 +34,7 @@ class DrawnSide(NamedTuple):
     ships: list[DrawnShip]
     fleet: list[DrawnShip]
     marks: dict[Square, str]
-    last: Square | None
+    last: list[Square]
     in_words: str
 
 
@@ -55,6 +56,16 @@ def picture_of(answer: matches_pb2.GetMatchResponse, at: int | None = None) -> P
     return Picture(rules.width, rules.height, [_side(match, shots, seat) for seat in (0, 1)])
 
 
+def turn_around(shots: Sequence[Shot], index: int) -> range:
+    """The indexes of the shots of the turn that holds one of them. Empty if there are no shots."""
+    first, end = max(index, 0), index + 1
+    while first and shots[first - 1].more:
+        first -= 1
+    while end < len(shots) and shots[end - 1].more:
+        end += 1
+    return range(first, end)
+
+
 def _side(match: Match, shots: tuple[Shot, ...], seat: int) -> DrawnSide:
     rules, placed = match.terms.rules, match.sides[seat].placed
     taken = [shot for shot in shots if shot.seat != seat]
@@ -62,8 +73,11 @@ def _side(match: Match, shots: tuple[Shot, ...], seat: int) -> DrawnSide:
     known = match.outcome.fleets[seat] if isinstance(match.outcome, Ended) else placed.fleet if placed else ()
 
     marks: dict[Square, str] = {}
+    latest = turn_around(taken, len(taken) - 1)
     if rules.mark_water:
-        water = rules.sea.halo(rules.sea.mask(cell for wreck in wrecks for cell in wreck.cells))
+        # Water is marked once a volley is over.
+        settled = taken[: latest.start] if taken and taken[-1].more else taken
+        water = rules.sea.halo(rules.sea.mask(cell for it in settled if it.sunk for cell in it.sunk.cells))
         marks = {cell: "water" for cell, bit in rules.sea.bits.items() if bit & water}
     marks.update({shot.cell: "miss" if shot.result is Result.MISS else "hit" for shot in taken})
     marks.update({cell: "sunk" for wreck in wrecks for cell in wreck.cells})
@@ -84,7 +98,7 @@ def _side(match: Match, shots: tuple[Shot, ...], seat: int) -> DrawnSide:
         ships=[_drawn(ship, ship in wrecks) for ship in known or wrecks],
         fleet=fleet,
         marks=marks,
-        last=taken[-1].cell if taken else None,
+        last=[taken[index].cell for index in latest],
         in_words=f"Hit: {', '.join(hits) or 'none'}. Sunk: {', '.join(sunk) or 'none'}.",
     )
 

@@ -18,7 +18,7 @@ from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.replica import Replica
 from salvo.server.site.rendering import html, page_response
-from salvo.v1 import hosting_pb2
+from salvo.v1 import hosting_pb2, matches_pb2
 
 SharedAnswers = dict[tuple[type[Message], bytes], asyncio.Task[Any]]
 
@@ -84,6 +84,9 @@ class Visit:
         if not (self.replica.settings.takes_bots and self._reader and Scope.PLAY in self._reader.scopes):
             return None
         return list((await self.call(hosting_pb2.ListBotsRequest())).bots)
+
+    async def rule_names(self) -> list[str]:
+        return sorted(rules.name for rules in (await self.shared(matches_pb2.ListRulesRequest())).rules)
 
     def url(self, path: str) -> str:
         return self._prefix + path

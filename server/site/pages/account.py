@@ -44,6 +44,7 @@ async def _page(visit: Visit, **values: object) -> web.Response:
     return await visit.page(
         "account.html",
         bots=await visit.own_bots(),
+        rule_names=await visit.rule_names() if reader else [],
         hosting=hosting_pb2,
         request_id=secrets.token_hex(16),
         person=pb.PLAYER_KIND_PERSON,

@@ -59,6 +59,7 @@ async def bot_page(request: web.Request) -> web.Response:
         closes_ms=closes_ms,
         bot=found.bot,
         hosts=found.hosts,
+        rule_names=await visit.rule_names(),
         logs=logs,
         match_id=match_id,
         hosting=pb,

@@ -49,7 +49,7 @@ async def player_page(request: web.Request) -> web.Response:
         (await visit.shared(matches_pb2.ListMatchesRequest(player=player.name, ended=over, page_size=_GAMES)))
         for over in (False, True)
     ]
-    rules = request.query.get("rules") or _usual_rules(latest, ended.matches)
+    rules = request.query.get("rules") or _usual_rules(latest, ended.matches, ladders)
     ladder = next((ladder for ladder in ladders if ladder.id.rules == rules), None)
     if ladder is None:
         raise Refusal(Code.NOT_FOUND, f"There is no ladder called {rules[:40]!r}.")
@@ -82,12 +82,15 @@ async def player_page(request: web.Request) -> web.Response:
     )
 
 
-def _usual_rules(latest: dict[str, pb.GetRatingResponse], ended: Sequence[matches_pb2.Match]) -> str:
-    """Where it has most rated games, or else what it played last."""
+def _usual_rules(
+    latest: dict[str, pb.GetRatingResponse], ended: Sequence[matches_pb2.Match], ladders: Sequence[pb.Ladder]
+) -> str:
+    """Where it has most rated games, or else what it played last of the rules that have a ladder."""
     games = {rules: sum(it.games for it in rating.versions) for rules, rating in latest.items()}
     if any(games.values()):
         return max(games, key=games.__getitem__)
-    return ended[0].terms.rules.name if ended else "classic"
+    named = {ladder.id.rules for ladder in ladders}
+    return next((it.terms.rules.name for it in ended if it.terms.rules.name in named), "classic")
 
 
 def _recent_games(

@@ -25,6 +25,8 @@
 const SILENCE_MS = 6000;
 const FIRST_RETRY_MS = 200;
 const LONGEST_RETRY_MS = 5000;
+// Which rule sets these scripts can follow: 2 is any sea and fleet, and several shots to a turn.
+const PLAYS = "2";
 const LOST = "The connection to the server is lost. This page keeps trying, and will go on by itself.";
 
 /** @param {string} path From the site's root, which a proxy may have put under a prefix. */
@@ -77,7 +79,7 @@ export async function post(path, body = {}) {
   try {
     response = await fetch(url(path), {
       method: "POST",
-      headers: body instanceof Blob ? {} : { "Content-Type": "application/json" },
+      headers: { "salvo-plays": PLAYS, ...(body instanceof Blob ? {} : { "Content-Type": "application/json" }) },
       body: body instanceof Blob ? body : JSON.stringify(body),
     });
     answer = await response.json();
@@ -142,9 +144,8 @@ export class PlaySocket {
   }
 
   #connect() {
-    const address =
-      location.origin.replace("http", "ws") + url(this.#options.spectator ? "/v1/play?spectator" : "/v1/play");
-    const socket = new WebSocket(address, "salvo.v1.json");
+    const path = `/v1/play?plays=${PLAYS}${this.#options.spectator ? "&spectator" : ""}`;
+    const socket = new WebSocket(location.origin.replace("http", "ws") + url(path), "salvo.v1.json");
     this.#socket = socket;
     socket.onopen = () => {
       const waiting = [...this.#unanswered.values()];

@@ -4,14 +4,15 @@
 /**
  * @typedef {{name: string, length: number}} ShipClass
  * @typedef {{name: string, width: number, height: number, fleet: ShipClass[], shipsMayTouch?: boolean,
- *   fireAgainOnHit?: boolean, hitNamesShip?: boolean, markWater?: boolean}} Rules
+ *   fireAgainOnHit?: boolean, hitNamesShip?: boolean, markWater?: boolean, shots?: number,
+ *   shotsPerShipAfloat?: boolean}} Rules
  * @typedef {{ship: string, at: string}} PlacedShip
  * @typedef {{name: string, at: string, sunk?: boolean}} Ship
  * @typedef {"miss" | "hit" | "sunk" | "water"} Mark
  * @typedef {{ships: Ship[], marks: Record<string, Mark>, last: string[], afloat: ShipClass[]}} SeaState
  * @typedef {{seat: number, at: string, result: string, ship?: string, sunkAt?: string, automatic?: boolean,
- *   chargedMs: number, creditedMs: number}} Shot
- * @typedef {{turn?: number, shotNumber?: number, leftMs?: number, reserveMs?: number[]}} Clock
+ *   more?: boolean, chargedMs: number, creditedMs: number}} Shot
+ * @typedef {{turn?: number, shotNumber?: number, shots?: number, leftMs?: number, reserveMs?: number[]}} Clock
  * @typedef {{winner?: number, reason: string, shipsSunk: number[], fleets: {ships?: PlacedShip[]}[]}} Ended
  * @typedef {Record<string, any>} MatchEvent
  * @typedef {object} GameState
@@ -22,6 +23,7 @@
  * @property {"challenge" | "placement" | "battle" | "ended" | "withdrawn"} phase
  * @property {number | null} turn
  * @property {number} shotNumber
+ * @property {number} shotsDue How many squares the seat on turn must name; 0 while its shots are landing.
  * @property {Clock | null} clock
  * @property {Shot[]} shots
  * @property {Ended | null} ended
@@ -76,6 +78,31 @@ export function callOf({ result, ship }, rules) {
   return russian ? `убил (sunk: ${ship})` : `“You sank my ${title}!”`;
 }
 
+/** The shots of the turn that holds one of them, in order. @param {Shot[]} shots @param {number} index */
+export function turnAround(shots, index = shots.length - 1) {
+  let [first, last] = [index, index];
+  while (shots[first - 1]?.more) first--;
+  while (shots[last]?.more) last++;
+  return index < 0 ? [] : shots.slice(first, last + 1);
+}
+
+/** How many events to show next, so that a volley lands all at once. @param {MatchEvent[]} events @param {number} shown */
+export function nextStep(events, shown) {
+  let next = shown;
+  while (events[next]?.shot?.more) next++;
+  return Math.min(next + 1, events.length);
+}
+
+/** What a volley did, such as "2 hits (A1, B1), sinking the destroyer". @param {Shot[]} volley */
+export function tollOf(volley) {
+  const hits = volley.filter(({ result }) => result !== "RESULT_MISS");
+  if (!hits.length) return "all miss";
+  const squares = hits.map(({ at, ship, sunkAt }) => (ship && !sunkAt ? `${at} ${ship}` : at));
+  const sunk = hits.filter(({ sunkAt }) => sunkAt).map(({ ship }) => `the ${ship}`);
+  const sinking = sunk.length ? `, sinking ${new Intl.ListFormat("en-GB").format(sunk)}` : "";
+  return `${hits.length} ${hits.length > 1 ? "hits" : "hit"} (${squares.join(", ")})${sinking}`;
+}
+
 /**
  * @param {MatchEvent[]} events From the match's first.
  * @param {PlacedShip[][]} [revealed] Fleets known from later on, to show in a replay.
@@ -92,6 +119,7 @@ export function stateOf(events, revealed = [[], []]) {
     phase: "challenge",
     turn: null,
     shotNumber: 0,
+    shotsDue: 0,
     clock: null,
     shots: [],
     ended: null,
@@ -127,7 +155,9 @@ export function stateOf(events, revealed = [[], []]) {
       state.fleets = [0, 1].map((seat) => event.ended.fleets?.[seat]?.ships ?? []);
     }
   }
-  state.turn = state.clock?.turn ?? null;
+  const latest = state.shots.at(-1);
+  state.turn = latest?.more ? latest.seat : (state.clock?.turn ?? null);
+  state.shotsDue = latest?.more || state.turn === null ? 0 : state.clock?.shots || 1;
   state.shotNumber = state.clock?.shotNumber ?? 0;
   state.seas = [0, 1].map((seat) => seaOf(state, seat));
   return state;
@@ -141,16 +171,20 @@ function seaOf({ rules, shots, fleets }, seat) {
   for (const { seat: firer, at, result, ship = "", sunkAt } of shots) {
     if (firer === seat) continue;
     sea.marks[at] = result === "RESULT_MISS" ? "miss" : "hit";
-    sea.last = [at];
     if (!sunkAt) continue;
     const cells = cellsOf(sunkAt);
     for (const cell of cells) sea.marks[cell] = "sunk";
-    if (rules.markWater) for (const cell of haloOf(sunkAt, rules)) sea.marks[cell] ??= "water";
     const known = ships.find((each) => each.at === sunkAt);
     if (known) known.sunk = true;
     else ships.push({ name: ship, at: sunkAt, sunk: true });
     const lost = sea.afloat.findIndex((each) => each.name === ship && each.length === cells.length);
     if (lost >= 0) sea.afloat.splice(lost, 1);
+  }
+  const taken = shots.filter((shot) => shot.seat !== seat);
+  sea.last = turnAround(taken).map(({ at }) => at);
+  // Water is marked once a volley is over.
+  for (const { sunkAt } of taken.slice(0, taken.findLastIndex((shot) => !shot.more) + 1)) {
+    if (sunkAt && rules.markWater) for (const cell of haloOf(sunkAt, rules)) sea.marks[cell] ??= "water";
   }
   return sea;
 }

@@ -2,7 +2,7 @@
 // It shows only the events that the server gave this reader, so it has nothing to hide.
 
 import { PlaySocket } from "./api.js";
-import { callOf, outcomeOf, stateOf } from "./game_state.js";
+import { callOf, outcomeOf, stateOf, turnAround } from "./game_state.js";
 import { Playhead } from "./playhead.js";
 import { svg } from "./sea.js";
 import { Seas } from "./seas.js";
@@ -36,7 +36,11 @@ function positionAt(at) {
 function commentaryOn(state) {
   const shot = state.shots.at(-1);
   if (outcomeOf(state)) return outcomeOf(state);
-  if (shot) return `${state.players[shot.seat]} fires at ${shot.at} — ${callOf(shot, state.rules)}`;
+  if (shot) {
+    const size = turnAround(whole.shots, state.shots.length - 1).length;
+    const place = size > 1 ? ` (${turnAround(state.shots).length} of ${size})` : "";
+    return `${state.players[shot.seat]} fires at ${shot.at}${place} — ${callOf(shot, state.rules)}`;
+  }
   if (state.turn !== null) return `${state.players[state.turn]} fires first.`;
   return state.phase === "challenge" ? "The challenge waits for an answer." : "The fleets are being placed.";
 }

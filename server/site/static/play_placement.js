@@ -4,6 +4,7 @@ import { byId, oneAtATime, onPress } from "./controls.js";
 import { DraftFleet, endsOf } from "./draft_fleet.js";
 import { cellsOf, parseCell } from "./game_state.js";
 import { Sea } from "./sea.js";
+import { SeaZoom } from "./sea_zoom.js";
 
 /** @import { PlaySocket } from "./api.js" */
 /** @import { DraftShip } from "./draft_fleet.js" */
@@ -25,6 +26,7 @@ export class Placement {
     this.#matchId = id;
     this.#sea = new Sea(byId("draft"), rules, { label: "Your fleet", onPick: (cell) => this.#pick(cell) });
     this.#fleet = new DraftFleet(rules, JSON.parse(sessionStorage.getItem(`draft ${id}`) ?? "[]"));
+    new SeaZoom(this.#sea);
     const { svg } = this.#sea;
     svg.addEventListener("pointerdown", (event) => this.#take(event));
     svg.addEventListener("pointermove", (event) => this.#drag(event));

@@ -1,13 +1,16 @@
 // Where a replay stands: how many shots are shown, and the timer that shows the next one.
 
+/** @import { Shot } from "./game_state.js" */
+
 const SHOT_MS = 650;
+const IN_VOLLEY_MS = 250;
 const SINKING_MS = 1600;
 
 export class Playhead {
   at = 0;
   speed = 1;
   playing = false;
-  /** @type {{sunkAt?: string}[]} */
+  /** @type {Shot[]} */
   #shots = [];
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #timer;
@@ -22,7 +25,7 @@ export class Playhead {
     return this.#shots.length;
   }
 
-  /** A playhead at the end stays at the end, which is how a live game is watched. @param {{sunkAt?: string}[]} shots */
+  /** A playhead at the end stays at the end, which is how a live game is watched. @param {Shot[]} shots */
   load(shots, at = this.at === this.end ? shots.length : this.at) {
     this.#shots = shots;
     this.at = Math.min(at, this.end);
@@ -53,7 +56,8 @@ export class Playhead {
   #play(at) {
     this.at = Math.min(at, this.end);
     this.playing = this.at < this.end;
-    const pause = this.#shots[at - 1]?.sunkAt ? SINKING_MS : SHOT_MS;
+    const shot = this.#shots[at - 1];
+    const pause = shot?.sunkAt ? SINKING_MS : shot?.more ? IN_VOLLEY_MS : SHOT_MS;
     if (this.playing) this.#timer = setTimeout(() => this.#play(this.at + 1), pause / this.speed);
     this.#onMove();
   }

@@ -6,6 +6,7 @@ import { cellName, cellsOf, extentOf, parseCell } from "./game_state.js";
 /** @import { Mark, Rules, Ship } from "./game_state.js" */
 
 export const SQUARE = 40;
+const LARGE_SIDE = 14;
 
 /** @param {string} tag @param {Record<string, string | number>} [attributes] @param {(Node | string)[]} children */
 export function svg(tag, attributes = {}, ...children) {
@@ -38,25 +39,31 @@ function shapeAt(shape, cell, className) {
   return svg("g", { class: className }, svg("use", { href: `#${shape}`, x, y }));
 }
 
-/** The water, its grid and its lettered frame. @param {Rules} rules */
+/** The water, its grid and its frame. @param {Rules} rules */
 function chartOf({ width, height }) {
   const [across, down] = [SQUARE * width, SQUARE * height];
-  const bearings = svg("g", { class: "bearings" });
   let lines = "";
-  for (let column = 0; column < width; column++) {
-    bearings.append(svg("text", { x: SQUARE * column + 20, y: -11 }, cellName(0, column).charAt(0)));
-    if (column) lines += `M${SQUARE * column} 0v${down}`;
-  }
-  for (let row = 0; row < height; row++) {
-    bearings.append(svg("text", { x: -16, y: SQUARE * row + 25 }, String(row + 1)));
-    if (row) lines += `M0 ${SQUARE * row}h${across}`;
-  }
+  for (let column = 1; column < width; column++) lines += `M${SQUARE * column} 0v${down}`;
+  for (let row = 1; row < height; row++) lines += `M0 ${SQUARE * row}h${across}`;
   const edges = `M0-2h${across}M0 ${down + 2}h${across}M-2 0v${down}M${across + 2} 0v${down}`;
   return [
     svg("path", { class: "graticule", d: lines }),
     svg("rect", { class: "frame", x: -2, y: -2, width: across + 4, height: down + 4 }),
     svg("path", { class: "scale", d: edges }),
-    bearings,
+  ];
+}
+
+/** The letters and the numbers, each on a strip that hides what scrolls under it. @param {Rules} rules */
+function bearingsOf({ width, height }) {
+  const letters = Array.from({ length: width }, (_, column) =>
+    svg("text", { x: SQUARE * column + 20, y: -11 }, cellName(0, column).charAt(0)),
+  );
+  const numbers = Array.from({ length: height }, (_, row) =>
+    svg("text", { x: -16, y: SQUARE * row + 25 }, String(row + 1)),
+  );
+  return [
+    svg("g", {}, svg("rect", { x: -27, y: -27, width: SQUARE * width + 33, height: 22 }), ...letters),
+    svg("g", {}, svg("rect", { x: -27, y: -27, width: 22, height: SQUARE * height + 33 }), ...numbers),
   ];
 }
 
@@ -64,6 +71,7 @@ export class Sea {
   #rules;
   #label;
   #deep;
+  #bearings;
   #heat = svg("g");
   #ships = svg("g");
   #marks = svg("g");
@@ -85,18 +93,22 @@ export class Sea {
     this.#label = label;
     const [width, height] = [SQUARE * rules.width, SQUARE * rules.height];
     this.#deep = svg("rect", { class: "deep", width, height });
+    this.#bearings = bearingsOf(rules);
     const layers = [this.#heat, this.#ships, this.#marks, this.#last, this.#aimed, this.#preview];
-    this.svg = svg(
-      "svg",
-      {
-        class: "sea",
-        viewBox: `-26 -26 ${width + 32} ${height + 32}`,
-        role: onPick ? "grid" : "img",
-        "aria-label": label,
-      },
-      svg("g", { "aria-hidden": "true" }, this.#deep, ...chartOf(rules), ...layers),
+    this.svg = /** @type {SVGSVGElement} */ (
+      svg(
+        "svg",
+        {
+          class: Math.max(rules.width, rules.height) > LARGE_SIDE ? "sea large" : "sea",
+          viewBox: `-26 -26 ${width + 32} ${height + 32}`,
+          role: onPick ? "grid" : "img",
+          "aria-label": label,
+        },
+        svg("g", { "aria-hidden": "true" }, this.#deep, ...chartOf(rules), ...layers),
+      )
     );
     if (onPick) this.#makeGrid(onPick);
+    this.svg.append(svg("g", { class: "bearings", "aria-hidden": "true" }, ...this.#bearings));
     element.replaceChildren(this.svg);
   }
 
@@ -148,9 +160,23 @@ export class Sea {
     this.#preview.replaceChildren(...outline);
   }
 
-  /** Marks squares that are chosen but not yet answered. @param {Iterable<string>} cells */
-  setAimed(cells) {
-    this.#aimed.replaceChildren(...[...cells].map((cell) => shapeAt("sight", cell, "aimed")));
+  /** Marks squares that are chosen but not yet answered. @param {string[]} cells In the order of firing. */
+  setAimed(cells, numbered = false) {
+    const sights = cells.map((cell, index) => {
+      const sight = shapeAt("sight", cell, "aimed");
+      const { x, y } = boxOf(cell);
+      if (numbered) sight.append(svg("text", { x: x + 20, y: y + 27 }, String(index + 1)));
+      return sight;
+    });
+    this.#aimed.replaceChildren(...sights);
+    for (const [cell, square] of this.#cells) square.ariaSelected = cells.includes(cell) ? "true" : null;
+    this.svg.ariaMultiSelectable = numbered ? "true" : null;
+  }
+
+  /** Keeps the letters and numbers in sight of a sea that has scrolled this far. @param {number} x @param {number} y */
+  moveBearings(x, y) {
+    this.#bearings[0].setAttribute("transform", `translate(0 ${y})`);
+    this.#bearings[1].setAttribute("transform", `translate(${x} 0)`);
   }
 
   /** Shows a share from 0 to 1 for each square, as the size of a spot. @param {Record<string, number>} shares */

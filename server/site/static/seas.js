@@ -1,6 +1,6 @@
 // Both seas of a match, with the names, whose turn it is and the ships afloat. _sea.html makes the same markup.
 
-import { cellName } from "./game_state.js";
+import { cellName, turnAround } from "./game_state.js";
 import { Sea, SQUARE, shipShape, svg } from "./sea.js";
 
 /** @import { GameState, Rules, ShipClass } from "./game_state.js" */
@@ -66,9 +66,11 @@ export class Side {
       this.#fleet.replaceChildren(...fleetShapes(state.rules, sea.afloat));
       this.#afloat.textContent = `${sea.afloat.length} of ${state.rules.fleet.length} afloat`;
       this.#sinking.remove();
-      const shot = state.shots.at(-1);
-      if (shot?.sunkAt && shot.seat !== this.seat && state.shots.length > this.#shown.shots) {
-        this.#sinking = this.element.appendChild(html("div", "sinking", `${shot.ship} sunk`));
+      const sunk = turnAround(state.shots).filter((shot) => shot.sunkAt && shot.seat !== this.seat);
+      if (sunk.length && state.shots.length > this.#shown.shots) {
+        const lost = Math.min(sunk.length, this.#shown.afloat - sea.afloat.length);
+        const words = lost > 1 ? `${lost} ships sunk` : `${sunk.at(-1)?.ship} sunk`;
+        this.#sinking = this.element.appendChild(html("div", "sinking", words));
         this.#sinking.ariaHidden = "true";
       }
     }

@@ -46,11 +46,11 @@ export class ShotLog {
       const credited = shot.creditedMs ? ` (+${durationOf(shot.creditedMs)} not charged)` : "";
       return html(
         "tr",
-        { className: resultOf(shot) },
+        { className: `${resultOf(shot)}${shot.more ? " more" : ""}` },
         html("td", { className: "num" }, html("a", { href: `?at=${index + 1}` }, String(index + 1))),
         html("td", {}, players[shot.seat] ?? ""),
         html("td", {}, words),
-        html("td", { className: "num" }, durationOf(shot.chargedMs) + credited),
+        html("td", { className: "num" }, shots[index - 1]?.more ? "" : durationOf(shot.chargedMs) + credited),
       );
     });
     const sinkings = shots.flatMap((shot, index) => {

@@ -1,8 +1,8 @@
-// The projector: one game after another, a shot at a time, however fast they were played.
+// The projector: one game after another, a turn at a time, however fast they were played.
 // It picks from the list in #games, which refresh.js keeps current along with the standings.
 
 import { PlaySocket, url } from "./api.js";
-import { callOf, outcomeOf, stateOf } from "./game_state.js";
+import { callOf, nextStep, outcomeOf, stateOf, tollOf, turnAround } from "./game_state.js";
 import "./refresh.js";
 import { Seas } from "./seas.js";
 
@@ -11,6 +11,7 @@ import { Seas } from "./seas.js";
 
 /** @type {Record<string, number>} */
 const SHOT_MS = { RESULT_MISS: 600, RESULT_HIT: 900, RESULT_SUNK: 1800 };
+const LONGEST_TURN_MS = 3000;
 const OPENING_MS = 2000;
 const OUTCOME_MS = 5000;
 const LOOK_MS = 250;
@@ -64,12 +65,13 @@ function step(game) {
   }
   // The events before the first shot are one step.
   const firstShot = events.findIndex((event) => event.shot);
-  game.shown = shown ? shown + 1 : firstShot < 0 ? events.length : firstShot;
+  game.shown = shown ? nextStep(events, shown) : firstShot < 0 ? events.length : firstShot;
   game.idleMs = 0;
   const state = stateOf(events.slice(0, game.shown));
   draw(game, state);
-  if (outcomeOf(state)) after(OUTCOME_MS, nextGame);
-  else after(SHOT_MS[events[game.shown - 1]?.shot?.result] ?? OPENING_MS, () => step(game));
+  if (outcomeOf(state)) return after(OUTCOME_MS, nextGame);
+  const turnMs = turnAround(state.shots).reduce((ms, { result }) => ms + SHOT_MS[result], 0);
+  after(Math.min(turnMs, LONGEST_TURN_MS) || OPENING_MS, () => step(game));
 }
 
 /** @param {Showing} game @param {GameState} state */
@@ -81,13 +83,20 @@ function draw(game, state) {
   Object.assign(part("timing"), { textContent: live ? "Live" : "Replay", className: live ? "badge live" : "badge" });
   part("game").textContent = `${rules.name}${terms.rated ? " · rated" : ""} · shot ${shots.length}`;
   part("game").setAttribute("href", url(`/matches/${game.id}`));
-  const shot = shots.at(-1);
-  const call = shot ? `${players[shot.seat]} fires at ${shot.at}: ${callOf(shot, rules)}` : players.join(" against ");
-  part("commentary").textContent = outcomeOf(state) || call;
+  part("commentary").textContent = outcomeOf(state) || commentaryOn(state);
   part("outcome").textContent = outcomeOf(state);
   part("stage").hidden = false;
   part("waiting").hidden = true;
   markPlayers();
+}
+
+/** @param {GameState} state */
+function commentaryOn({ players, rules, shots }) {
+  const turn = turnAround(shots);
+  const [shot] = turn;
+  if (!shot) return players.join(" against ");
+  const fired = turn.length > 1 ? `${turn.length} shots: ${tollOf(turn)}` : `at ${shot.at}: ${callOf(shot, rules)}`;
+  return `${players[shot.seat]} fires ${fired}`;
 }
 
 function markPlayers() {
