@@ -40,7 +40,7 @@ async def test_a_spectator_is_told_of_a_lost_connection_and_then_misses_no_event
             await socket.close()
 
     reachable.set()
-    await page.route_web_socket("**/v1/play", relay)
+    await page.route_web_socket("**/v1/play?*", relay)
     await load(page, site)
     await follow(page, match_id)
 

@@ -144,7 +144,7 @@ async def test_a_spectator_who_loses_the_connection_is_told_and_catches_up(site,
         else:
             await socket.close()
 
-    await page.route_web_socket("**/v1/play", relay)
+    await page.route_web_socket("**/v1/play?*", relay)
     await page.goto(f"{site.web_url}/matches/{match_id}")
     await first.Fire(match_id=match_id, at="A1")
     await shows(page, 1, of=1)
