@@ -130,7 +130,7 @@ _RULES = typer.Option(
     envvar="SALVO_RULES",
     metavar="RULES",
     autocompletion=rule_set_names,
-    help="classic, salvo, russian, volley, or a TOML file.",
+    help="classic, salvo, russian, volley, one that the server has added, or a TOML file.",
 )
 RulesOption = Annotated[str, _RULES]
 OptionalRulesOption = Annotated[str | None, _RULES]

@@ -8,19 +8,23 @@ from pathlib import Path
 import psutil
 import pytest
 
+from salvo._wire.game import encode_rules
 from salvo.load.chaos.hosts import strike_hosts
 from salvo.sdk import Bot, Client, Runner
 from salvo.sdk._connection.client import connection_of
 from salvo.sdk._connection.rpcs import Rpcs
 from salvo.server.engine.clock import TimeControl, TimeoutPolicy
+from salvo.server.engine.rules import Rules, ShipClass
 from salvo.server.local import LocalReplica
 from salvo.v1.accounts_pb2 import PLAYER_KIND_BOT
 from salvo.v1.game_pb2 import REASON_FLEET_SUNK
 from salvo.v1.hosting_pb2 import VERSION_STATE_ACCEPTED, VERSION_STATE_FAILED, VERSION_STATE_ON_TRIAL
 from salvo.v1.ladder_pb2 import LadderId
+from support.access import call
 from support.command import salvo
 from support.sandbox import needs_sandbox
 from support.waiting import until
+from support.wire import Wire
 
 
 class InOrder(Bot):
@@ -201,3 +205,13 @@ async def test_a_bot_with_only_fire_passes_its_trial_and_plays_under_volleys(aut
     own = [shot for shot in record["shots"] if record["players"][shot["seat"]] == author.bot]
     assert [shot["at"] for shot in own[:6]] == ["A1", "B1", "C1", "D1", "E1", "F1"]
     assert record["reason"] == "fleet_sunk" and not any(shot.get("automatic") for shot in own)
+
+
+@needs_sandbox
+async def test_a_bot_is_tried_and_plays_under_rules_that_an_admin_added(hosting, author, challenge):
+    rules = Rules("narrow", (ShipClass("sloop", 2),) * 2, True, False, True, False, 12, 4, 3)
+    await call(await Wire.new(hosting.address, scopes=["SCOPE_ADMIN"]), "AddRules", rules=encode_rules(rules))
+    version = await author.hand_in(source("assert view.rules.width == 12"), rules=["Narrow"])
+    assert (version.state, version.rules) == (VERSION_STATE_ACCEPTED, ["narrow"])
+    record = await challenge(rules="narrow")
+    assert (record["rules"], record["reason"]) == ("narrow", "fleet_sunk")

@@ -66,7 +66,7 @@ async def find_match(client: Client, wishes: Wishes, tell: Callable[[str], objec
     opponent = "" if wishes.invite else wishes.against or DEFAULT_OPPONENT
     await wait_for_house_bot(client, opponent)
     match = await client.challenge(
-        opponent, rules=wishes.rules.name, time_control=wishes.clock, private=wishes.private
+        opponent, rules=wishes.rules, time_control=wishes.clock, private=wishes.private
     )
     return FoundMatch(match.id, match.invitation_code)
 

@@ -143,7 +143,10 @@ class ChallengeRequest(_message.Message):
     def time_control(self) -> _game_pb2.TimeControl: ...
     @_builtins.property
     def rule_set(self) -> _game_pb2.Rules:
-        """A whole custom rule set, instead of `rules`."""
+        """A whole custom rule set. `rules` is then empty, or its name. Rules that cannot
+        be played are refused with BAD_REQUEST, and those that have the name of others
+        in ListRules with NAME_TAKEN.
+        """
 
     def __init__(
         self,

@@ -1,6 +1,7 @@
 """Custom and named rule sets, on two replicas of one store."""
 
 import asyncio
+import json
 import secrets
 from contextlib import AsyncExitStack
 from dataclasses import replace
@@ -16,6 +17,7 @@ from salvo.server.local import LocalReplica
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.rulebook import MOST_ADDED, Rulebook
 from salvo.server.metrics import rules_label
+from salvo.server.store.competitions.tournaments import Tournaments
 from salvo.server.store.matches.rule_sets import RULE_SETS
 from salvo.v1 import game_pb2
 from support.access import call
@@ -156,6 +158,12 @@ async def test_a_tournament_is_played_under_named_rules(replicas, runners, admin
     assert (await cup.over()).winner
     [pairing] = await cup.pairings()
     assert decode_rules((await admin.events(pairing.match_ids[0]))[0].created.rules) == rules
+
+
+async def test_a_tournament_under_new_rules_is_in_a_format_that_older_replicas_refuse(url, replicas):
+    cups = [await Cup.open(replicas[0], ROUND_ROBIN, rules=name) for name in ("classic", "volley")]
+    async with connected(url) as store:
+        assert [json.loads(await Tournaments(store).head(cup.name))["format"] for cup in cups] == [1, 2]
 
 
 async def test_a_newer_or_damaged_rule_set_is_refused_and_troubles_no_other(url, admin):

@@ -91,6 +91,7 @@ def run(
     from salvo.cli.session.entrant import enter, see_through
     from salvo.cli.session.links import MatchLinks
     from salvo.cli.session.match_search import wait_for_house_bot
+    from salvo.cli.session.offered_rules import offered_rules
     from salvo.cli.session.sign_in import act_as, signed_in
     from salvo.sdk import Runner
     from salvo.sdk._connection.client import connection_of
@@ -120,7 +121,7 @@ def run(
         async with signed_in(server, token, tls=tls, ca_file=tls_ca) as client, AsyncExitStack() as stack:
             stack.enter_context(blocking_calls_interrupted())
             if rules and not from_file:
-                await _check_is_offered(client, rules)
+                await offered_rules(client, rules)  # Or it would wait for ever under a misspelt name.
             await act_as(client, name, "bot", default=kind.__name__)
             links = await MatchLinks.of(client)
             if ladder or tournament:
@@ -209,15 +210,6 @@ async def _finish_after(series: Awaitable[None], runner: "Runner") -> Exception 
     finally:
         runner.finish()
     return None
-
-
-async def _check_is_offered(client: "Client", rules: str) -> None:
-    """A bot would otherwise wait for ever for a challenge under a misspelt name."""
-    offered = [each.name for each in await client.list_rules()]
-    if rules not in offered:
-        raise Failure(
-            f"There is no rule set {rules[:40]!r}. Choose {', '.join(offered)}, or give a TOML file."
-        )
 
 
 def _policy(

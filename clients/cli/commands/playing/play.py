@@ -70,14 +70,18 @@ def play(
     from salvo.cli.drawing.appearance import Appearance
     from salvo.cli.inputs.files import read_fleet_file
     from salvo.cli.session.match_search import Wishes
+    from salvo.cli.session.offered_rules import offered_rules
     from salvo.cli.session.own_server import server_for_play
     from salvo.cli.session.sign_in import act_as, signed_in
     from salvo.server.engine.clock import FOR_PEOPLE
     from salvo.server.engine.match import Match
     from salvo.server.engine.records.record import match_record
+    from salvo.server.engine.rules import Rules
 
+    chosen = rules or options.DEFAULT_RULES
+    known_here = options.names_a_file(chosen) or options.rules_name(chosen) in options.rule_set_names()
     wishes = Wishes(
-        options.rules_of(rules or options.DEFAULT_RULES),
+        options.rules_of(chosen if known_here else options.DEFAULT_RULES),
         rules_named=bool(rules or fleet_file),
         against=against,
         invite=invite,
@@ -100,7 +104,12 @@ def play(
     if (join or tournament) and fleet_file and not rules:
         way = "--join" if join else "--tournament"
         raise Failure(f"With {way}, --fleet needs --rules too: the file is checked before the match starts.")
-    fleet = read_fleet_file(fleet_file, wishes.rules) if fleet_file else None
+
+    def under(rule_set: Rules) -> Wishes:
+        fleet = read_fleet_file(fleet_file, rule_set) if fleet_file else None
+        return wishes._replace(rules=rule_set, fleet=fleet)
+
+    checked = under(wishes.rules) if known_here else None
     secure = f" --tls-ca {tls_ca.name}" if tls_ca else " --tls" if tls else ""
 
     async def run(records: TextIO | None) -> None:
@@ -117,7 +126,8 @@ def play(
             appearance = Appearance.chosen(ascii, cyrillic)
             # A terminal that names the local server would not take it over when this one closes.
             way_in = f" --server {address}{secure}" if server or secure else ""
-            wanted = wishes._replace(fleet=fleet, way_in=way_in)
+            wanted = checked or under(await offered_rules(client, options.rules_name(chosen)))
+            wanted = wanted._replace(way_in=way_in)
             in_lines = plain or not _has_screen()
             if bot:
                 await stack.enter_async_context(
