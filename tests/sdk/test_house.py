@@ -1,5 +1,6 @@
 """Density and the admiral. Samples are small and seeded; docs/house-bots.md has the full measurements."""
 
+from dataclasses import replace
 from random import Random
 from statistics import mean
 
@@ -8,14 +9,14 @@ import pytest
 from salvo.sdk import Rules, View
 from salvo.sdk._game.conduct import checked_fleet, new_bot
 from salvo.sdk.house import BOTS, Admiral, Density, Hunter
-from salvo.sdk.house.admiral import REMEMBERED
+from salvo.sdk.house.admiral import REMEMBERED, RULE_SETS
 from salvo.sdk.house.admiral._habits import OpponentHabits
 from salvo.server.engine.layouts import random_fleet
-from salvo.server.engine.rules import CLASSIC, PRESETS, RUSSIAN, ShipClass
+from salvo.server.engine.rules import CLASSIC, ORIGINAL_RULES, RUSSIAN, ShipClass
 from salvo.server.ladder.fitting import ANCHOR
 from support.duel import views_of
 
-each_rule_set = pytest.mark.parametrize("rules", PRESETS.values(), ids=PRESETS)
+each_rule_set = pytest.mark.parametrize("rules", ORIGINAL_RULES, ids=lambda rules: rules.name)
 both_bots = pytest.mark.parametrize("kind", [Density, Admiral])
 
 
@@ -84,7 +85,7 @@ def test_the_admiral_learns_layouts_that_are_reused(rules):
 
 def test_the_admiral_learns_a_liking_for_the_edges():
     fleets = hidden(CLASSIC, 90)
-    memory = {"classic": tuple(fleets[:60])}
+    memory = {"fleets": {CLASSIC: tuple(fleets[:60])}}
     assert mean_shots(Admiral, CLASSIC, fleets[60:], memory) < mean_shots(Admiral, CLASSIC, fleets[60:]) - 3
 
 
@@ -95,8 +96,11 @@ def test_the_admiral_sees_no_liking_in_uniform_fleets(rules):
 
 def test_memory_is_bounded_and_kept_apart_for_each_rule_set():
     old, new = uniform(CLASSIC, 2)
-    memory = {"classic": (old,) * REMEMBERED}
+    memory = {"fleets": {CLASSIC: (old,) * REMEMBERED}}
     views_of(Admiral, CLASSIC, new, 0, memory)
     mean_shots(Admiral, RUSSIAN, uniform(RUSSIAN, 1), memory)
-    assert memory["classic"] == (old,) * (REMEMBERED - 1) + (new,)
-    assert len(memory["russian"]) == 1
+    assert memory["fleets"][CLASSIC] == (old,) * (REMEMBERED - 1) + (new,)
+    assert len(memory["fleets"][RUSSIAN]) == 1
+    for shots in range(20, 20 + RULE_SETS):
+        views_of(Admiral, replace(CLASSIC, shots=shots), new, 0, memory)
+    assert [len(fleets) for fleets in memory["fleets"].values()] == [1] * RULE_SETS

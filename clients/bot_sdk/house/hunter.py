@@ -2,6 +2,7 @@
 
 It searches on a checkerboard, tries the neighbours of a hit, and follows the
 line. Where ships may not touch, it skips the squares that must be water.
+In a volley, it also tries the square beyond each end of a line that it has aimed at.
 """
 
 from salvo.sdk import Bot, Cell, View
@@ -17,7 +18,9 @@ class Hunter(Bot):
     def fire(self, view: View) -> Cell:
         water = certain_water(view)
         cells = [cell for cell in view.open_cells if cell not in water]
-        return self.rng.choice(line_ends(view, set(cells)) or self._checkerboard(view, cells) or cells)
+        # A volley must be filled even when only water is left.
+        choices = line_ends(view, set(cells)) or self._checkerboard(view, cells) or cells or view.open_cells
+        return self.rng.choice(choices)
 
     def _checkerboard(self, view: View, cells: list[Cell]) -> list[Cell]:
         """Squares of one colour, on which every ship of two squares or more must lie."""
@@ -43,9 +46,13 @@ def line_ends(view: View, cells: set[Cell]) -> list[Cell]:
     for hit, name in names.items():
         for down, right in SIDES:
             ahead = Cell(hit.row + down, hit.column + right)
+            length = 1
+            while names.get(Cell(hit.row - length * down, hit.column - length * right), "") == name:
+                length += 1
             if ahead in cells:
-                length = 1
-                while names.get(Cell(hit.row - length * down, hit.column - length * right), "") == name:
-                    length += 1
                 runs.setdefault(length, []).append(ahead)
+            elif length > 1 and ahead in view.aimed:
+                beyond = Cell(ahead.row + down, ahead.column + right)
+                if beyond in cells:
+                    runs.setdefault(0, []).append(beyond)
     return runs[max(runs)] if runs else []

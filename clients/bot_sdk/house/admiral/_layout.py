@@ -49,11 +49,15 @@ def _weight(rules: Rules, berth: _Berth, taken: int) -> float:
 
 @lru_cache(maxsize=64)
 def _berths(rules: Rules, length: int) -> list[_Berth]:
-    sea = rules.sea
-    covering = Counter(cell for ship in rules.fleet for run in sea.runs(ship.length) for cell in run)
+    sea, covering = rules.sea, _covering(rules)
     berths = []
     for run in sea.runs(length):
         hull = sea.mask(run)
         claim = hull if rules.ships_may_touch else sea.halo(hull)
         berths.append(_Berth(run, hull, claim, sum(covering[cell] for cell in run)))
     return berths
+
+
+@lru_cache(maxsize=16)
+def _covering(rules: Rules) -> Counter[Cell]:
+    return Counter(cell for ship in rules.fleet for run in rules.sea.runs(ship.length) for cell in run)
