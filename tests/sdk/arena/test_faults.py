@@ -54,9 +54,9 @@ def test_check_passes_a_sound_bot(salvo):
 def test_check_finds_each_kind_of_fault_with_its_position(salvo, bot_file):
     bot = bot_file("""
         async def fire(self, view):
-            if len(view.shots) < 2:
+            if len(view.shots) + len(view.aimed) < 2:
                 return view.open_cells[0]
-            if view.rules.name == "russian":
+            if view.rules.name in ("russian", "volley"):
                 return "A1"
             if view.rules.name == "classic":
                 sys.exit()
@@ -65,7 +65,8 @@ def test_check_finds_each_kind_of_fault_with_its_position(salvo, bot_file):
     done = salvo("bot", "check", bot, "--shot-time", "500ms", "--json", status=1)
     faults = {result["rules"]: result["faults"][0] for result in done.objects}
     kinds = {rules: fault["kind"] for rules, fault in faults.items()}
-    assert kinds == {"salvo": "slow", "russian": "illegal", "classic": "crash"}
+    assert kinds == {"salvo": "slow", "russian": "illegal", "classic": "crash", "volley": "illegal"}
+    assert "already named" in faults.pop("volley")["message"]
     for fault in faults.values():
         assert [shot["at"] for shot in fault["position"]["shots"] if shot["seat"] == 0] == ["A1", "B1"]
-    assert done.stderr.count("Your sea") == 3
+    assert done.stderr.count("Your sea") == 4

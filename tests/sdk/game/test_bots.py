@@ -10,6 +10,7 @@ import pytest
 
 from salvo.sdk import Bot, BotError, Cell, Ship, View
 from salvo.sdk._game.conduct import checked_fleet, checked_shot, misspelt_methods, new_bot
+from salvo.sdk._game.turn import turn_of
 from salvo.sdk.house import BOTS, Hunter
 from salvo.server.engine.clock import FOR_BOTS
 from salvo.server.engine.commands import Accept, ConfirmFleet, Fire
@@ -45,7 +46,8 @@ def shots_to_win(kind, rules, seed):
     rng = Random(seed)
     match, bot = battle(rules, random_fleet(rules, rng)), new_bot(kind, rng.getrandbits(64), {})
     while not match.outcome:
-        match = fire(match, bot.fire(View(match, 0)))
+        match = match._replace(turn=0)
+        match = after(match, Fire(0, turn_of(bot, View(match, 0))))
     return len(match.shots)
 
 
