@@ -76,6 +76,8 @@ def _report(outcome: ChaosOutcome, options: argparse.Namespace, seconds: float) 
     counts, violations = outcome.counts, outcome.violations
     print(f"\n{outcome.faults.total()} faults over {counts['matches']:,} matches in {seconds:.0f} s")
     print(f"{counts['rated_games']:,} rated games besides, and {counts['tournament_games']:,} in tournaments")
+    print(f"{counts['volley_matches']:,} matches had volleys, and {counts['custom_matches']:,} custom rules")
+    print(f"{counts['websocket_seats']:,} seats were on a WebSocket, and the rest on gRPC")
     print(f"{counts['shots']:,} shots, {counts['reconnects']:,} reconnects, {counts['watched']:,} watched")
     print(f"{counts['saved_by_credit']:,} matches would have been lost on time without credit")
     print(f"{counts['unwanted_challenges']:,} challenges in floods, {counts['voided']} matches voided")

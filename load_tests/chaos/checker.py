@@ -18,7 +18,7 @@ Log = Sequence[Event]
 Histories = Sequence[History]
 
 _SALT = re.compile(r"[0-9a-f]{32}")
-_SHIP = re.compile(r"\b[A-J][0-9]{1,2}-[A-J][0-9]{1,2}\b|Cell\(row")
+_SHIP = re.compile(r"\b[A-Z][0-9]{1,2}-[A-Z][0-9]{1,2}\b|Cell\(row")
 
 
 class Violation(NamedTuple):
@@ -77,7 +77,8 @@ def _moves(_: str, log: Log, histories: Histories) -> Iterator[str]:
         for move, times in stored.items():
             if times > 1:
                 yield f"seat {seat}'s {move} is in the log {times} times"
-        fired = {(command.fire.shot_number, command.fire.at) for command in sent}
+        turns = (command.fire for command in sent)
+        fired = {shot for turn in turns for shot in enumerate(turn.volley or [turn.at], turn.shot_number)}
         shots = (event.shot for event in log if event.HasField("shot") and event.shot.seat == seat)
         for number, shot in enumerate(shots, 1):
             if (number, shot.at) not in fired:

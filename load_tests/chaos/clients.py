@@ -5,7 +5,7 @@ hidden from the checker.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from salvo._wire.errors import decode_refusal, encode_refusal
 from salvo.load.chaos.history import History
@@ -100,7 +100,8 @@ class RecordedPlayer:
             if command.accept.match_id in self._unwanted:
                 continue
             if history := self.histories.get(command.fire.match_id or command.confirm_fleet.match_id):
-                if command.fire.shot_number == history.withheld:
+                if history.withheld and command.fire.shot_number >= history.withheld:
+                    history.withheld = command.fire.shot_number  # The first of its volley.
                     continue
                 history.send(command)
             self.unsent.append(command)
@@ -110,6 +111,9 @@ class RecordedSpectator(Spectator):
     def __init__(self, name: str, tally: LoadTally) -> None:
         super().__init__(name, tally)
         self.histories: dict[str, History] = {}
+
+    def watches(self, match_ids: Iterable[str]) -> bool:
+        return not self._latest.keys().isdisjoint(match_ids)
 
     def watch(self, match_id: str) -> None:
         self.histories[match_id] = History(None)

@@ -1,6 +1,7 @@
 """All the clients of a run: a pair of players for each rule set, spectators, and competitions' entrants.
 
 The two players of a pair start on different replicas, and move on whenever their streams break.
+One of them speaks gRPC, and the other is on a WebSocket.
 """
 
 import asyncio
@@ -16,10 +17,11 @@ from salvo.load.chaos.history import History
 from salvo.load.chaos.pair import Pair
 from salvo.load.generator.plan import Plan
 from salvo.load.generator.player import GeneratedPlayer
-from salvo.load.generator.stream import GeneratedClient, route_from, run_stream
+from salvo.load.generator.stream import route_from, run_stream
 from salvo.load.generator.tally import LoadTally
 from salvo.sdk import Client
-from salvo.server.engine.rules import PRESETS
+from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.engine.rules import ORIGINAL_RULES, PRESETS, VOLLEY, Rules, ShipClass
 
 SHOT_SECONDS = 2.0
 """Shorter than most faults, so that one which is not credited costs a match."""
@@ -28,15 +30,31 @@ PATIENCE_SECONDS = 60.0
 _MOST_LIVE = 600
 """One process plays every seat. With thousands of matches live, its own turn-round nears a shot's time."""
 _WATCH_ONE_IN = 10
+_ASK_AGAIN_SECONDS = 0.5
 _ENTRANTS = 4
 _POLL_SECONDS = 0.02
+_CUSTOM = Rules(
+    "squall",
+    (ShipClass("frigate", 4), ShipClass("frigate", 4), ShipClass("sloop", 2), ShipClass("skiff", 1)),
+    ships_may_touch=False,
+    fire_again_on_hit=True,
+    hit_names_ship=False,
+    mark_water=True,
+    width=13,
+    height=7,
+    shots=3,
+)
+_NEWER_RULES = VOLLEY, _CUSTOM
 
 
 class Crowd:
-    def __init__(self, addresses: Sequence[str]) -> None:
+    def __init__(self, addresses: Sequence[str], web_addresses: Sequence[str]) -> None:
         self.tally = LoadTally()
         self.started = 0
         self._addresses = addresses
+        self._transports = addresses, [f"ws://{address}" for address in web_addresses]
+        self._on_websockets: list[RecordedPlayer | RecordedSpectator] = []
+        self._pairs_in_use = len(ORIGINAL_RULES) + len(_NEWER_RULES)
         self._spectators = [
             RecordedSpectator(f"spectator-{place}", self.tally) for place in range(len(addresses))
         ]
@@ -44,7 +62,7 @@ class Crowd:
             [each for spectator in self._spectators for each in (spectator, *[None] * (_WATCH_ONE_IN - 1))]
         )
         self._hosts, self._guests = [], []
-        for rules in PRESETS.values():
+        for rules in (*ORIGINAL_RULES, *_NEWER_RULES):
             plan = Plan(rules, matches=0, seconds=0, shot_time=SHOT_SECONDS)
             guest = GeneratedPlayer(f"{rules.name}-guest", plan, self.tally)
             host = GeneratedPlayer(f"{rules.name}-host", plan, self.tally, guest.name)
@@ -103,12 +121,37 @@ class Crowd:
 
     def start(self, matches: int, *, stall: bool) -> None:
         """Start matches, spread over the rule sets. With `stall`, a seat stalls in one of them."""
-        pairs = len(self._hosts)
+        pairs = self._pairs_in_use
         if stall:
             next(self._sides)[self.started % pairs].stall()
         for number in range(self.started, self.started + matches):
             self._hosts[number % pairs].start(1)
         self.started += matches
+
+    async def leave_newer_rules(self) -> bool:
+        """Play out the matches that a released replica could not read, and start no more of them."""
+        first = self._pairs_in_use = len(ORIGINAL_RULES)
+        players = *self._hosts[first:], *self._guests[first:]
+
+        def in_play(each: RecordedPlayer) -> bool:
+            return each.player.busy or any(it.watches(each.histories) for it in self._spectators)
+
+        return await self._until(lambda: not any(map(in_play, players)))
+
+    async def return_to_newer_rules(self) -> None:
+        """Wait until every replica has seen that the released one is gone."""
+        if self._pairs_in_use == len(self._hosts):
+            return
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            for address in self._addresses:
+                async with Client(address, self.strangers_token, player=STRANGER) as stranger:
+                    while not await _may_play_volleys(stranger):
+                        await asyncio.sleep(_ASK_AGAIN_SECONDS)
+        self._pairs_in_use = len(self._hosts)
+
+    @property
+    def seats_on_websockets(self) -> int:
+        return sum(len(each.histories) for each in self._on_websockets if isinstance(each, RecordedPlayer))
 
     async def has_room(self) -> bool:
         return await self._until(lambda: self.tally.live <= _MOST_LIVE)
@@ -141,8 +184,10 @@ class Crowd:
         self._clients.append(Client(route_from(place, self._addresses), patience=PATIENCE_SECONDS))
         return self._clients[-1]
 
-    def _stream(self, client: GeneratedClient, place: int, token: str, tally: LoadTally) -> None:
-        route = route_from(place, self._addresses)
+    def _stream(self, client: RecordedPlayer | RecordedSpectator, place: int, token: str, tally: LoadTally) -> None:
+        if on_websocket := place % 2:
+            self._on_websockets.append(client)
+        route = route_from(place, self._transports[on_websocket])
         self._streams.append(asyncio.create_task(run_stream(client, route, token, tally)))
 
     def _offer_to_spectators(self, match_id: str) -> None:
@@ -161,3 +206,14 @@ class Crowd:
                 if task.done():
                     task.result()
         return True
+
+
+async def _may_play_volleys(client: Client) -> bool:
+    try:
+        invitation = await client.challenge(rules=VOLLEY.name)
+    except Refusal as refusal:
+        if refusal.code is not Code.WRONG_PHASE:
+            raise
+        return False
+    await client.cancel(invitation.id)
+    return True

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from random import Random
 
 from salvo._wire.events import decode_event
+from salvo.server.engine.cell import Cell
 from salvo.server.engine.commands import Accept, Command, ConfirmFleet, Expire, Fire, Void
 from salvo.server.engine.commitment import commitment
 from salvo.server.engine.decide import decide
@@ -29,7 +30,7 @@ def illegal_step(match_id: str, log: Sequence[events_pb2.Event]) -> str | None:
                 continue
             # Where in a turn its credit lay makes no difference to the engine.
             outages = ((match.since, match.since + event.credited_ms),)
-            due = due or list(decide(match, _cause(match, event), event.time_ms, _RNG, outages))
+            due = due or list(decide(match, _cause(match, event, log, number), event.time_ms, _RNG, outages))
             if not due or not _agrees(match_id, event, due.pop(0)):
                 return f"event {number} is not what the engine decides"
             match = apply(match, event)
@@ -38,11 +39,11 @@ def illegal_step(match_id: str, log: Sequence[events_pb2.Event]) -> str | None:
     return "the log stops half-way through a move" if due else None
 
 
-def _cause(match: Match, event: Event) -> Command:
+def _cause(match: Match, event: Event, log: Sequence[events_pb2.Event], number: int) -> Command:
     """The clients of a run never resign or withdraw, so what no one asked for is a clock's doing."""
     match event.fact:
-        case Shot(seat=seat, cell=cell, automatic=False):
-            return Fire(seat, (cell,))
+        case Shot(seat=seat, automatic=False):
+            return Fire(seat, _volley(match, log, number))
         case FleetConfirmed(seat=seat, fleet=fleet, automatic=False):
             return ConfirmFleet(seat, fleet)
         case Accepted(players=players):
@@ -50,6 +51,15 @@ def _cause(match: Match, event: Event) -> Command:
         case Ended(reason=Reason.VOIDED):
             return Void()
     return Expire()
+
+
+def _volley(match: Match, log: Sequence[events_pb2.Event], number: int) -> tuple[Cell, ...]:
+    """The squares of the turn that begins at this event. Any open ones stand for those that a win dropped."""
+    due, sea = match.shots_due(), match.terms.rules.sea
+    cells = [Cell.parse(event.shot.at) for event in log[number - 1 : number - 1 + due] if event.HasField("shot")]
+    if len(cells) < due:
+        cells += sea.cells_of(sea.everything & ~match.sides[match.turn].closed & ~sea.mask(cells))
+    return tuple(cells[:due])
 
 
 def _agrees(match_id: str, event: Event, decided: Event) -> bool:

@@ -21,6 +21,7 @@ from salvo.load.chaos.service import ServiceUnderTest
 from salvo.load.chaos.standings import Published, check_published, game_of
 from salvo.load.stores import StoreGroup
 from salvo.server.engine.refusal import Refusal
+from salvo.server.engine.rules import PRESETS
 from salvo.server.store.matches.audit import stored_logs, until_filed
 from salvo.v1.events_pb2 import Event
 from salvo.v1.game_pb2 import REASON_TIMEOUT, REASON_VOIDED
@@ -46,7 +47,7 @@ async def run(
     service = ServiceUnderTest(store, release)
     outcome = ChaosOutcome(output=service.output)
     await service.start()
-    crowd = Crowd([relay.address for relay in service.relays])
+    crowd = Crowd([relay.address for relay in service.relays], [relay.address for relay in service.web_relays])
     published = None
     try:
         await crowd.connect()
@@ -79,6 +80,11 @@ async def _play(
         for place, fault in enumerate(faults, 1):
             number += 1
             await service.prepare_for(fault)
+            if fault.kind is FaultKind.RELEASE:
+                if not await crowd.leave_newer_rules():
+                    return False
+            elif not service.has_release:
+                await crowd.return_to_newer_rules()
             if not await crowd.has_room():
                 return False
             stall = place % _STALL_EVERY == 0 or place == len(faults)
@@ -111,10 +117,11 @@ async def _judge(url: str, crowd: Crowd, published: Published | None, outcome: C
     tallies = crowd.tally, crowd.entrants_tally, crowd.pair.tally
     for tally in tallies:
         counts.update(shots=tally.shots, reconnects=tally.reconnects)
+    counts.update(websocket_seats=crowd.seats_on_websockets)
     async for match_id, stored in stored_logs(url):
         log, viewers = list(_readable(stored)), histories.pop(match_id, [])
         if STRANGER in log[0].created.players:
-            counts.update(unwanted_challenges=1)
+            counts.update(unwanted_challenges=all(log[0].created.players))
             continue
         outcome.violations += check_match(match_id, log, viewers)
         salts |= {event.fleet_confirmed.salt for event in log if event.HasField("fleet_confirmed")}
@@ -123,6 +130,8 @@ async def _judge(url: str, crowd: Crowd, published: Published | None, outcome: C
         created = log[0].created
         counts.update(
             matches=int(not created.competition),
+            volley_matches=any(event.shot.more for event in log),
+            custom_matches=created.rules.name not in PRESETS,
             rated_games=created.rated,
             tournament_games=bool(created.competition) and not created.rated,
             watched=any(history.seat is None for history in viewers),
@@ -154,6 +163,13 @@ def _readable(stored: list[bytes]) -> Iterator[Event]:
 
 
 def _saved_by_credit(log: list[Event]) -> bool:
-    """Whether a shot landed that would have been too late, had its wait been charged."""
-    allowed = log[0].created.time_control.shot_ms
-    return any(event.charged_ms + event.credited_ms >= allowed and event.HasField("shot") for event in log)
+    """Whether a turn landed that would have been too late, had its wait been charged."""
+    allowed, shots, waited = log[0].created.time_control.shot_ms, 0, 0
+    for event in log:
+        if event.HasField("shot"):
+            shots, waited = shots + 1, waited + event.charged_ms + event.credited_ms
+            if not event.shot.more:
+                if waited >= allowed * shots:
+                    return True
+                shots = waited = 0
+    return False

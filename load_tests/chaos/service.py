@@ -35,6 +35,7 @@ class ServiceUnderTest:
 
     def __init__(self, store: StoreGroup, release: str | None) -> None:
         self.relays = [Relay() for _ in _EVERY_REPLICA]
+        self.web_relays = [Relay() for _ in _EVERY_REPLICA]
         self.output: dict[str, str] = {}
         self.exits: dict[str, int] = {}
         self._store = store
@@ -46,16 +47,20 @@ class ServiceUnderTest:
         self._stopped = 0
 
     async def start(self) -> None:
-        for relay in self.relays:
+        for relay in (*self.relays, *self.web_relays):
             await relay.open()
         await self._link.open()
         await self._start(*_EVERY_REPLICA)
 
     async def stop(self) -> None:
         await self._stop(signal.SIGKILL, *self._replicas)
-        for relay in self.relays:
+        for relay in (*self.relays, *self.web_relays):
             relay.close()
         self._link.close()
+
+    @property
+    def has_release(self) -> bool:
+        return self._released is not None
 
     def other_than(self, place: int) -> list[str]:
         """The addresses of the other replicas that run today's code."""
@@ -100,6 +105,7 @@ class ServiceUnderTest:
                 self._store.thaw()
             case FaultKind.CUT:
                 self.relays[fault.replica].cut()
+                self.web_relays[fault.replica].cut()
             case FaultKind.FLUSH:
                 await asyncio.to_thread(self._store.flush_scripts)
             case FaultKind.CUT_LINK | FaultKind.SLOW_LINK:
@@ -131,12 +137,16 @@ class ServiceUnderTest:
 
     async def _start(self, *places: int) -> None:
         def start(place: int) -> None:
-            flags = ("--wait-replicas", str(self._store_replicas))
+            release = self._release if place == self._released else None
+            flags = ["--wait-replicas", str(self._store_replicas)]
+            flags += () if release else ("--web", "127.0.0.1:0")  # The first release has no HTTP port.
             url = self._link.url if place == LINKED_REPLICA else self._store.url
-            python = self._release if self._release and place == self._released else sys.executable
+            python = release or sys.executable
             replica = LocalReplica(*flags, redis=url, house=False, python=python).__enter__()
             self._replicas[place] = replica
             self.relays[place].target_port = split_address(replica.address)[1]
+            if replica.web_address:
+                self.web_relays[place].target_port = split_address(replica.web_address)[1]
 
         await asyncio.gather(*(asyncio.to_thread(start, place) for place in places))
 
@@ -151,7 +161,7 @@ class ServiceUnderTest:
             try:
                 replica.process.wait(_EXIT_SECONDS)
             finally:
-                self.relays[place].target_port = 0
+                self.relays[place].target_port = self.web_relays[place].target_port = 0
                 self.output[f"{name}.log"] = replica.log.read_text(errors="replace")
                 replica.stop()
 

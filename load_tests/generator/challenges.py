@@ -3,9 +3,11 @@
 import secrets
 from collections.abc import Iterator
 
+from salvo._wire.game import encode_rules
 from salvo.load.generator.plan import Plan
 from salvo.load.generator.tally import LoadTally
 from salvo.server.engine.clock import FOR_BOTS
+from salvo.server.engine.rules import PRESETS
 from salvo.v1.matches_pb2 import ChallengeRequest, Command
 
 _MOST_OPEN = 250
@@ -58,6 +60,8 @@ class Challenges:
             challenge = ChallengeRequest(
                 opponent=self._opponent, rules=plan.rules.name, request_id=f"{self._prefix}-{number}"
             )
+            if plan.rules.name not in PRESETS:
+                challenge.rule_set.CopyFrom(encode_rules(plan.rules))
             if plan.shot_time is not None:
                 challenge.time_control.shot_ms = round(plan.shot_time * 1000)
                 challenge.time_control.reserve_ms = 0

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from salvo.load.generator.seat import GeneratedSeat
 from salvo.load.generator.tally import LoadTally
 
-Fire = Callable[[GeneratedSeat, float], bool]
-"""Fires a seat's shot, timed from the given moment. False if its match no longer waits for one."""
+Fire = Callable[[GeneratedSeat, float], int]
+"""Fires a seat's turn, timed from the given moment. Returns its shots: 0 if its match no longer waits."""
 
 _MOST_BATCHES = 1000
 _BATTLE_STARTED = 5  # The number of the event before the first shot.
@@ -70,8 +70,7 @@ class FixedRatePace:
             self._due = tally.opens
         while self._waiting and self._due <= now:
             seat, fire = self._waiting.popleft()
-            if fire(seat, self._due):
-                self._due += self._gap
+            self._due += self._gap * fire(seat, self._due)
         if self._due < tally.closes <= now:
             self._write_off(now)
         if not tally.opens <= now < tally.closes:

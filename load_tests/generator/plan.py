@@ -36,8 +36,9 @@ class Plan:
 
     @property
     def longest_pause(self) -> float:
-        """How long a seat may hold its shot back."""
-        return 1.5 * (self.matches / self.rate if self.rate else self.think_time)
+        """How long a seat may hold its turn back."""
+        most_shots = self.rules.shots or len(self.rules.fleet)
+        return 1.5 * (self.matches * most_shots / self.rate if self.rate else self.think_time)
 
     @property
     def steady(self) -> bool:

@@ -131,7 +131,8 @@ class GeneratedPlayer:
                     if seat.read_shot(event) and seat.fired_at:
                         landed[seat.fired_at] += 1
                         seat.shots_counted += 1
-                        seat.fired_at = 0.0
+                        if not seat.aimed:
+                            seat.fired_at = 0.0
                     to_move = seat.duty != ""
                 elif (kind := event.WhichOneof("fact")) in ("ended", "withdrawn"):
                     self._finish(seat, event, now)
@@ -160,15 +161,15 @@ class GeneratedPlayer:
             seat.held = True
             self._pace.hold(seat, self._fire, now)
 
-    def _fire(self, seat: GeneratedSeat, since: float) -> bool:
+    def _fire(self, seat: GeneratedSeat, since: float) -> int:
         seat.held = False
         if seat.duty != "fire":
-            return False
+            return 0
         seat.fired_at = since
         if seat.caught_up:
             seat.move(self.unsent, since)
             self.ready.set()
-        return True
+        return seat.shots_due
 
     def _rewind(self, seat: GeneratedSeat, event: events_pb2.Event) -> None:
         """Handle an event that is not the next one, which only a feed that starts over may send."""

@@ -8,6 +8,7 @@ It counts only the first thing that the server gets wrong, since the rest may fo
 
 import random
 from functools import cache, lru_cache
+from itertools import islice
 
 from salvo._wire.game import encode_fleet
 from salvo.load.generator.tally import LoadTally
@@ -57,7 +58,9 @@ class GeneratedSeat:
         self._shot_number = 0
         self._closed = 0
         self._next = 0
-        self._aim = ""
+        self.aimed: tuple[str, ...] = ()  # The squares that it has named, and that have yet to land.
+        self.shots_due = 1
+        self._scored = False
         self._turn = _NO_ONE
         self._ships: tuple[int, ...] = ()
         self._afloat = 0
@@ -72,15 +75,24 @@ class GeneratedSeat:
             self._blame("WRONG_TURN")
         if mine := shooter == self.index:
             self._closed |= bit
-            if at != self._aim and self._aim:
-                self._blame("WRONG_SQUARE")
-            self._aim = ""
-        if result == RESULT_MISS and (mine or not bit & self._afloat):
-            turn = 1 - shooter
-        elif self._score(shot, bit) if mine else self._suffer(shot, bit):
-            turn = shooter if self._rules.fire_again_on_hit else 1 - shooter
-        else:
-            turn = _NO_ONE
+            if aimed := self.aimed:
+                if at != aimed[0]:
+                    self._blame("WRONG_SQUARE")
+                self.aimed = aimed[1:]
+        if result != RESULT_MISS or (not mine and bit & self._afloat):
+            self._scored = True
+            if not (self._score(shot, bit) if mine else self._suffer(shot, bit)):
+                self.aimed = ()  # The rest of the volley is dropped.
+                self._read_clock(event.clock, _NO_ONE)
+                return mine
+        if shot.more:
+            self.duty = ""
+            return mine
+        if self.aimed:
+            self._blame("WRONG_SHOT_COUNT")
+            self.aimed = ()
+        turn = shooter if self._scored and self._rules.fire_again_on_hit else 1 - shooter
+        self._scored = False
         if turn == 1 - self.index:
             # The other seat checks this clock. Not reading it twice pays for most of the checks.
             self._turn, self.duty = turn, ""
@@ -115,8 +127,16 @@ class GeneratedSeat:
         if turn == self.index:
             self.duty = "fire"
             self._shot_number = clock.shot_number
+            if self._rules.shots != 1:
+                self._count_shots(clock)
         else:
             self.duty = ""
+
+    def _count_shots(self, clock: events_pb2.Clock) -> None:
+        shots = self._rules.shots or sum(bool(ship & self._afloat) for ship in self._ships)
+        self.shots_due = min(shots, len(self._bits) - self._closed.bit_count())
+        if self.shots_due != (clock.shots or 1):
+            self._blame("WRONG_SHOT_COUNT")
 
     def prepare(self, kind: str | None, event: events_pb2.Event) -> bool:
         """Take in an event that is neither a shot nor the last, and say whether it calls for a move."""
@@ -159,7 +179,13 @@ class GeneratedSeat:
             command = matches_pb2.Command()
             fire = command.fire
             fire.match_id = self.match_id
-            fire.at = self._aim = self._order[self._next]
+            if self.shots_due == 1:
+                fire.at = at = self._order[self._next]
+                self.aimed = (at,)
+            else:
+                still_open = (at for at in self._order[self._next :] if not self._closed & self._bits[at])
+                self.aimed = tuple(islice(still_open, self.shots_due))
+                fire.volley.extend(self.aimed)
             fire.shot_number = self._shot_number
             commands.append(command)
             # A shot that is sent again keeps its first time: the wait for a reconnect is latency too.

@@ -29,6 +29,8 @@ def test_a_short_run_keeps_the_promises():
     assert report["stalled"] == report["lost_on_time"] == 3
     assert report["saved_by_credit"] > 0
     assert report["watched"] > 0
+    assert (report["volley_matches"], report["custom_matches"]) == (12, 6)
+    assert report["websocket_seats"] >= 32
     assert min(report["rated_games"], report["tournament_games"], report["tournaments"]) > 0
 
 
