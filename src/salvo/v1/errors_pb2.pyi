@@ -34,7 +34,9 @@ class _ErrorCodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorCode.V
     ERROR_CODE_BAD_REQUEST: _ErrorCode.ValueType  # 1
     """INVALID_ARGUMENT. A field is missing, malformed or out of range."""
     ERROR_CODE_UNKNOWN_RULES: _ErrorCode.ValueType  # 2
-    """INVALID_ARGUMENT. No rule set has this name."""
+    """INVALID_ARGUMENT. No rule set has this name, or the client has not said
+    that it can play it: see "salvo-plays" in matches.proto.
+    """
     ERROR_CODE_BAD_SQUARE: _ErrorCode.ValueType  # 3
     """INVALID_ARGUMENT. The text is not a square."""
     ERROR_CODE_OFF_THE_SEA: _ErrorCode.ValueType  # 4
@@ -96,7 +98,9 @@ ERROR_CODE_UNSPECIFIED: ErrorCode.ValueType  # 0
 ERROR_CODE_BAD_REQUEST: ErrorCode.ValueType  # 1
 """INVALID_ARGUMENT. A field is missing, malformed or out of range."""
 ERROR_CODE_UNKNOWN_RULES: ErrorCode.ValueType  # 2
-"""INVALID_ARGUMENT. No rule set has this name."""
+"""INVALID_ARGUMENT. No rule set has this name, or the client has not said
+that it can play it: see "salvo-plays" in matches.proto.
+"""
 ERROR_CODE_BAD_SQUARE: ErrorCode.ValueType  # 3
 """INVALID_ARGUMENT. The text is not a square."""
 ERROR_CODE_OFF_THE_SEA: ErrorCode.ValueType  # 4

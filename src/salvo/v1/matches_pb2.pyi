@@ -7,6 +7,11 @@ The simplest client calls Challenge, opens Follow, calls DrawFleet and
 ConfirmFleet, and then calls Fire whenever the clock says that it is its turn.
 A client with many matches sends the same requests over one Play stream, at a
 fraction of the cost. Any replica serves any call.
+
+A client that can play any Rules, volleys included, sends the metadata
+"salvo-plays: 2" with every call. Without it, only the rule sets "classic",
+"salvo" and "russian" are listed or assigned to the client, and a match under
+others is refused with UNKNOWN_RULES.
 """
 
 from collections import abc as _abc

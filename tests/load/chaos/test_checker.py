@@ -13,7 +13,7 @@ from salvo.server.engine.decide import decide
 from salvo.server.engine.events import Created, Event
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.match import replay
-from salvo.server.engine.rules import CLASSIC, PRESETS
+from salvo.server.engine.rules import CLASSIC, PRESETS, VOLLEY
 from salvo.server.engine.view import view_event
 from salvo.server.matches.entries import to_stored
 from salvo.v1 import events_pb2, game_pb2
@@ -47,9 +47,10 @@ class Played:
             if (match.turn, side.fired + 1) == (0, seat_0_times_out_at):
                 do(Void() if void else Expire(), after=2000)
                 break
-            cell = rng.choice(rules.sea.cells_of(rules.sea.everything & ~side.closed))
-            self.sent[match.turn].append(Command(fire=FireRequest(at=str(cell), shot_number=side.fired + 1)))
-            do(Fire(match.turn, (cell,)))
+            cells = rng.sample(rules.sea.cells_of(rules.sea.everything & ~side.closed), match.shots_due())
+            aim = {"volley": map(str, cells)} if len(cells) > 1 else {"at": str(cells[0])}
+            self.sent[match.turn].append(Command(fire=FireRequest(shot_number=side.fired + 1, **aim)))
+            do(Fire(match.turn, tuple(cells)))
         self.log = messages(events)
         self.seen = {viewer: messages(view_event(event, viewer) for event in events) for viewer in self.sent}
 
@@ -93,6 +94,15 @@ def test_a_doubled_move_is_caught_even_if_everyone_saw_it_twice():
     verdict = match.verdict()
     assert "is in the log 2 times" in verdict["moves"]
     assert verdict.keys() == {"moves", "rules"}
+
+
+def test_a_volley_that_lost_a_shot_or_landed_in_another_order_is_caught():
+    match = Played(VOLLEY)
+    match.everywhere(lambda events: events.pop(7))
+    assert "rules" in match.verdict()
+    match = Played(VOLLEY)
+    match.sent[0][1].fire.volley.reverse()
+    assert "which it never sent" in match.verdict()["moves"]
 
 
 def test_a_move_that_nobody_sent_is_caught():

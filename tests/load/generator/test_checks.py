@@ -1,5 +1,7 @@
 """A generated client counts one error for a doctored game, and none for the true one."""
 
+from dataclasses import replace
+
 import pytest
 
 from salvo.load.generator.plan import Plan
@@ -79,6 +81,16 @@ def test_a_missing_shot_is_noticed_even_if_the_rest_are_renumbered(number, error
 
 def test_whose_turn_follows_a_hit_depends_on_the_rules():
     assert errors_in(true_game(), RUSSIAN) == {"WRONG_TURN": 1}
+
+
+@pytest.mark.parametrize(("shots", "errors"), [(2, {}), (3, {"WRONG_SHOT_COUNT": 1})])
+def test_a_turn_must_have_as_many_shots_as_the_rules_give(shots, errors):
+    *opening, e5, a1, j9, b7, j10, ended = true_game()
+    for first in (e5, a1):
+        first["shot"]["more"] = True
+        del first["clock"]
+    j9["clock"] = {"turn": 1, "shots": shots}
+    assert errors_in([*opening, e5, j9, a1, b7, j10, ended], replace(CLASSIC, shots=2)) == errors
 
 
 def test_a_spectator_notices_a_fleet_and_a_gap():

@@ -9,6 +9,18 @@ import pytest
 from typer.testing import CliRunner
 
 from salvo.cli.main import app
+from support.command import salvo
+
+GALE = """
+name = "gale"
+width = 26
+height = 4
+ships_may_touch = false
+fire_again_on_hit = true
+mark_water = true
+shots = 30
+fleet = [{ name = "sloop", length = 2, count = 4 }]
+"""
 
 
 def salvo_load(*arguments):
@@ -16,7 +28,7 @@ def salvo_load(*arguments):
     return subprocess.run(command, capture_output=True, text=True, timeout=90)
 
 
-@pytest.mark.parametrize(("rules", "ships"), [("classic", 5), ("salvo", 10), ("russian", 10)])
+@pytest.mark.parametrize(("rules", "ships"), [("classic", 5), ("salvo", 10), ("russian", 10), ("volley", 5)])
 def test_the_records_agree_with_the_counts(server, tmp_path, rules, ships):
     file = tmp_path / "records.jsonl"
     run = salvo_load(
@@ -35,6 +47,17 @@ def test_the_records_agree_with_the_counts(server, tmp_path, rules, ships):
     for record in records:
         assert (record["rules"], record["reason"]) == (rules, "fleet_sunk")
         assert record["ships_sunk"][record["winner"]] == ships
+
+
+def test_custom_rules_come_from_a_file_and_then_by_their_name(server, tmp_path):
+    file = tmp_path / "gale.toml"
+    file.write_text(GALE)
+    at_the_server = "--server", server.address
+    for rules in (file, "gale"):
+        run = salvo_load(*at_the_server, "--rules", rules, "--matches", 5, "--seconds", 0, "--json")
+        assert run.returncode == 0, run.stderr
+        assert json.loads(run.stdout)["matches_finished"] == 5
+        salvo("admin", "rules", "add", file, *at_the_server)
 
 
 def test_with_no_time_each_match_is_played_once_and_summed_up_in_words(server):

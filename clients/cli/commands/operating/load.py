@@ -1,4 +1,4 @@
-"""`salvo load`: its options, and the refusal of a plan that could not work, before any server is called."""
+"""`salvo load`: its options, and the refusal of a plan that could not work, before any match starts."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -17,6 +17,7 @@ from salvo.cli.options import (
     TlsOption,
     TokenOption,
     duration_option,
+    names_a_file,
     rules_of,
 )
 from salvo.cli.reports.destinations import check_writable
@@ -94,8 +95,9 @@ def load(
     from salvo.load.generator.plan import Plan
     from salvo.load.generator.thresholds import Thresholds
 
+    session = LoadRun(server, token, tls, tls_ca, Thresholds(max_p99, max_errors, min_rate), report, as_json)
     plan = Plan(
-        rules_of(rules),
+        rules_of(rules) if names_a_file(rules) else session.rules_named(rules.strip().lower()),
         matches,
         seconds,
         shot_time,
@@ -114,7 +116,6 @@ def load(
         raise Failure("--capacity cannot be combined with --rate, --min-rate or --records.")
     _check(plan)
     check_writable(records, report)
-    session = LoadRun(server, token, tls, tls_ca, Thresholds(max_p99, max_errors, min_rate), report, as_json)
     if capacity:
         session.search(plan, min(_MOST_MATCHES, _MOST_WATCHING // max(spectators, 1)))
     else:

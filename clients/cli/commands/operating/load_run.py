@@ -4,7 +4,7 @@ import asyncio
 import json
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import AbstractAsyncContextManager, ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -25,9 +25,11 @@ from salvo.load.generator.search import most_matches
 from salvo.load.generator.share import PATIENCE_SECONDS
 from salvo.load.generator.tally import LoadTally
 from salvo.load.generator.thresholds import Thresholds
+from salvo.sdk import Client
 from salvo.server.engine.match import Match
 from salvo.server.engine.records.record import match_record
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.engine.rules import PRESETS, Rules
 
 _REDRAW_SECONDS = 0.5
 
@@ -41,6 +43,14 @@ class LoadRun:
     thresholds: Thresholds
     report: Path | None
     as_json: bool
+
+    def rules_named(self, name: str) -> Rules:
+        """A preset, or else one of the server's own rule sets."""
+        offered = PRESETS if name in PRESETS else {each.name: each for each in uvloop.run(self._list_rules())}
+        if name not in offered:
+            message = f"There is no rule set {name[:40]!r}. Choose {', '.join(offered)}, or give a TOML file."
+            raise Refusal(Code.UNKNOWN_RULES, message)
+        return offered[name]
 
     def run(self, plan: Plan, records: Path | None) -> None:
         end_as_on_ctrl_c()
@@ -105,10 +115,15 @@ class LoadRun:
         if not found:
             raise Failure("Even one match missed the thresholds.", ExitStatus.NO)
 
+    def _client(self) -> AbstractAsyncContextManager[Client]:
+        return signed_in(self.server, self.token, scopes=["load"], tls=self.tls, ca_file=self.tls_ca)
+
+    async def _list_rules(self) -> list[Rules]:
+        async with self._client() as client:
+            return await client.list_rules()
+
     async def _sign_in(self) -> str:
-        async with signed_in(
-            self.server, self.token, scopes=["load"], tls=self.tls, ca_file=self.tls_ca
-        ) as client:
+        async with self._client() as client:
             await client.get_account()
             return client.token
 

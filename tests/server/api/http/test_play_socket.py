@@ -94,3 +94,10 @@ async def test_the_handshake_of_firefox_is_accepted(port):
     }
     async with port.session.get(f"{port.url}/v1/play", headers=headers) as response:
         assert response.status == 101
+
+
+async def test_a_socket_says_what_it_plays_in_its_address(port, pair):
+    follow = {"matchId": await placing(*pair, rules="volley")}
+    async with port.socket() as older, port.socket(query="?plays=2") as newer:
+        assert code_of((await ask(older, follow=follow))[0]["error"]) == "UNKNOWN_RULES"
+        assert "follow" in (await ask(newer, follow=follow))[0]
