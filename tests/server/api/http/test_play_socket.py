@@ -3,7 +3,7 @@ import pytest
 
 from salvo.v1 import matches_pb2 as pb
 from support.web import ask, bearer, code_of, ending
-from support.wire import battle
+from support.wire import battle, placing
 
 JSON = "salvo.v1.json"
 
