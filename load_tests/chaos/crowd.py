@@ -184,7 +184,9 @@ class Crowd:
         self._clients.append(Client(route_from(place, self._addresses), patience=PATIENCE_SECONDS))
         return self._clients[-1]
 
-    def _stream(self, client: RecordedPlayer | RecordedSpectator, place: int, token: str, tally: LoadTally) -> None:
+    def _stream(
+        self, client: RecordedPlayer | RecordedSpectator, place: int, token: str, tally: LoadTally
+    ) -> None:
         if on_websocket := place % 2:
             self._on_websockets.append(client)
         route = route_from(place, self._transports[on_websocket])

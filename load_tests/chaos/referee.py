@@ -56,7 +56,9 @@ def _cause(match: Match, event: Event, log: Sequence[events_pb2.Event], number: 
 def _volley(match: Match, log: Sequence[events_pb2.Event], number: int) -> tuple[Cell, ...]:
     """The squares of the turn that begins at this event. Any open ones stand for those that a win dropped."""
     due, sea = match.shots_due(), match.terms.rules.sea
-    cells = [Cell.parse(event.shot.at) for event in log[number - 1 : number - 1 + due] if event.HasField("shot")]
+    cells = [
+        Cell.parse(event.shot.at) for event in log[number - 1 : number - 1 + due] if event.HasField("shot")
+    ]
     if len(cells) < due:
         cells += sea.cells_of(sea.everything & ~match.sides[match.turn].closed & ~sea.mask(cells))
     return tuple(cells[:due])

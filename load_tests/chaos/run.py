@@ -47,7 +47,9 @@ async def run(
     service = ServiceUnderTest(store, release)
     outcome = ChaosOutcome(output=service.output)
     await service.start()
-    crowd = Crowd([relay.address for relay in service.relays], [relay.address for relay in service.web_relays])
+    crowd = Crowd(
+        [relay.address for relay in service.relays], [relay.address for relay in service.web_relays]
+    )
     published = None
     try:
         await crowd.connect()

@@ -51,6 +51,7 @@ class LadderService:
     @allow(Scope.PLAY)
     async def JoinQueue(self, caller: Caller, request: pb.JoinQueueRequest) -> pb.JoinQueueResponse:
         rules = await self._rulebook.named(request.rules)
+        caller.check_can_play(rules.name)
         self._rulebook.require_upgrade(rules)
         match_id, notice = await self._replica.queue.join(
             caller.player, rules.name, request_id_of(request), client_of(request)
@@ -66,9 +67,8 @@ class LadderService:
 
     @allow(Scope.READ, HEAVY_COST)
     async def ListLadders(self, caller: Caller, request: pb.ListLaddersRequest) -> pb.ListLaddersResponse:
-        ids = [
-            LadderId(rules.name, people) for rules in await self._rulebook.all() for people in (False, True)
-        ]
+        names = [rules.name for rules in await self._rulebook.all() if caller.can_play(rules.name)]
+        ids = [LadderId(rules, people) for rules in names for people in (False, True)]
         ladders = await asyncio.gather(*map(self._ladders.get, ids))
         return pb.ListLaddersResponse(ladders=await asyncio.gather(*map(self._encoded, ladders)))
 

@@ -20,6 +20,7 @@ from salvo.server.matches.cached import CachedMatch
 from salvo.server.matches.commits import no_events
 from salvo.server.matches.lobby import Proposal
 from salvo.server.matches.reading import summary
+from salvo.server.plays import needed_for, stated_in
 from salvo.server.replica import Replica
 from salvo.v1 import matches_pb2 as pb
 
@@ -45,7 +46,10 @@ class MatchService:
         rule_sets = self._rulebook.known()
         with suppress(Refusal):  # Clients look for a server with this call, so it answers without a store.
             rule_sets = await self._rulebook.all()
-        return pb.ListRulesResponse(rules=map(encode_rules, rule_sets))
+        plays = stated_in(origin.headers)
+        return pb.ListRulesResponse(
+            rules=[encode_rules(it) for it in rule_sets if needed_for(it.name) <= plays]
+        )
 
     @allow(Scope.PLAY, HEAVY_COST)
     async def Challenge(
