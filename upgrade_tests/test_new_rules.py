@@ -38,13 +38,14 @@ async def test_an_old_bot_and_old_commands_meet_only_the_rules_that_they_know(ol
     offers = [(await bob.challenge("ada", rules=rules)).id for rules in ("volley", "autumn")]
 
     async def phases():
-        return [(await bob.get_match(match_id))[-1].view.phase for match_id in offers]
+        return [(await bob.get_match(match_id))[-1].phase for match_id in offers]
 
-    with old.running("bot", "run", "house:hunter", "--token", token, "--accept", "anyone") as old_bot:
+    with old.running("bot", "run", "house:hunter", "--token", token, "--name", "ada") as old_bot:
 
         async def play(rules):
             async with asyncio.timeout(60):
-                return [record async for record in rival.challenge("ada", rules=rules)][0]
+                (record,) = [record async for record in rival.challenge("ada", rules=rules)]
+            return record
 
         known = [await play("russian")]
         offers.append((await bob.challenge("ada", rules="volley")).id)

@@ -4,7 +4,9 @@ A name stands for one rule set for good, so that ladders, tournaments and hosted
 Only the presets are known to be quick to lay out. Other fleets are checked and drawn off the event loop.
 """
 
+import asyncio
 from random import SystemRandom
+from weakref import WeakValueDictionary
 
 from salvo.server.caller import Caller
 from salvo.server.engine.layouts import check_room, random_fleet
@@ -29,6 +31,7 @@ class Rulebook:
         self._named = dict(PRESETS)
         self._with_room: dict[Rules, None] = {}
         self._checking: set[str] = set()
+        self._turns: WeakValueDictionary[Rules, asyncio.Lock] = WeakValueDictionary()
         # A check takes far longer than a layout, and no match may wait behind one.
         self._checker = Worker("checking rule sets", most_jobs=4)
         self._drawer = Worker("drawing fleets", most_jobs=200)
@@ -70,8 +73,10 @@ class Rulebook:
     async def check(self, caller: Caller, rules: Rules) -> None:
         """Refuse rules that have the name of others, or whose fleet has too little room."""
         await self.check_name(rules)
-        if rules.name not in self._named and rules not in self._with_room:
-            await self._check_room(caller, rules)
+        # A burst of challenges under the same rules needs only the first one's check.
+        async with self._turns.setdefault(rules, asyncio.Lock()):
+            if rules.name not in self._named and rules not in self._with_room:
+                await self._check_room(caller, rules)
 
     async def add(self, caller: Caller, rules: Rules) -> None:
         """Adding the same rules again changes nothing."""

@@ -76,6 +76,8 @@ async def test_a_newer_match_waits_for_a_client_that_can_play_it(ada, bob, old_b
     assert await heir.read_until(lambda: heir.assigned) == [volley]
     again, elsewhere = await attending(old_bob, "olderclient")
     assert (again.assigned, elsewhere) == ([classic], [])
+    for stream in (old, heir, again):
+        stream.call.cancel()
 
 
 async def test_an_older_client_neither_enters_nor_turns_up_for_a_newer_tournament(server, ada, bob, old_bob):
@@ -90,7 +92,7 @@ async def test_an_older_client_neither_enters_nor_turns_up_for_a_newer_tournamen
     await cup.Start()
 
     async def no_shows():
-        return list((await call(ada, "ListPairings", name=cup.name)).pairings[0].no_shows)
+        return list((await cup.pairings())[0].no_shows)
 
     assert await until(no_shows) == [bob.name]
     for stream in streams:
