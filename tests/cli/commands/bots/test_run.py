@@ -215,3 +215,13 @@ class Pooled(Bot):
     )
     assert next(shot["at"] for shot in objects(done)[0]["shots"] if shot["seat"] == 0) == "J10"
     assert not psutil.pid_exists(int(re.search(r"worker (\d+)", done.stderr)[1]))
+
+
+def test_a_file_of_rules_goes_with_the_challenge_and_an_unknown_name_is_refused(user, tmp_path):
+    rules = tmp_path / "pond.toml"
+    rules.write_text(
+        'name = "pond"\nwidth = 5\nheight = 4\nshots = 3\n[[fleet]]\nname = "raft"\nlength = 2\n'
+    )
+    done = salvo("bot", "run", "house:hunter", "--against", "house:random", "--rules", rules, "--json")
+    assert [(record["rules"], record["reason"]) for record in objects(done)] == [("pond", "fleet_sunk")]
+    assert "no rule set 'pond'" in salvo("bot", "run", "house:hunter", "--rules", "pond", status=2).stderr
