@@ -3,7 +3,7 @@
 import pytest
 from playwright.async_api import expect
 
-from salvo.v1 import game_pb2
+from salvo.v1 import admin_pb2, admin_pb2_grpc, game_pb2
 from support.browser import assert_accessible
 from support.waiting import until
 from support.wire import Wire, battle, fleet
@@ -131,3 +131,24 @@ async def test_a_player_whose_last_game_had_no_ladder_still_has_a_page(site, pag
     await until(listed)
     await page.goto(f"{site.web_url}/players/{winner.name}")
     await expect(page.locator(".match-row")).to_contain_text("ocean")
+
+
+async def test_added_rules_can_be_chosen_and_have_heat_maps_of_their_own_sea(site, new_page):
+    admin, rival = await Wire.new(site.address, scopes=["SCOPE_ADMIN"]), await Wire.new(site.address)
+    rules = game_pb2.Rules(name="strait", width=12, height=26, fleet=OCEAN.fleet[:1], shots=2)
+    await admin_pb2_grpc.AdminServiceStub(admin.channel).AddRules(
+        admin_pb2.AddRulesRequest(rules=rules), metadata=admin.metadata
+    )
+    game, winner, _ = await battle(await Wire.new(site.address), rival, ships=["K26-L26"], rules="strait")
+    await winner.Fire(match_id=game, volley=["K26", "L26"])
+    page = await new_page(viewport={"width": 375, "height": 667})
+
+    async def showing(path, words):
+        await page.goto(site.web_url + path)
+        return await page.get_by_text(words).count()
+
+    await until(lambda: showing("/play", "1 ship on 12 by 26. 2 shots a turn."))
+    await until(lambda: showing(f"/players/{winner.name}?rules=strait", "Habits"))
+    await expect(page.locator(".habit circle")).to_have_text(["K26: 100%", "L26: 100%"] * 2)
+    assert (await page.locator(".habit .sea").first.bounding_box())["height"] <= 375
+    assert await page.evaluate("document.documentElement.scrollWidth") == 375
