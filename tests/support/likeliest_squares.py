@@ -1,4 +1,4 @@
-"""A copy of the admiral, with the same placing, odds and learning, whose volleys are the likeliest squares."""
+"""A copy of the admiral, with its placing, odds and learning, whose volleys are the likeliest squares."""
 
 from salvo.sdk import house
 from salvo.sdk.house.admiral._aim import highest
