@@ -45,7 +45,8 @@ class Person:
     def mouse(self, sea, square, button=1, act="press"):
         cell, widget = Cell.parse(square), self.app.screen.query_one(f"#{sea}")
         width, height = widget.appearance.tile
-        x, y = widget.region.x + MARGIN + cell.column * width, widget.region.y + 1 + cell.row * height
+        row, column = widget.window.rows.index(cell.row), widget.window.columns.index(cell.column)
+        x, y = widget.region.x + MARGIN + column * width, widget.region.y + 1 + row * height
         self.app.post_message(_BUTTONS[act](None, x, y, 0, 0, button, False, False, False))
 
     async def click(self, words):

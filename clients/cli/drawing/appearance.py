@@ -11,7 +11,7 @@ COMPACT = (2, 1)
 ROOMY = (3, 1)
 
 _ASCII_TERMINALS = re.compile(r"dumb|vt\d+.*")
-_SQUARE = re.compile(r"\b[A-J](?=(?:10|[1-9])\b)")
+_SQUARE = re.compile(r"\b[A-Z](?=[1-9][0-9]?\b)")
 
 
 class Appearance(NamedTuple):

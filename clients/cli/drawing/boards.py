@@ -4,7 +4,8 @@ Every mark has its own character, so colour only adds to it. Roomy squares are t
 background of their own, so they read the same on a light terminal and on a dark one.
 """
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from rich.text import Text
@@ -14,7 +15,7 @@ from salvo.cli.drawing.square_marks import (
     Mark,
     SquareMarks,
     fleet_marks,
-    last_shot_at,
+    last_turn_at,
     lengths_afloat,
     sea_marks,
 )
@@ -26,6 +27,13 @@ from salvo.server.engine.ship import Fleet
 
 MARGIN = 3
 """The width of the row numbers."""
+
+
+class Window(NamedTuple):
+    """The part of a sea that is drawn."""
+
+    rows: range
+    columns: range
 
 
 class _Paint(NamedTuple):
@@ -45,6 +53,7 @@ _PAINTS = {
     Mark.WATER: _Paint("~", "~", "cyan", "#5fafd7 on #0c2440", "water"),
     Mark.HELD: _Paint("+", "+", "bold green", "bold #1c1c1c on #6fdc8c", "in hand"),
     Mark.FAULT: _Paint("!", "!", "bold red", "bold #ffffff on #e5484d", "illegal"),
+    Mark.AIMED: _Paint("*", "*", "bold green", "bold #1c1c1c on #6fdc8c", "aimed"),
 }
 _CHEQUER = "#5f87af on #1b5082"
 _CURSOR = "bold reverse #ffd75f on #1c1c1c"
@@ -56,37 +65,53 @@ def draw_fleet(rules: Rules, fleet: Fleet, appearance: Appearance = PLAIN_APPEAR
     return draw_sea(rules, fleet_marks(rules, fleet), appearance)
 
 
-def draw_seas(match: Match, viewer: int | None, appearance: Appearance = PLAIN_APPEARANCE) -> Text:
-    """Both seas side by side: the viewer's on the left, or seat 0's for a spectator."""
+def draw_seas(
+    match: Match, viewer: int | None, appearance: Appearance = PLAIN_APPEARANCE, *, stacked: bool = False
+) -> Text:
+    """Both seas, side by side unless `stacked`: the viewer's first, or seat 0's for a spectator."""
     near, rules = viewer or 0, match.terms.rules
-    sides, lines = [], []
+    width = max(_LEFT_WIDTH, MARGIN + appearance.tile[0] * rules.width + 2)
+    sides = []
     for seat in (near, 1 - near):
         title = "Your sea" if seat == viewer else f"{one_line(match.terms.players[seat])}'s sea"
-        afloat = " ".join(map(str, lengths_afloat(match, seat))) or "none"
-        grid = draw_sea(rules, sea_marks(match, seat), appearance, last_shot_at(match, seat)).split()
+        afloat = list_lengths(lengths_afloat(match, seat), width - len("   afloat:  ")) or "none"
+        grid = draw_sea(rules, sea_marks(match, seat), appearance, last_turn_at(match, seat)).split()
         sides.append([Text.assemble("   ", (title, "bold")), *grid, Text(f"   afloat: {afloat}")])
-    for left, right in zip(*sides, strict=True):
-        lines.append(left + " " * max(1, _LEFT_WIDTH - left.cell_len) + right)
+    if stacked:
+        lines = [*sides[0], Text(), *sides[1]]
+    else:
+        lines = [
+            left + " " * max(1, width - left.cell_len) + right for left, right in zip(*sides, strict=True)
+        ]
     return Text("\n").join([*lines, Text("   ") + draw_legend(rules, appearance)])
+
+
+def list_lengths(lengths: list[int], room: int) -> str:
+    """Ships by their lengths, as `3 2 2`, or as `1x3 2x2` if that takes more than `room` characters."""
+    each = " ".join(map(str, lengths))
+    counted = " ".join(f"{count}x{length}" for length, count in Counter(lengths).items())
+    return each if len(each) <= max(room, len(counted)) else counted
 
 
 def draw_sea(
     rules: Rules,
     marks: SquareMarks,
     appearance: Appearance,
-    last: Cell | None = None,
+    last: Sequence[Cell] = (),
     cursor: Cell | None = None,
+    window: Window | None = None,
 ) -> Text:
-    """One sea under its column letters, with [ ] round the `last` shot and > < round the `cursor`."""
+    """One sea under its column letters, with [ ] round the `last` turn's shots and > < round the `cursor`."""
     width, height = appearance.tile
+    rows, columns = window or Window(range(rules.height), range(rules.width))
     compact = appearance.tile == COMPACT
-    letters = "".join(f"{letter:^{width}}" for letter in appearance.columns[: rules.width])
+    letters = "".join(f"{appearance.columns[column]:^{width}}" for column in columns)
     lines = [Text(" " * MARGIN + (letters.rstrip() if compact else letters))]
-    frames = {cell: frame for cell, frame in ((cursor, (">", "<")), (last, ("[", "]"))) if cell}
-    for row in range(rules.height):
-        cells = [Cell(row, column) for column in range(rules.width)]
+    frames = ({cursor: (">", "<")} if cursor else {}) | dict.fromkeys(last, ("[", "]"))
+    for row in rows:
+        cells = [Cell(row, column) for column in columns]
         if compact:
-            lines.append(_compact_row(cells, marks, appearance, frames))
+            lines.append(_compact_row(cells, marks, appearance, frames, cursor))
             continue
         for level in range(height):
             middle = level == (height - 1) // 2
@@ -104,15 +129,16 @@ def draw_sea(
     return Text("\n").join(lines)
 
 
-def square_at(rules: Rules, appearance: Appearance, x: int, y: int) -> Cell | None:
+def square_at(window: Window, appearance: Appearance, x: int, y: int) -> Cell | None:
     """The square that `draw_sea` puts at this character, counted from its top left corner."""
-    cell = Cell((y - 1) // appearance.tile[1], (x - MARGIN) // appearance.tile[0])
-    return cell if cell in rules.sea.bits else None
+    row = window.rows.start + (y - 1) // appearance.tile[1]
+    column = window.columns.start + (x - MARGIN) // appearance.tile[0]
+    return Cell(row, column) if row in window.rows and column in window.columns else None
 
 
-def draw_legend(rules: Rules, appearance: Appearance) -> Text:
-    marks = [Mark.SHIP, Mark.MISS, Mark.HIT, Mark.SUNK, *[Mark.WATER] * rules.mark_water]
-    return draw_key(marks, appearance).append("  [ ] last shot")
+def draw_legend(rules: Rules, appearance: Appearance, *more: Mark) -> Text:
+    marks = [Mark.SHIP, Mark.MISS, Mark.HIT, Mark.SUNK, *[Mark.WATER] * rules.mark_water, *more]
+    return draw_key(marks, appearance).append(f"  [ ] last {'shot' if rules.shots == 1 else 'volley'}")
 
 
 def draw_key(marks: Iterable[Mark], appearance: Appearance) -> Text:
@@ -130,17 +156,23 @@ def draw_hull(length: int, mark: Mark, appearance: Appearance) -> Text:
 
 
 def _compact_row(
-    cells: list[Cell], marks: SquareMarks, appearance: Appearance, frames: dict[Cell, tuple[str, str]]
+    cells: list[Cell],
+    marks: SquareMarks,
+    appearance: Appearance,
+    frames: dict[Cell, tuple[str, str]],
+    cursor: Cell | None,
 ) -> Text:
-    line = Text(f"{cells[0].row + 1:2}")
-    gaps: dict[int, str] = {}
-    for cell, (left, right) in frames.items():
-        if cell in cells:
-            gaps |= {cell.column: left, cell.column + 1: right}
+    """Neighbours share a gap, so shots that lie side by side share a frame."""
+    line, closing = Text(f"{cells[0].row + 1:2}"), ""
     for cell in cells:
         paint = _PAINTS[marks[cell]]
-        line.append(gaps.get(cell.column, " ")).append(_character(paint, appearance), paint.ink)
-    return line.append(gaps.get(len(cells), ""))
+        opening, next_closing = frames.get(cell, ("", ""))
+        gap = " " if (closing, opening) == ("]", "[") else "<" if closing == "<" else opening or closing
+        line.append(gap or " ").append(
+            _character(paint, appearance), _CURSOR if cell == cursor else paint.ink
+        )
+        closing = next_closing
+    return line.append(closing)
 
 
 def _character(paint: _Paint, appearance: Appearance) -> str:

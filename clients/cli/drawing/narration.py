@@ -17,7 +17,7 @@ from salvo.server.engine.events import (
     Withdrawal,
     Withdrawn,
 )
-from salvo.server.engine.rules import Rules
+from salvo.server.engine.rules import SHIPS_AFLOAT, Rules
 
 _OWN_CALLS = {
     "russian": {Result.MISS: "мимо (miss)", Result.HIT: "ранил (hit)", Result.SUNK: "убил (sunk: {ship})"},
@@ -53,8 +53,17 @@ def rules_in_brief(rules: Rules) -> str:
         for ship, count in {ship: rules.fleet.count(ship) for ship in rules.fleet}.items()
     )
     touching = "Ships may touch." if rules.ships_may_touch else "Ships may not touch, even at a corner."
-    turns = "A hit earns another shot." if rules.fire_again_on_hit else "Every shot passes the turn."
-    return f"Fleet: {ships}.\n{touching} {turns}"
+    if rules.shots == 1:
+        turns = "A hit earns another shot." if rules.fire_again_on_hit else "Every shot passes the turn."
+    else:
+        shots = (
+            "one shot for each of your ships afloat"
+            if rules.shots == SHIPS_AFLOAT
+            else f"{rules.shots} shots"
+        )
+        again = " A hit earns another volley." * rules.fire_again_on_hit
+        turns = f"A turn is a volley: {shots}, all named before any lands.{again}"
+    return f"Sea: A1 to {rules.sea.cells[-1]}. Fleet: {ships}.\n{touching} {turns}"
 
 
 def describe(

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 
 from salvo.server.engine.cell import Cell
-from salvo.server.engine.events import Ended, Result
+from salvo.server.engine.events import Ended, Result, Shot, turns_of
 from salvo.server.engine.match import Match
 from salvo.server.engine.rules import Rules
 from salvo.server.engine.ship import Fleet
@@ -18,6 +18,7 @@ class Mark(Enum):
     WATER = auto()
     HELD = auto()
     FAULT = auto()
+    AIMED = auto()
 
 
 SquareMarks = dict[Cell, Mark]
@@ -41,8 +42,13 @@ def sea_marks(match: Match, seat: int) -> SquareMarks:
     return marks
 
 
-def last_shot_at(match: Match, seat: int) -> Cell | None:
-    return next((shot.cell for shot in reversed(match.shots) if shot.seat != seat), None)
+def turns_at(match: Match, seat: int) -> list[tuple[Shot, ...]]:
+    """The turns that were fired at the sea of `seat`, oldest first."""
+    return turns_of(shot for shot in match.shots if shot.seat != seat)
+
+
+def last_turn_at(match: Match, seat: int) -> list[Cell]:
+    return [shot.cell for turn in turns_at(match, seat)[-1:] for shot in turn]
 
 
 def lengths_afloat(match: Match, seat: int) -> list[int]:

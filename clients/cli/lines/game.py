@@ -8,10 +8,12 @@ from collections.abc import Callable
 
 from salvo.cli.drawing.appearance import Appearance
 from salvo.cli.drawing.boards import draw_fleet, draw_seas
+from salvo.cli.drawing.fitting import too_wide_for_two
 from salvo.cli.drawing.narration import describe, minutes, rules_in_brief
 from salvo.cli.drawing.terminal import Terminal
 from salvo.cli.lines.keyboard import Keyboard
 from salvo.cli.lines.placement_prompt import PlacementPrompt
+from salvo.cli.session.aim import Aim, squares_in
 from salvo.cli.session.followed_match import FollowedMatch
 from salvo.cli.session.interrupting import run_until
 from salvo.sdk import Cell, Client, Code, Fleet, Phase, Refusal, Update
@@ -21,6 +23,8 @@ from salvo.server.engine.match import Match
 LEAVING = ("quit", "exit", "q")
 HELP = """\
 E5       fire at a square; e5, e 5, E-5, 5E and Д5 work too
+E5 F6    name a volley's squares, on one line or several; the last one fires it
+undo     take back the square or the ship that you named last
 A1-A4    place a ship; also J10, cruiser b7 h, or several with commas
 board    show the seas again
 resign   give up the match
@@ -47,6 +51,7 @@ class LineGame:
         self._appearance = appearance
         self._fleet = fleet
         self._game = FollowedMatch(client, past[-1])
+        self._aim = Aim(self._game)
         self._id, self._seat = self._game.id, self._game.seat
         self._placement = PlacementPrompt(client, self._terminal, appearance, past[0].state.terms)
         self._moved_at: object = None
@@ -72,7 +77,7 @@ class LineGame:
         self._terminal.say(describe(terms, fact, self._seat, self._appearance))
         if isinstance(fact, Created):
             self._moved_at = self._shown_at = None  # A feed starts over if the store has lost writes.
-            self._terminal.say(rules_in_brief(terms.rules))
+            self._terminal.say(self._appearance.lettered(rules_in_brief(terms.rules)))
         elif isinstance(fact, FleetConfirmed) and fact.automatic and fact.fleet:
             self._terminal.say(draw_fleet(terms.rules, fact.fleet, self._appearance))
 
@@ -125,12 +130,19 @@ class LineGame:
         if not self._to_move:
             return ""
         asked = {Phase.CHALLENGE: "Type accept or decline", Phase.PLACEMENT: self._placement.prompt}
-        return f"{asked.get(self._match.phase, 'Your shot')} [{minutes(self._game.time_left)}]"
+        return f"{asked.get(self._match.phase) or self._firing_prompt()} [{minutes(self._game.time_left)}]"
+
+    def _firing_prompt(self) -> str:
+        if self._game.rules.shots == 1:
+            return "Your shot"
+        if named := " ".join(map(self._appearance.lettered, self._aim.squares)):
+            return f"Aimed at {named}. Name {self._aim.due - len(self._aim.squares)} more, or undo"
+        return f"Your volley of {self._aim.due}"
 
     async def _obey(self, line: str) -> None:
         try:
             if line.lower() in ("help", "?"):
-                self._terminal.say(f"{rules_in_brief(self._match.terms.rules)}\n{HELP}")
+                self._terminal.say(f"{self._appearance.lettered(rules_in_brief(self._game.rules))}\n{HELP}")
             elif line.lower() == "board":
                 self._show_seas()
             elif await self._move(line):
@@ -164,13 +176,29 @@ class LineGame:
 
     async def _fire(self, line: str) -> bool:
         try:
-            cell = Cell.parse(line)
+            squares = [Cell.parse(line)] if self._game.rules.shots == 1 else self._volley_after(line)
         except ValueError as error:
-            self._terminal.say(f"{error} Or type help.")
+            self._terminal.say(f"{self._appearance.lettered(str(error))} Or type help.")
             return False
-        await self._client.fire(self._id, cell, self._match.sides[self._seat].fired + 1)
-        return True
+        if squares:
+            await self._client.fire_volley(self._id, squares, self._game.next_shot)
+        return bool(squares)
+
+    def _volley_after(self, line: str) -> list[Cell]:
+        """The volley to fire, if this line completes it."""
+        if not self._to_move:
+            raise ValueError("Wait for your turn.")
+        if line.lower() == "undo":
+            self._aim.undo()
+        else:
+            self._aim.add(squares_in(line))
+        if not self._aim.complete:
+            return []
+        volley = self._aim.squares.copy()
+        self._aim.squares.clear()  # If the server refuses it, the person starts afresh.
+        return volley
 
     def _show_seas(self) -> None:
+        stacked = too_wide_for_two(self._terminal, self._match)
         self._terminal.say()
-        self._terminal.say(draw_seas(self._match, self._seat, self._appearance), end="\n\n")
+        self._terminal.say(draw_seas(self._match, self._seat, self._appearance, stacked=stacked), end="\n\n")

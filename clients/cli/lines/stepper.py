@@ -136,7 +136,8 @@ class Stepper:
         match = self._positions[number]
         call = describe(match.terms, match.latest_shots[-1], None, self._appearance)
         time = f" [{timing.shots[number - 1]}]" if (timing := self._record.timing) else ""
-        return f"Shot {number} of {self._last}: {call}{time}"
+        turn = f", turn {len(turns_of(match.shots))}" if match.terms.rules.shots != 1 else ""
+        return f"Shot {number} of {self._last}{turn}: {call}{time}"
 
     def _tell_result(self) -> None:
         ended = ending(self._record)

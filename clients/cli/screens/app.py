@@ -15,6 +15,7 @@ from textual.theme import Theme
 
 from salvo.cli.drawing.appearance import Appearance
 from salvo.cli.failure import ExitStatus, Failure
+from salvo.cli.screens.page import TALL, WIDE
 from salvo.cli.screens.terminal_quirks import AnyEncodingDriver, AsciiOnly, closable_terminal
 from salvo.cli.screens.visit import ScreenVisit
 from salvo.cli.session.links import MatchLinks
@@ -45,9 +46,12 @@ class GameApp(App[None]):
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
     AUTO_FOCUS = None
-    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (72, "wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "short"), (24, "tall")]  # noqa: RUF012
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (WIDE, "wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "short"), (TALL, "tall")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+c", "quit", show=False, priority=True),
+        Binding("ctrl+q", "quit", show=False),  # With the library's priority it would hide a page's own.
+    ]
 
     def __init__(
         self, client: Client, appearance: Appearance, wishes: Wishes, on_end: Callable[[Match], object]
@@ -66,7 +70,9 @@ class GameApp(App[None]):
         connection_of(client).replicas.patience = math.inf
 
     def get_key_display(self, binding: Binding) -> str:
-        """Keys go by their names, which every font and every reader knows."""
+        """Keys go by their names, which every font knows. Ctrl is a ^, so that the footer fits."""
+        if binding.key.startswith("ctrl+"):
+            return f"^{binding.key[-1].upper()}"
         return binding.key_display or {"question_mark": "?", "escape": "Esc"}.get(
             binding.key, binding.key.title() if len(binding.key) > 1 else binding.key
         )

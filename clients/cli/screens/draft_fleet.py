@@ -42,10 +42,10 @@ class DraftFleet:
         return bool(there)
 
     def move(self, bow: Cell, *, turn: bool = False) -> None:
-        """Put the held ship's top or left end as near to `bow` as the sea's edges allow."""
+        """Put the held ship's top or left end as near to `bow` as the sea allows, and turn it if it fits."""
         name, cells = self.ships[self.held]
         down, across = cells[-1].row - cells[0].row, cells[-1].column - cells[0].column
-        if turn:
+        if turn and across < self._rules.height and down < self._rules.width:
             down, across = across, down
         row = max(0, min(bow.row, self._rules.height - 1 - down))
         column = max(0, min(bow.column, self._rules.width - 1 - across))

@@ -17,6 +17,8 @@ def guide(rules: Rules) -> Text:
         "After a hit, try its neighbours, then follow the line.",
         "Place your ships without habits." if rules.ships_may_touch else "Skip squares diagonal to a hit.",
     ]
+    if rules.shots != 1:
+        tips.append("Spread a volley out until something is hit.")
     return Text("\n").join(
         [
             heading("How to play"),

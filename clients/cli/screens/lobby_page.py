@@ -1,6 +1,7 @@
 """The lobby: a rule set, an opponent, and the games and challenges that wait for this player."""
 
 import asyncio
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import ClassVar
 
@@ -19,11 +20,12 @@ from salvo.cli.screens.page import Page, PlainLabel
 from salvo.cli.session.match_search import Wishes, open_matches
 from salvo.cli.session.rpcs import rpcs
 from salvo.cli.text import plain
-from salvo.sdk import Client, MatchSummary, Phase, Refusal
+from salvo.sdk import Client, MatchSummary, Phase, Refusal, Rules
 from salvo.server.engine.rules import PRESETS
 
 _ASK_SECONDS = 2
 _READY_SHOWN = 5
+_TABS_WIDTH = 100
 _READY = "ready:"
 _BOTS = {"random": "fires blindly", "hunter": "a fair fight", "density": "hard", "admiral": "hardest"}
 _PEOPLE = {
@@ -55,7 +57,8 @@ class LobbyPage(Page[Wishes | MatchSummary], inherit_bindings=False):
     def __init__(self, client: Client, appearance: Appearance, wishes: Wishes) -> None:
         super().__init__(client, appearance, f"playing as {client.player}")
         self._wishes = wishes
-        self._rules = PRESETS.get(wishes.rules.name, wishes.rules)
+        self._rules = wishes.rules
+        self._rule_sets = self._with_own(PRESETS.values())
         self._waiting: dict[str, MatchSummary] = {}
         self._ready: list[str] = []
         self._tabs, self._guide, self._menu = PlainLabel(id="tabs"), PlainLabel(), _Menu(id="menu")
@@ -70,6 +73,20 @@ class LobbyPage(Page[Wishes | MatchSummary], inherit_bindings=False):
         self.action_turn(0)
         self._fill_menu()
         self.attempt(self._watch_for_games)
+        self.attempt(self._list_rule_sets)
+
+    def on_resize(self) -> None:
+        self._draw_tabs()
+
+    def _with_own(self, offered: Iterable[Rules]) -> list[Rules]:
+        """These rule sets and the person's own, the presets first."""
+        every = dict.fromkeys([*offered, self._wishes.rules, self._rules])
+        return sorted(every, key=lambda rules: (rules.name not in PRESETS, rules.name))
+
+    async def _list_rule_sets(self) -> None:
+        with suppress(Refusal):
+            self._rule_sets = self._with_own(await self.client.list_rules())
+            self._draw_tabs()
 
     def hint(self) -> str:
         waiting = f"\nWaiting for you at the end of the list: {len(self._waiting)}." if self._waiting else ""
@@ -113,17 +130,23 @@ class LobbyPage(Page[Wishes | MatchSummary], inherit_bindings=False):
                 self._menu.replace_option_prompt_at_index(index, Text(pointer + str(option.prompt)[1:]))
 
     def action_turn(self, step: int) -> None:
-        presets = sorted(PRESETS.values(), key=lambda rules: rules.name)
-        at = (presets.index(self._rules) + step) % len(presets)
-        self._rules, tabs = presets[at], heading("Rules ")
-        for index, rules in enumerate(presets):
-            tab = Text(f" ({'*' if index == at else ' '}) {rules.name} ")
-            tab.stylize("bold reverse" if index == at else "")
-            tab.apply_meta({"@click": f"screen.turn({index - at})"})
-            tabs.append(" ").append(tab)
-        self._tabs.show(tabs)
+        self._rules = self._rule_sets[(self._rule_sets.index(self._rules) + step) % len(self._rule_sets)]
+        self._draw_tabs()
         self._guide.show(guide(self._rules))
         self.run_worker(self._list_ready_bots(), group="ready", exclusive=True)
+
+    def _draw_tabs(self) -> None:
+        """Tabs before the chosen one give way until it fits."""
+        at, tabs = self._rule_sets.index(self._rules), []
+        for index, rules in enumerate(self._rule_sets):
+            tab = Text(f" ({'*' if index == at else ' '}) {plain(rules.name)} ")
+            tab.stylize("bold reverse" if index == at else "")
+            tab.apply_meta({"@click": f"screen.turn({index - at})"})
+            tabs.append(tab)
+        first, room = 0, min(self.app.size.width, _TABS_WIDTH) - len("  Rules ...  ")
+        while first < at and sum(len(tab) + 1 for tab in tabs[first : at + 1]) > room:
+            first += 1
+        self._tabs.show(Text(" ").join([heading("Rules ..." if first else "Rules "), *tabs[first:]]))
 
     async def _list_ready_bots(self) -> None:
         with suppress(Refusal):  # An older server has no such list.

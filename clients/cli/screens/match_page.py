@@ -1,6 +1,7 @@
 """What the placement and battle pages share: following the game, typing squares, help and resigning.
 
-No shortcut is a column letter, in either script. Once something is typed, every letter adds to it.
+No shortcut is a column letter of the sea in play: one that would be takes Ctrl. Once something is typed,
+every letter adds to it.
 """
 
 from typing import ClassVar
@@ -15,9 +16,10 @@ from salvo.cli.screens.guide import guide, heading
 from salvo.cli.screens.page import Page, PlainLabel
 from salvo.cli.screens.sea_widget import fitted
 from salvo.cli.session.followed_match import FollowedMatch
-from salvo.sdk import Client, Phase
+from salvo.sdk import Client, Phase, Rules
+from salvo.server.engine.cell import LATIN_COLUMNS
 
-MAX_TYPED = 40
+MAX_TYPED = 200
 HURRY_SECONDS = 15
 
 ARROWS = [
@@ -28,17 +30,23 @@ ARROWS = [
 ]
 WAYS_OUT = [
     Binding("question_mark", "help", "Help"),
-    Binding("x", "resign", "Resign"),
+    Binding("x", "resign", "Resign", id="x"),
     Binding("escape", "back", "Lobby"),
-    Binding("q", "app.quit", "Quit"),
+    Binding("q", "app.quit", "Quit", id="q"),
 ]
+
+
+def letter_keys(rules: Rules) -> dict[str, str]:
+    """The key of each shortcut that is a letter. A ship's name that starts with "su" has its own way in."""
+    initials = {ship.name[0] for ship in rules.fleet if not ship.name.startswith("su")}
+    typed = {*LATIN_COLUMNS[: rules.width].lower(), *initials}
+    return {letter: f"ctrl+{letter}" if letter in typed else letter for letter in "lqrsx"}
 
 
 class MatchPage(Page[str], inherit_bindings=False):
     """Its answer is the id of the match to show next, which is its own when the phase has moved on."""
 
     PHASES: ClassVar[tuple[Phase, ...]]
-    KEYS: ClassVar[str]
     BINDINGS: ClassVar[list[BindingType]] = []
 
     def __init__(self, client: Client, appearance: Appearance, game: FollowedMatch) -> None:
@@ -55,6 +63,11 @@ class MatchPage(Page[str], inherit_bindings=False):
     def takes_squares(self) -> bool:
         raise NotImplementedError
 
+    @property
+    def keys_help(self) -> str:
+        """What the keys do, with a letter's shortcut in braces."""
+        raise NotImplementedError
+
     def draw(self) -> None:
         """Draw whatever changes with a move, a key or the window's size."""
         raise NotImplementedError
@@ -65,6 +78,7 @@ class MatchPage(Page[str], inherit_bindings=False):
             self.banner.set_classes(tone)
 
     def on_mount(self) -> None:
+        self.app.set_keymap(letter_keys(self.game.rules))
         self.game.on_change = self.changed
         self.on_resize()
 
@@ -104,7 +118,11 @@ class MatchPage(Page[str], inherit_bindings=False):
         self.changed()
 
     def action_help(self) -> None:
-        keys = [heading("Keys"), Text(self.appearance.lettered(self.KEYS)), Text()]
+        names = {
+            letter: key.replace("ctrl+", "Ctrl-") for letter, key in letter_keys(self.game.rules).items()
+        }
+        words = f"{self.keys_help} {{x}} resigns; Esc and {{q}} leave the game open.".format_map(names)
+        keys = [heading("Keys"), Text(self.appearance.lettered(words)), Text()]
         self.app.push_screen(TextDialog(Text("\n").join([*keys, guide(self.game.rules)])))
 
     def action_resign(self) -> None:

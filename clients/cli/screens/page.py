@@ -21,6 +21,8 @@ from salvo.sdk._connection.client import connection_of
 Answer = TypeVar("Answer")
 
 SMALLEST = (50, 18)
+WIDE, TALL = 72, 24
+"""The sizes below which the style sheet leaves things out."""
 _TICK_SECONDS = 0.2
 _BLIP_SECONDS = 0.5  # A stream that a replica retires is back sooner than this.
 

@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 
 from salvo.cli.drawing.appearance import COMPACT, Appearance
-from salvo.cli.drawing.boards import draw_hull, draw_key
+from salvo.cli.drawing.boards import MARGIN, draw_hull, draw_key
 from salvo.cli.drawing.narration import minutes
 from salvo.cli.drawing.square_marks import Mark, fleet_marks
 from salvo.cli.failure import Failure
@@ -19,35 +19,32 @@ from salvo.cli.inputs.files import read_fleet_file
 from salvo.cli.screens.dialogs import ConfirmDialog, InputDialog
 from salvo.cli.screens.draft_fleet import DraftFleet
 from salvo.cli.screens.match_page import ARROWS, HURRY_SECONDS, WAYS_OUT, MatchPage
-from salvo.cli.screens.page import PlainLabel
+from salvo.cli.screens.page import TALL, WIDE, PlainLabel
 from salvo.cli.screens.sea_widget import SeaWidget
 from salvo.cli.session.followed_match import FollowedMatch
 from salvo.cli.text import plain
 from salvo.sdk import Cell, Client, Fleet, Phase, Refusal
 
 _RIGHT_BUTTON = 3
+_NAME_WIDTH = 13
+_LONGEST_NAME = 20
+_LONGEST_HULL = 8
 
 
 class PlacementPage(MatchPage):
     """A given `fleet` is confirmed without asking."""
 
     PHASES = (Phase.PLACEMENT,)
-    KEYS = (
-        "Tab or a click takes a ship in hand. Move it with the arrows, drag it, click on water, or type "
-        "a square (E5), its ends (A1-A4) or any ship (cruiser B7 h) and Enter. "
-        "Space, r or a right click turns it. "
-        "x resigns; Esc and q leave the game open."
-    )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "enter", "Ready"),
         Binding("tab", "take(1)", "Next"),
         Binding("shift+tab", "take(-1)", show=False),
-        Binding("r", "rotate", "Rotate"),
+        Binding("r", "rotate", "Rotate", id="r"),
         Binding("space", "rotate", show=False),
-        Binding("s", "shuffle", "Shuffle"),
-        Binding("l", "load", "Load"),
+        Binding("s", "shuffle", "Shuffle", id="s"),
+        Binding("l", "load", "Load", id="l"),
         *ARROWS,
-        *(way if way.key != "x" else Binding("x", "resign", show=False) for way in WAYS_OUT),
+        *(way if way.key != "x" else Binding("x", "resign", show=False, id="x") for way in WAYS_OUT),
     ]
 
     def __init__(
@@ -91,24 +88,45 @@ class PlacementPage(MatchPage):
     def takes_squares(self) -> bool:
         return bool(self.plan.ships) and not self._placed
 
+    @property
+    def keys_help(self) -> str:
+        return (
+            "Tab or a click takes a ship in hand. Move it with the arrows, drag it, click on water, or type "
+            "a square (B3), its ends (A1-A4) or any ship (cruiser B2 h) and Enter. "
+            "Space, {r} or a right click turns it. {s} shuffles, and {l} loads a file."
+        )
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in ("enter", "take", "rotate", "shuffle", "load", "move") or self.takes_squares
 
     def draw(self) -> None:
         marks = fleet_marks(self.game.rules, self._placed) if self._placed else self.plan.marks()
+        rules, (width, height), (tile_width, tile_height) = (
+            self.game.rules,
+            self.app.size,
+            self.appearance.tile,
+        )
+        names = max(_NAME_WIDTH, *(min(len(ship.name), _LONGEST_NAME) + 1 for ship in rules.fleet))
+        rows = height - (11 if height >= TALL else 6)
+        beside = names + (11 if width < WIDE else 14)
+        self._sea.fit(rows // tile_height, (width - MARGIN - 1 - beside) // tile_width)
+        self._sea.follow(self.plan.ships[self.plan.held].cells[::-1] if self.takes_squares else ())
         self._sea.draw(marks, self.appearance)
         faulty = {cell for cell, mark in marks.items() if mark is Mark.FAULT}
-        lines = [Text()]
+        lines = []
         for index, ship in enumerate(self._placed or self.plan.ships):
             held = index == self.plan.held and not self._placed
             mark = Mark.FAULT if faulty & {*ship.cells} else Mark.HELD if held else Mark.SHIP
-            line = Text(f"{'>' if held else ' '} {plain(ship.name):13}{self.appearance.lettered(ship.at):8}")
+            name = plain(ship.name)[:_LONGEST_NAME]
+            line = Text(f"{'>' if held else ' '} {name:{names}}{self.appearance.lettered(ship.at):8}")
             if self.appearance.tile != COMPACT:
-                line += draw_hull(len(ship.cells), mark, self.appearance)
+                line += draw_hull(min(len(ship.cells), _LONGEST_HULL), mark, self.appearance)
             line.stylize("bold" if held else "")
             line.apply_meta({"@click": f"screen.take({index - self.plan.held})"})
             lines.append(line)
-        self._roster.show(Text("\n").join(lines))
+        first = max(0, min(self.plan.held - rows // 2, len(lines) - rows))
+        place = f"  Ship {self.plan.held + 1} of {len(lines)}" if len(lines) > rows else ""
+        self._roster.show(Text("\n").join([Text(place, "dim"), *lines[first : first + rows]]))
         self._key.show("" if self._placed else draw_key([Mark.SHIP, Mark.HELD, Mark.FAULT], self.appearance))
         if self._arranging != self.takes_squares:
             self._arranging = self.takes_squares
@@ -136,7 +154,7 @@ class PlacementPage(MatchPage):
         if faults := self.plan.faults:
             why = self.appearance.lettered(" ".join(fault.message for fault in faults))
             return Text.assemble((why, "bold #ff8a80"))
-        return "Enter takes this layout. Or move a ship with the arrows or the mouse."
+        return f"Enter takes this layout. Or move a ship with the arrows or the mouse.{self._sea.extent()}"
 
     def on_sea_widget_pressed(self, event: SeaWidget.Pressed) -> None:
         if not self.takes_squares:

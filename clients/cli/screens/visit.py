@@ -17,6 +17,7 @@ from salvo.cli.screens.battle_page import BattlePage, EndingPage
 from salvo.cli.screens.lobby_page import LobbyPage
 from salvo.cli.screens.page import Page
 from salvo.cli.screens.placement_page import PlacementPage
+from salvo.cli.screens.volley_page import VolleyPage
 from salvo.cli.screens.waiting_pages import ChallengePage, WaitingPage
 from salvo.cli.session.entrant import play_through
 from salvo.cli.session.followed_match import FollowedMatch
@@ -146,7 +147,7 @@ class ScreenVisit:
             )
         if game.match.phase is Phase.PLACEMENT:
             return PlacementPage(self._client, self._appearance, game, self._wishes.fleet)
-        return BattlePage(self._client, self._appearance, game)
+        return (BattlePage if game.rules.shots == 1 else VolleyPage)(self._client, self._appearance, game)
 
     async def _play_tournament(self, name: str) -> bool:
         """False if the person leaves before their part in it is over."""

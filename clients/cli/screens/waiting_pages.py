@@ -7,12 +7,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from salvo.cli.drawing.appearance import Appearance
-from salvo.cli.drawing.narration import minutes
+from salvo.cli.drawing.narration import minutes, rules_in_brief
 from salvo.cli.screens.guide import heading
 from salvo.cli.screens.page import Page, PlainLabel
 from salvo.cli.session.followed_match import FollowedMatch
 from salvo.cli.text import plain
 from salvo.sdk import Client, Phase
+from salvo.server.engine.rules import ORIGINAL_RULES
 
 
 class WaitingPage(Page[str], inherit_bindings=False):
@@ -52,6 +53,8 @@ class ChallengePage(WaitingPage, inherit_bindings=False):
             f"{terms.rules.name} rules, with {minutes(clock.shot_ms / 1000)} for a shot "
             f"and {minutes(clock.reserve_ms / 1000)} in reserve"
         )
+        if terms.rules not in ORIGINAL_RULES:
+            about += f"\n{appearance.lettered(rules_in_brief(terms.rules))}"
         if code:
             lines = [
                 heading("Give your friend this code"),

@@ -47,11 +47,20 @@ class FollowedMatch:
         now = self._lost_at or time.monotonic()
         return max(0.0, self.latest.time_left - max(0.0, now - self._heard_at))
 
+    @property
+    def next_shot(self) -> int:
+        """The number of the person's next shot."""
+        return self.match.sides[self.seat].fired + 1
+
+    def shots_of(self, seat: int) -> int:
+        """How many shots a seat's next turn has, as things stand."""
+        return self.match._replace(turn=seat, volley=()).shots_due()
+
     def clock(self, seat: int) -> tuple[float, float]:
-        """The seconds that a seat has for its next shot, and in reserve."""
+        """The seconds that a seat has for its next turn, and in reserve."""
         reserve = self.match.sides[seat].reserve / 1000
         if self.match.phase is not Phase.BATTLE or self.match.turn != seat:
-            return self.match.terms.time_control.shot_ms / 1000, reserve
+            return self.match.terms.time_control.shot_ms * self.shots_of(seat) / 1000, reserve
         return max(0.0, self.time_left - reserve), min(self.time_left, reserve)
 
     @asynccontextmanager

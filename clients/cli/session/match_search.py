@@ -120,7 +120,7 @@ async def waiting_match(client: Client, wishes: Wishes) -> MatchSummary | None:
     challenge = None
     for match in await open_matches(client):
         seat = match.seat or 0
-        if wishes.rules_named and wishes.rules.name != match.terms.rules.name:
+        if wishes.rules_named and wishes.rules != match.terms.rules:
             continue
         if wishes.against and wishes.against.lower() != match.players[1 - seat].lower():
             continue

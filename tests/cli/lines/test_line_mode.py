@@ -115,3 +115,16 @@ def test_unknown_opponents_and_matches_exit_with_2(user):
     assert "NOT_FOUND" in salvo("play", "--against", "no-such-player", status=2).stderr
     assert "NOT_FOUND" in salvo("watch", "nothing", status=2).stderr
     assert "not text" in salvo("watch", "\udcff", status=2).stderr
+
+
+def test_a_volley_is_named_over_several_lines_under_rules_from_a_file(user, tmp_path):
+    rules, records = tmp_path / "strait.toml", tmp_path / "games"
+    rules.write_text('name="strait"\nwidth=26\nheight=4\nshots=3\n[[fleet]]\nname="barge"\nlength=20\n')
+    typed = "ok\nA1 A1\nA1 B1 C1 D1\nA5\nZ4, x 1\nundo\nЩ2\nq3\nZ4\nresign\n"
+    shown = salvo("play", "--rules", rules, "--add-records", records, input=typed).stdout
+    assert shots_in(shown) == ["Z4", "Y2", "Q3"]
+    for part in ("named twice", "would make 4", "A5 is off the sea", "Name 1 more", "Z4 is not open"):
+        assert part in shown
+    replayed = salvo("replay", records, "--cyrillic").stdout
+    assert re.search(rf"turn [12]: {user} fires at Ы4", replayed)
+    assert "no rule set 'strait'" in salvo("play", "--rules", "strait", status=2).stderr

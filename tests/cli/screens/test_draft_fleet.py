@@ -3,8 +3,9 @@ from random import Random
 import pytest
 
 from salvo.cli.screens.draft_fleet import DraftFleet
+from salvo.sdk import Ship
 from salvo.server.engine.layouts import random_fleet
-from salvo.server.engine.rules import RUSSIAN
+from salvo.server.engine.rules import RUSSIAN, Rules, ShipClass
 
 
 def test_a_whole_fleet_is_typed_though_ships_share_names():
@@ -17,3 +18,10 @@ def test_a_whole_fleet_is_typed_though_ships_share_names():
         with pytest.raises(ValueError):
             draft.put(typed)
     assert set(draft.ships) == set(wanted)
+
+
+def test_a_ship_is_not_turned_off_a_narrow_sea():
+    draft = DraftFleet(Rules("strait", (ShipClass("barge", 6),), True, False, True, False, 12, 4))
+    draft.ships = (Ship.parse("A1-F1")._replace(name="barge"),)
+    draft.move(draft.bow, turn=True)
+    assert draft.ships[0].at == "A1-F1"

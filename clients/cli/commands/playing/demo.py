@@ -11,6 +11,7 @@ from salvo.cli.failure import Failure, end_as_on_ctrl_c
 
 if TYPE_CHECKING:
     from salvo.cli.drawing.appearance import Appearance
+    from salvo.sdk import Rules
 
 MAX_GAMES = 100_000
 _SECONDS_A_SHOT = 0.11
@@ -36,18 +37,20 @@ def demo(
     from salvo.cli.drawing.appearance import Appearance
     from salvo.server.local import LocalReplica
 
-    rules = options.preset(rules).name
+    rule_set = options.rules_of(rules)
     if web and (as_json or games > 1):
         raise Failure("--web plays until Ctrl-C and prints no games, so it takes neither --games nor --json.")
     end_as_on_ctrl_c()
     print("Starting a server and its store...", file=sys.stderr)
     if web:
-        return _show_site(rules)
+        return _show_site(rule_set)
     with LocalReplica(house=False) as replica:
-        asyncio.run(_play(replica.address, rules, games, Appearance.chosen(ascii, cyrillic), plain, as_json))
+        asyncio.run(
+            _play(replica.address, rule_set, games, Appearance.chosen(ascii, cyrillic), plain, as_json)
+        )
 
 
-def _show_site(rules: str) -> None:
+def _show_site(rules: "Rules") -> None:
     import asyncio
     import webbrowser
     from threading import Thread
@@ -64,7 +67,7 @@ def _show_site(rules: str) -> None:
 
 
 async def _play(
-    server: str, rules: str, games: int, appearance: "Appearance", plain: bool, as_json: bool
+    server: str, rules: "Rules", games: int, appearance: "Appearance", plain: bool, as_json: bool
 ) -> None:
     from contextlib import AsyncExitStack, aclosing
 

@@ -8,9 +8,11 @@ import itertools
 from contextlib import AsyncExitStack, aclosing
 from typing import cast
 
+from salvo._wire.game import encode_rules
 from salvo.cli.session.rpcs import rpcs
-from salvo.sdk import Bot, Cell, Client, Runner, View
+from salvo.sdk import Bot, Cell, Client, Rules, Runner, View
 from salvo.sdk.house import BOTS
+from salvo.server.engine.rules import PRESETS
 from salvo.v1.tournaments_pb2 import TOURNAMENT_FORMAT_ROUND_ROBIN, TournamentTerms
 
 _PLAYERS = "puffin", "gannet", "petrel", "albatross", "tern", "fulmar", "skua", "cormorant"
@@ -20,20 +22,24 @@ _QUICK_GAMES = 8
 _SECONDS_A_SHOT = 0.5
 
 
-async def keep_playing(server: str, rules: str) -> None:
+async def keep_playing(server: str, rules: Rules) -> None:
     """Runs until it is cancelled."""
     watched = asyncio.Event()
     async with AsyncExitStack() as stack:
+        organiser = await stack.enter_async_context(Client(server))
+        await organiser.create_account("organiser", scopes=["admin"])
+        if rules.name not in PRESETS:
+            await rpcs(organiser).add_rules(rules=encode_rules(rules))
         runners = []
         for name, (version, bot) in zip(_PLAYERS, itertools.cycle(BOTS.items())):
             client = await stack.enter_async_context(Client(server))
             await client.create_account(name)
             await client.create_player(name, version=version)
             runners.append(await stack.enter_async_context(Runner(client, _paced(bot, watched))))
-        await _play_ladder(runners, rules, _QUICK_GAMES)
+        await _play_ladder(runners, rules.name, _QUICK_GAMES)
         watched.set()
-        await _start_tournament(server, rules)
-        await _play_ladder(runners, rules, None)
+        await _start_tournament(organiser, rules.name)
+        await _play_ladder(runners, rules.name, None)
 
 
 def _paced(bot: type[Bot], watched: asyncio.Event) -> type[Bot]:
@@ -57,11 +63,9 @@ async def _play_ladder(runners: list[Runner], rules: str, games: int | None) -> 
             group.create_task(play(runner))
 
 
-async def _start_tournament(server: str, rules: str) -> None:
-    async with Client(server) as organiser:
-        await organiser.create_account("organiser", scopes=["admin"])
-        terms = TournamentTerms(name=_TOURNAMENT, format=TOURNAMENT_FORMAT_ROUND_ROBIN, rules=rules, games=2)
-        await rpcs(organiser).create_tournament(terms=terms)
-        for name in _PLAYERS:
-            await rpcs(organiser).enter_tournament(name=_TOURNAMENT, player=name)
-        await rpcs(organiser).start_tournament(name=_TOURNAMENT)
+async def _start_tournament(organiser: Client, rules: str) -> None:
+    terms = TournamentTerms(name=_TOURNAMENT, format=TOURNAMENT_FORMAT_ROUND_ROBIN, rules=rules, games=2)
+    await rpcs(organiser).create_tournament(terms=terms)
+    for name in _PLAYERS:
+        await rpcs(organiser).enter_tournament(name=_TOURNAMENT, player=name)
+    await rpcs(organiser).start_tournament(name=_TOURNAMENT)
