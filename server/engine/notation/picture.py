@@ -33,9 +33,13 @@ _WORD = re.compile(r"(\s*)(\S+)")
 
 def marks_in_a_row(text: str) -> int:
     """How many marks `text` seems to start with. A line of one repeated stroke has none."""
-    if len(set(text.strip())) == 1 and text.strip()[0] in "-_=*#":
+    if _is_stroke(text):
         return 0
     return sum(1 if _LABEL.fullmatch(word) else len(word) for word in takewhile(_is_drawn, text.split()))
+
+
+def _is_stroke(text: str) -> bool:
+    return len(set(text.strip())) == 1 and text.strip()[0] in "-_=*#"
 
 
 def _is_drawn(word: str) -> bool:
@@ -54,6 +58,7 @@ def read_picture(lines: list[str], sea: Sea) -> dict[Cell, str]:
     check_upright([Row(number, line.split()) for number, line in text.items()])
     headings = [number for number, line in text.items() if is_heading(number, line, sea)]
     drawn = [n for n, line in text.items() if n not in headings and _is_row(line, sea)]
+    drawn = _with_wordlike_rows(drawn, {n: line for n, line in text.items() if n not in headings}, sea)
     if headings and sum(number < headings[0] for number in drawn) < sea.height / 2:
         below = {number: line for number, line in text.items() if number > headings[0]}
         if sum(marks_in_a_row(line) >= sea.width for line in below.values()) < sea.height / 4:
@@ -81,10 +86,18 @@ def _is_row(line: str, sea: Sea) -> bool:
     return marks_in_a_row(line) > sea.width / 2 or (len(set(line.strip())) == 1 and len(line.strip()) > 1)
 
 
+def _with_wordlike_rows(drawn: list[int], text: dict[int, str], sea: Sea) -> list[int]:
+    """Lettered ships side by side can pass for a word. One of the other rows' marks may make up the rows."""
+    marks = set("".join(text[number] for number in drawn))
+    words = {n: line.strip() for n, line in text.items() if len(line.split()) == 1 and n not in drawn}
+    rows = [n for n, word in words.items() if len(word) == sea.width <= 2 * sum(it in marks for it in word)]
+    return sorted(drawn + rows) if len(drawn + rows) == sea.height else drawn
+
+
 def _without_rulers(rows: dict[int, str], sea: Sea) -> dict[int, str]:
-    """A row-long line of one stroke is a row if others have that water, or if it makes up the rows."""
-    rulers = {number: line.strip() for number, line in rows.items() if not marks_in_a_row(line)}
-    water = WATER & set("".join(line for number, line in rows.items() if number not in rulers))
+    """A row-long line of one stroke is a row if others have no other water, or if it makes up the rows."""
+    rulers = {number: line.strip() for number, line in rows.items() if _is_stroke(line)}
+    water = WATER & set("".join(line for number, line in rows.items() if number not in rulers)) or WATER
     kept = [n for n, line in rulers.items() if line[0] in water and abs(len(line) - sea.width) <= 1]
     ships = [n for n, line in rulers.items() if line[0] in HULL and len(line) == sea.width]
     if len(rows) - len(rulers) + len(kept) + len(ships) == sea.height:

@@ -10,6 +10,7 @@ from salvo.server.engine.cell import LATIN_COLUMNS, RUSSIAN_COLUMNS, Cell
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.notation.fleet_text import UnreadableFleet, read_fleet
 from salvo.server.engine.rules import CLASSIC, ShipClass
+from salvo.server.engine.ship import Ship
 
 NAMES = ["u-boat", "pt 109", "brig", "frigate", "ship of the line"]
 
@@ -67,6 +68,19 @@ def test_a_ship_as_wide_as_the_sea_is_no_ruled_line():
 def test_a_fleet_may_cover_most_of_the_sea(text):
     fleet = read_fleet(text, custom(4, 4, [4, 4, 1], touch=True))
     assert [ship.at for ship in fleet] == ["A1-D1", "A3-D3", "A4"]
+
+
+@pytest.mark.parametrize(
+    ("text", "places"),
+    [
+        ("MMMM\n----\n----\n----", ["A1-D1"]),
+        ("---N\n-PMN\n-PMN\n-P-N", ["D1-D4", "B2-B4", "C2-C3"]),
+        (".Q..\nMQPN\nMQPN\n.QP.", ["B1-B4", "A2-A3", "C2-C4", "D2-D3"]),
+    ],
+)
+def test_a_short_row_is_not_taken_for_a_word_or_a_ruled_line(text, places):
+    lengths = [len(Ship.parse(at).cells) for at in places]
+    assert {ship.at for ship in read_fleet(text, custom(4, 4, lengths, touch=True))} == set(places)
 
 
 def test_a_heap_of_touching_ships_is_refused_without_an_endless_search():
