@@ -57,8 +57,6 @@ class Rules:
                 raise ValueError(f"A ship on this sea has 1 to {longer} squares; {name[:40]!r} has {length}.")
         if not 0 <= self.shots <= MOST_SHOTS:
             raise ValueError(f"A turn has 1 to {MOST_SHOTS} shots, not {self.shots}.")
-        if self.mark_water and self.ships_may_touch:
-            raise ValueError("mark_water is only for rules in which ships_may_touch is false.")
         object.__setattr__(self, "sea", sea_of(self.width, self.height))
 
 
@@ -115,6 +113,8 @@ def check_rules(rules: Rules) -> None:
         raise ValueError(f"{_SIDES}, not {min(rules.width, rules.height)}.")
     if len(rules.fleet) > MOST_SHIPS:
         raise ValueError(f"{_SHIPS}, not {len(rules.fleet)}.")
+    if rules.mark_water and rules.ships_may_touch:
+        raise ValueError("mark_water is only for rules in which ships_may_touch is false.")
     lengths = dict(rules.fleet)
     for name, length in rules.fleet:
         if not _SHIP_NAME.fullmatch(name) or name != name.lower():

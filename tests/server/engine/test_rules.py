@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from salvo.sdk import View
 from salvo.server.engine.rules import CLASSIC, PRESETS, ShipClass, check_rules
 
 RAFT = ShipClass("raft", 1)
@@ -34,3 +35,8 @@ def test_bad_rules_are_refused_with_their_cause(changes, cause):
 def test_the_presets_and_the_largest_rules_pass():
     largest = replace(CLASSIC, name="x" * 32, width=26, height=26, fleet=(RAFT,) * 30, shots=30)
     assert [check_rules(rules) for rules in (largest, *PRESETS.values())] == [None] * 5
+
+
+def test_a_program_may_still_build_rules_that_mark_water_among_touching_ships():
+    view = View.from_picture("..........\n" * 10, rules=replace(CLASSIC, mark_water=True))
+    assert view.rules.mark_water and len(view.open_cells) == 100
