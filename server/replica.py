@@ -136,7 +136,14 @@ class Replica:
         )
         self.reports = Reports(settings, self.bots, BotLogs(store), self.directory, self.clock)
         self._deadlines = Deadlines(
-            self.commits, logs, self.clock, self.filing, aside, self.directory, settings.host_patience
+            self.commits,
+            logs,
+            self.clock,
+            self.filing,
+            aside,
+            self.directory,
+            rulebook,
+            settings.host_patience,
         )
         replacing = Replacing(store, self.clock, games, self.arranging, inboxes)
         self.erasure = Erasure(store, self.clock, self.directory, replacing)

@@ -38,9 +38,13 @@ class Resign(NamedTuple):
 
 
 class Expire(NamedTuple):
-    """Apply the consequence of the running clock, if it has run out. No fleet is drawn for `spared` seats."""
+    """Apply the consequence of the running clock, if it has run out.
+
+    `spared` seats are given no fleet. Other late seats get the random `layouts`, or else ones drawn now.
+    """
 
     spared: tuple[int, ...] = ()
+    layouts: tuple[Fleet, ...] = ()
 
 
 class Void(NamedTuple):

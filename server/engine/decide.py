@@ -46,8 +46,8 @@ def decide(match: Match, command: Command, now: int, rng: Random, outages: Outag
             return _confirm(match, seat, fleet, now, rng, outages)
         case Resign(seat):
             return _resign(match, seat, now)
-        case Expire(spared) if match.outcome is None and now >= match.deadline(outages):
-            return _expire(match, spared, now, rng, outages)
+        case Expire() if match.outcome is None and now >= match.deadline(outages):
+            return _expire(match, command, now, rng, outages)
         case Void() if match.phase is Phase.CHALLENGE:
             return (Event(now, Withdrawn(Withdrawal.CANCELLED)),)
         case Void() if match.outcome is None:
@@ -160,13 +160,14 @@ def _resign(match: Match, seat: int, now: int) -> Events:
     return (Event(now, _ending(match, 1 - seat, Reason.RESIGNED)),)
 
 
-def _expire(match: Match, spared: tuple[int, ...], now: int, rng: Random, outages: Outages) -> Events:
+def _expire(match: Match, command: Expire, now: int, rng: Random, outages: Outages) -> Events:
     rules = match.terms.rules
     if match.phase is Phase.CHALLENGE:
         return (Event(now, Withdrawn(Withdrawal.EXPIRED)),)
     if match.phase is Phase.PLACEMENT:
-        late = [seat for seat in (0, 1) if match.sides[seat].placed is None and seat not in spared]
-        fleets = {seat: random_fleet(rules, rng) for seat in late}
+        late = [seat for seat in (0, 1) if match.sides[seat].placed is None and seat not in command.spared]
+        drawn = iter(command.layouts)
+        fleets = {seat: next(drawn, ()) or random_fleet(rules, rng) for seat in late}
         return _place(match, fleets, now, rng, outages, automatic=True)
     seat, side = match.turn, match.sides[match.turn]
     charged, credited = _split_time(match, now, outages)

@@ -61,7 +61,7 @@ def random_fleet(rules: Rules, rng: Random) -> Fleet:
 
 
 def check_room(rules: Rules) -> None:
-    """Raise ValueError if the fleet cannot be placed, or not drawn quickly. This can take most of a second."""
+    """Raise ValueError if the fleet cannot be placed, or not drawn quickly. It can take most of a second."""
     steps, words = _plan(rules).steps, _words(rules, Random(0), _TRIAL_LAYOUTS * _BLOCKS_FOR_A_LAYOUT)
     for _ in range(_TRIAL_LAYOUTS):
         _draw(steps, words)

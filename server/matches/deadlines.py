@@ -12,15 +12,18 @@ from typing import TypeGuard
 from salvo.server import metrics
 from salvo.server.chores import in_background
 from salvo.server.engine.clock import Outages
+from salvo.server.engine.commands import Expire
 from salvo.server.engine.decide import Events
-from salvo.server.engine.match import Match
+from salvo.server.engine.match import Match, Phase
 from salvo.server.engine.refusal import Refusal
 from salvo.server.matches import hosted_clock
 from salvo.server.matches.aside import Aside
 from salvo.server.matches.cached import CachedMatch
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.commits import CommandFailed, Commits
+from salvo.server.matches.credit import awaited
 from salvo.server.matches.filing import Filing
+from salvo.server.matches.rulebook import Rulebook
 from salvo.server.store.accounts.directory import Directory
 from salvo.server.store.matches.logs import Logs
 
@@ -34,6 +37,7 @@ class Deadlines:
         filing: Filing,
         aside: Aside,
         directory: Directory,
+        rulebook: Rulebook,
         host_patience: float,
     ) -> None:
         self._commits = commits
@@ -42,6 +46,7 @@ class Deadlines:
         self._filing = filing
         self._aside = aside
         self._directory = directory
+        self._rulebook = rulebook
         self._host_patience_ms = int(host_patience * 1000)
 
     async def sweep(self) -> None:
@@ -70,17 +75,21 @@ class Deadlines:
 
     def _looked(self, cached: CachedMatch, refusal: Refusal | None) -> None:
         if refusal is None and self._is_due(cached.state, cached.outages):
-            in_background(self._run_out(cached.id, cached.state.terms.players))
+            in_background(self._run_out(cached.id, cached.state))
         self._note_failure(cached, refusal)
 
-    async def _run_out(self, match_id: str, names: tuple[str, str]) -> None:
+    async def _run_out(self, match_id: str, due: Match) -> None:
+        names, rules = due.terms.players, due.terms.rules
         players = [await self._directory.player(name) if name else None for name in names]
-        hosted = [seat for seat, player in enumerate(players) if player and player.hosted]
+        hosted = tuple(seat for seat, player in enumerate(players) if player and player.hosted)
+        # A crowded fleet is slow to draw, and inside the commit that would hold up every other match.
+        unplaced = set(awaited(due)).difference(hosted) if due.phase is Phase.PLACEMENT else ()
+        command = Expire(hosted, tuple([await self._rulebook.draw_fleet(rules) for _ in unplaced]))
 
         def ask(state: Match | None, now: int, outages: Outages) -> Events:
             if not self._is_due(state, outages) or state.terms.players != names:
                 return ()
-            events = hosted_clock.expire(state, hosted, self._host_patience_ms, now, outages)
+            events = hosted_clock.expire(state, command, self._host_patience_ms, now, outages)
             if events and not hosted:
                 metrics.DEADLINE_LATENESS_SECONDS.observe(max(0, now - state.deadline(outages)) / 1000)
             return events

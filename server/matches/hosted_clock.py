@@ -4,7 +4,7 @@ The seat is charged for the thinking that its host reports, and the rest of its 
 So it runs out of time only on its host's word. If the host stays silent for too long, the match is void.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from random import SystemRandom
 
 from salvo.server.engine.clock import Outages
@@ -33,10 +33,10 @@ def confirm_fleet(match: Match, seat: int, fleet: Fleet, thought: int, now: int,
     return _after_thinking(match, ConfirmFleet(seat, fleet), thought, now)
 
 
-def expire(match: Match, hosted: Collection[int], patience_ms: int, now: int, outages: Outages) -> Events:
-    """What follows once a match's clock has run out by the server's time, given which seats are hosted."""
-    if any(seat not in hosted for seat in awaited(match)):
-        return decide(match, Expire(spared=tuple(hosted)), now, _RNG, outages)
+def expire(match: Match, command: Expire, patience_ms: int, now: int, outages: Outages) -> Events:
+    """What follows once a match's clock has run out by the server's time. `command` spares hosted seats."""
+    if any(seat not in command.spared for seat in awaited(match)):
+        return decide(match, command, now, _RNG, outages)
     if now < match.deadline(outages) + patience_ms:
         return ()
     return decide(match, Expire() if match.phase is Phase.CHALLENGE else Void(), now, _RNG, outages)

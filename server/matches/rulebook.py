@@ -75,7 +75,7 @@ class Rulebook:
         await self.check_name(rules)
         # A burst of challenges under the same rules needs only the first one's check.
         async with self._turns.setdefault(rules, asyncio.Lock()):
-            if rules.name not in self._named and rules not in self._with_room:
+            if self._named.get(rules.name) != rules and rules not in self._with_room:
                 await self._check_room(caller, rules)
 
     async def add(self, caller: Caller, rules: Rules) -> None:

@@ -130,9 +130,7 @@ class Director:
                     series = await self._call(tournament, series)
                 elif len(series.players) == 1 and series.forfeited:
                     seed = series.players[0]
-                    if seed not in tournament.left and await self._can_play(
-                        tournament.entrants[seed], tournament.terms.rules
-                    ):
+                    if seed not in tournament.left and await self._can_play(tournament, seed):
                         series = series._replace(forfeited=())
             return series
 
@@ -154,15 +152,15 @@ class Director:
         waited = (
             clock.settled - since - credit(outages_of_absentee(since, clock.troubles), since, clock.settled)
         )
-        rules = tournament.terms.rules
-        answers = [await self._can_play(tournament.entrants[seed], rules) for seed in series.players]
+        answers = [await self._can_play(tournament, seed) for seed in series.players]
         present = [seed for seed, can in zip(series.players, answers, strict=True) if can]
         series = series._replace(seen=tuple(seat for seat in series.seen if answers[seat] is not None))
         late = waited >= tournament.terms.no_show_ms
         return progress.called(series, present, tournament.left, clock.now(), late)
 
-    async def _can_play(self, name: str, rules: str) -> bool | None:
+    async def _can_play(self, tournament: Tournament, seed: int) -> bool | None:
         """Whether the entrant is attending; None if it may not play even so."""
+        name = tournament.entrants[seed]
         player, (ruling,) = await asyncio.gather(
             self._directory.current_player(name), self._rulings.of([name])
         )
@@ -171,7 +169,7 @@ class Director:
         if player.hosted:  # A game waits for a host, whose absence is not the bot's fault.
             bot = await self._bots.get(name)
             return True if bot and bot.version and not bot.stopped else None
-        return await self._attendance.is_present(player, rules)
+        return await self._attendance.is_present(player, tournament.terms.rules)
 
     def _playing(self, saved: SavedTournament) -> list[tuple[str, int, Series]]:
         return [

@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 
 from salvo.server.engine.clock import TimeControl, TimeoutPolicy
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.engine.rules import ORIGINAL_RULES
+from salvo.server.plays import ORIGINAL, needed_for
 from salvo.server.store.competitions.tournaments import NEVER, Tournaments
 from salvo.server.store.damage import contained, decoding
 from salvo.server.tournaments.series import Series
@@ -99,7 +99,7 @@ def _head(tournament: Tournament) -> str:
         {field: value for field, value in part._asdict().items() if value or field not in _ADDED}
         for part in (tournament, tournament.terms)
     )
-    released = any(rules.name == tournament.terms.rules for rules in ORIGINAL_RULES)
+    released = needed_for(tournament.terms.rules) == ORIGINAL
     return json.dumps(
         {"format": 1 if released and _ADDED.isdisjoint(head | terms) else 2, **head, "terms": terms}
     )

@@ -76,10 +76,8 @@ class LadderService:
     async def ListReadyBots(
         self, caller: Caller, request: pb.ListReadyBotsRequest
     ) -> pb.ListReadyBotsResponse:
-        replica, ladder = (
-            self._replica,
-            LadderId((await self._rulebook.named(request.rules)).name, people=False),
-        )
+        rules = await self._rulebook.named(request.rules)
+        replica, ladder = self._replica, LadderId(rules.name, people=False)
         season = seasons.numbered(await self._ladders.get(ladder), 0, replica.clock.now())
         ranking = await replica.standings.published(SeasonId(ladder, season.number if season else 0))
         top = [row.name for row in ranking.rows[:_MOST_READY]]

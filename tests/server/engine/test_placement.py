@@ -108,3 +108,11 @@ def test_a_commitment_is_a_salted_hash_of_the_fleet():
     fleet = "battleship J3-J6,carrier F1-J1,cruiser A5-C5,destroyer B2-C2,submarine A6-C6"
     assert one.commitment == hashlib.sha256(f"salvo-fleet-1\nm1\n1\n{one.salt}\n{fleet}".encode()).hexdigest()
     assert zero.salt != one.salt
+
+
+def test_a_late_seat_takes_the_layout_that_was_drawn_beforehand():
+    table = EngineMatch(CLASSIC).accepted()
+    table.do(ConfirmFleet(0, FIVE_SHIPS))
+    table.now, layout = table.match.deadline(()), legal_fleet(CLASSIC, OTHER_FLEET)
+    confirmed, _ = table.do(Expire(layouts=(layout,)))
+    assert (confirmed.seat, confirmed.fleet, confirmed.automatic) == (1, layout, True)

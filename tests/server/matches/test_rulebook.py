@@ -198,3 +198,16 @@ async def test_new_rules_wait_until_no_older_replica_is_left(url):
 
 def test_metrics_have_one_label_for_all_but_the_presets():
     assert [rules_label(each) for each in (CLASSIC, VOLLEY, SMALL)] == ["classic", "volley", "custom"]
+
+
+async def test_late_seats_are_given_fleets_under_custom_rules(replicas, rules):
+    ada, bob = [await Wire.new(address) for address in replicas]
+    offer = await ada.Challenge(
+        opponent=bob.name, rule_set=encode_rules(rules), time_control={"placement_ms": 1000}
+    )
+    await bob.Accept(match_id=offer.match.id)
+    async with asyncio.timeout(20):
+        events = await ada.wait_for(offer.match.id, "battle_started")
+    placed = [event.fleet_confirmed for event in events if event.HasField("fleet_confirmed")]
+    assert [each.automatic for each in placed] == [True, True]
+    assert legal_fleet(rules, decode_fleet(placed[0].fleet))
