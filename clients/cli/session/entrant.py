@@ -9,9 +9,10 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 
 from salvo.cli.failure import ExitStatus, Failure
+from salvo.cli.session.offered_rules import check_offered
 from salvo.cli.session.rpcs import rpcs
 from salvo.cli.text import tell
-from salvo.sdk import Client
+from salvo.sdk import Client, Rules
 from salvo.sdk._connection.client import connection_of
 from salvo.sdk._connection.stream import PlayerStream
 from salvo.v1 import tournaments_pb2 as pb
@@ -23,6 +24,16 @@ ASK_SECONDS = 1.0
 ASKS_BETWEEN_TABLES = 10
 
 _OVER = (pb.TOURNAMENT_PHASE_FINISHED, pb.TOURNAMENT_PHASE_CANCELLED)
+
+
+async def check_played_under(client: Client, name: str, rules: Rules) -> None:
+    """Refuse a file's rules unless they are the tournament's."""
+    terms = (await rpcs(client).get_tournament(name=name)).tournament.terms
+    if terms.rules != rules.name:
+        raise Failure(
+            f"{terms.name} is played under {terms.rules} rules, not {rules.name}. Leave out --rules."
+        )
+    await check_offered(client, rules)
 
 
 async def enter(client: Client, name: str, tell: Tell = tell) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from salvo.cli.failure import Failure
 from salvo.cli.options import DEFAULT_OPPONENT
+from salvo.cli.session.offered_rules import check_offered
 from salvo.sdk import Client, Code, Fleet, MatchSummary, Phase, Refusal, Rules, TimeControl
 from salvo.sdk.house import BOTS
 
@@ -59,6 +60,7 @@ async def find_match(client: Client, wishes: Wishes, tell: Callable[[str], objec
             await client.accept(match.id)
         return FoundMatch(match.id, resumed=match.phase is not Phase.CHALLENGE)
     if wishes.ladder:
+        await check_offered(client, wishes.rules)
         tell(f"Waiting for an opponent on the {wishes.rules.name} ladder. Ctrl-C leaves the queue.")
         match_id = await client.queue(wishes.rules.name, on_notice=tell)
         assert match_id, "only a timeout ends the wait without a match"

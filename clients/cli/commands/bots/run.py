@@ -13,7 +13,7 @@ from salvo.cli.inputs.params import ParamOption, params_of
 from salvo.cli.text import tell
 
 if TYPE_CHECKING:
-    from salvo.sdk import Client, Runner, View
+    from salvo.sdk import Client, Rules, Runner, View
 
 MAX_CONCURRENCY = 10_000
 ACCEPTING_CONCURRENCY = 10
@@ -88,10 +88,10 @@ def run(
     from salvo.cli.commands.bots.run_prints import labelled_prints
     from salvo.cli.commands.bots.run_rating import rating_shown
     from salvo.cli.commands.bots.stopping import stopped_by_signals
-    from salvo.cli.session.entrant import enter, see_through
+    from salvo.cli.session.entrant import check_played_under, enter, see_through
     from salvo.cli.session.links import MatchLinks
     from salvo.cli.session.match_search import wait_for_house_bot
-    from salvo.cli.session.offered_rules import offered_rules
+    from salvo.cli.session.offered_rules import check_offered, offered_rules
     from salvo.cli.session.sign_in import act_as, signed_in
     from salvo.sdk import Runner
     from salvo.sdk._connection.client import connection_of
@@ -111,7 +111,8 @@ def run(
         raise Failure("The challenger sets the clocks and --private, so they need --against.")
     from_file = options.rules_of(rules) if rules and options.names_a_file(rules) else None
     rules = from_file.name if from_file else rules and options.rules_name(rules)
-    accepts = _policy("nobody" if purposes and accept is None else accept, against, rules, min_shot_time or 0)
+    accept = "nobody" if purposes and accept is None else accept
+    accepts = _policy(accept, against, from_file or rules, min_shot_time or 0)
     at_once = concurrency or (1 if against or ladder else ACCEPTING_CONCURRENCY)
     params = params_of(param)
     printer = RunPrinter(bot, params, as_json)
@@ -122,6 +123,10 @@ def run(
             stack.enter_context(blocking_calls_interrupted())
             if rules and not from_file:
                 await offered_rules(client, rules)  # Or it would wait for ever under a misspelt name.
+            elif from_file and ladder:
+                await check_offered(client, from_file)
+            elif from_file and tournament:
+                await check_played_under(client, tournament, from_file)
             await act_as(client, name, "bot", default=kind.__name__)
             links = await MatchLinks.of(client)
             if ladder or tournament:
@@ -213,7 +218,7 @@ async def _finish_after(series: Awaitable[None], runner: "Runner") -> Exception 
 
 
 def _policy(
-    accept: str | None, against: str | None, rules: str | None, least_seconds: float
+    accept: str | None, against: str | None, rules: "Rules | str | None", least_seconds: float
 ) -> Callable[["View"], bool]:
     if accept is None:
         accept = "nobody" if against else "anyone"
@@ -232,7 +237,7 @@ def _policy(
             and (brisk if names == {"anyone"} else opponent in names)
             # Two bots that challenge each other could each wait for the other to have room.
             and opponent != (against or "").lower()
-            and rules in (None, view.rules.name)
+            and rules in (None, view.rules, view.rules.name)
             and clock.shot_ms >= round(least_seconds * 1000)
         )
 

@@ -12,6 +12,7 @@ from salvo.cli.commands.bots.hosted import fault_rows
 from salvo.cli.drawing.hosted_bots import fault_lines
 from salvo.cli.failure import ExitStatus, Failure
 from salvo.cli.inputs.params import ParamOption, params_of
+from salvo.cli.session.offered_rules import offered_name
 from salvo.cli.text import one_line, tell
 
 if TYPE_CHECKING:
@@ -74,6 +75,7 @@ def submit(
 
     async def hand_in() -> tuple["HostedBot", "BotVersion"]:
         async with signed_in(server, token, tls=tls, ca_file=tls_ca) as client:
+            rule_sets = [await offered_name(client, each) for each in rules or ()]
             upload_id, chunk_count = await upload(client, bundle)
             made = await rpcs(client).submit(
                 name=name,
@@ -81,7 +83,7 @@ def submit(
                 chunk_count=chunk_count,
                 run=run,
                 params=params,
-                rules=list(map(options.rules_name, rules or ())),
+                rules=rule_sets,
                 ladder=ladder,
             )
             tell(one_line(f"Handed in {run} as version {made.version} of {made.bot.name}."))

@@ -111,7 +111,7 @@ async def seasons(client: "Client", rules: RulesOption = DEFAULT_RULES, people: 
 
     Example: salvo ladder seasons --rules russian
     """
-    for season in (await find_ladder(client, ladder_id(rules, people))).seasons:
+    for season in (await find_ladder(client, await ladder_id(client, rules, people))).seasons:
         yield season_row(season)
 
 

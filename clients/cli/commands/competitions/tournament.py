@@ -19,6 +19,7 @@ from salvo.cli.commands.rows.row_command import Rows, row_command
 from salvo.cli.drawing.tables import Row, table
 from salvo.cli.drawing.tournament_tables import progress
 from salvo.cli.failure import Failure
+from salvo.cli.session.offered_rules import offered_name
 from salvo.cli.session.rpcs import rpcs
 from salvo.cli.text import tell
 
@@ -78,7 +79,7 @@ async def create(
     terms = TournamentTerms(
         name=name,
         format=TournamentFormat.Value(f"TOURNAMENT_FORMAT_{format.upper()}"),
-        rules=options.rules_name(rules),
+        rules=await offered_name(client, rules),
         time_control=encode_time_control(clock) if clock else None,
         games=games,
         rounds=rounds or 0,

@@ -11,6 +11,7 @@ from salvo.cli.commands.rows.ladder_rows import SeasonOption, ladder_season
 from salvo.cli.commands.rows.row_command import Rows
 from salvo.cli.drawing.tables import Row, moment, table
 from salvo.cli.failure import Failure
+from salvo.cli.session.offered_rules import offered_name
 from salvo.cli.session.rpcs import rpcs
 from salvo.cli.text import tell
 
@@ -65,7 +66,9 @@ async def grades(
 
     if tournament is None:
         number = (await ladder_season(client, rules, False, season)).get("season", 0)
-        found = rpcs(client).list_grades(rules=options.rules_name(rules), season=number, page_size=1000)
+        found = rpcs(client).list_grades(
+            rules=await offered_name(client, rules), season=number, page_size=1000
+        )
     elif season is not None:
         raise Failure("Give only one of --season and --tournament.")
     else:

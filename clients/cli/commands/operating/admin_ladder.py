@@ -36,7 +36,7 @@ async def pause(
 
     Example: salvo admin pause --reason "Back after lunch"
     """
-    yield await _update(client, ladder=ladder_id(rules, people), paused=True, reason=reason)
+    yield await _update(client, ladder=await ladder_id(client, rules, people), paused=True, reason=reason)
 
 
 async def resume(
@@ -46,7 +46,7 @@ async def resume(
 
     Example: salvo admin resume --reason "Lunch is over"
     """
-    yield await _update(client, ladder=ladder_id(rules, people), paused=False, reason=reason)
+    yield await _update(client, ladder=await ladder_id(client, rules, people), paused=False, reason=reason)
 
 
 async def clock(
@@ -65,7 +65,7 @@ async def clock(
     """
     from salvo._wire.game import decode_time_control, encode_time_control
 
-    ladder = await find_ladder(client, ladder_id(rules, people))
+    ladder = await find_ladder(client, await ladder_id(client, rules, people))
     now = decode_time_control(ladder.time_control)
     wanted = options.time_control(now, placement_time, shot_time, reserve, on_timeout)
     if wanted is None:
@@ -86,7 +86,7 @@ async def open_season(
 
     Example: salvo admin season open spring --until 2031-06-01T18:00 --reason "Spring term"
     """
-    ladder = ladder_id(rules, people)
+    ladder = await ladder_id(client, rules, people)
     made = await rpcs(client).open_season(
         ladder=ladder, name=name, opens_ms=at or 0, closes_ms=until or 0, reason=reason
     )
@@ -105,7 +105,7 @@ async def close_season(
     Example: salvo admin season close --reason "End of term"
     """
     closed = await rpcs(client).close_season(
-        ladder=ladder_id(rules, people), closes_ms=at or 0, reason=reason
+        ladder=await ladder_id(client, rules, people), closes_ms=at or 0, reason=reason
     )
     yield season_row(closed.season)
 

@@ -64,7 +64,6 @@ def export(
         raise Failure("Give --ladder, --tournament or --player. --player also narrows either of the others.")
     if (people or season) and not ladder:
         raise Failure("--people and --season choose among ladders and seasons, so they need --ladder.")
-    rules = rules and options.rules_name(rules)
 
     async def match_ids(client: "Client") -> AsyncIterator[str]:
         if ladder:
@@ -78,8 +77,10 @@ def export(
                     for match_id in pairing.match_ids:
                         yield match_id
         else:
+            written = options.rules_of(rules) if rules and options.names_a_file(rules) else None
+            wanted = written or (rules and options.rules_name(rules))
             async for match in client.list_matches(player, ended=True):
-                if match.ended and rules in (None, match.terms.rules.name):
+                if match.ended and wanted in (None, match.terms.rules, match.terms.rules.name):
                     yield match.id
 
     async def run() -> Counter[str]:

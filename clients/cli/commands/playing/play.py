@@ -69,6 +69,7 @@ def play(
     from salvo.cli.commands.playing.own_bot import OwnBot
     from salvo.cli.drawing.appearance import Appearance
     from salvo.cli.inputs.files import read_fleet_file
+    from salvo.cli.session.entrant import check_played_under
     from salvo.cli.session.match_search import Wishes
     from salvo.cli.session.offered_rules import offered_rules
     from salvo.cli.session.own_server import server_for_play
@@ -122,6 +123,8 @@ def play(
             signed_in(address, token, tls=tls, ca_file=tls_ca) as client,
             AsyncExitStack() as stack,
         ):
+            if tournament and options.names_a_file(chosen):
+                await check_played_under(client, tournament, wishes.rules)
             await act_as(client, name, "person")
             appearance = Appearance.chosen(ascii, cyrillic)
             # A terminal that names the local server would not take it over when this one closes.

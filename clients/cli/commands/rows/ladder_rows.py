@@ -6,7 +6,7 @@ import typer
 
 from salvo.cli.drawing.tables import Row
 from salvo.cli.failure import Failure
-from salvo.cli.options import rules_name
+from salvo.cli.session.offered_rules import offered_name
 from salvo.cli.session.rpcs import rpcs
 
 if TYPE_CHECKING:
@@ -21,11 +21,11 @@ SeasonOption = Annotated[
 PlayerArgument = Annotated[str, typer.Argument(metavar="NAME", help="The player's name.")]
 
 
-def ladder_id(rules: str, people: bool) -> "LadderId":
+async def ladder_id(client: "Client", rules: str, people: bool) -> "LadderId":
     from salvo.sdk._connection.answers import KIND_NUMBER
     from salvo.v1.ladder_pb2 import LadderId
 
-    return LadderId(rules=rules_name(rules), kind=KIND_NUMBER["person" if people else "bot"])
+    return LadderId(rules=await offered_name(client, rules), kind=KIND_NUMBER["person" if people else "bot"])
 
 
 async def find_ladder(client: "Client", wanted: "LadderId") -> "Ladder":
@@ -37,7 +37,7 @@ async def find_ladder(client: "Client", wanted: "LadderId") -> "Ladder":
 
 async def ladder_season(client: "Client", rules: str, people: bool, season: str | None) -> dict[str, Any]:
     """The `ladder` and `season` fields of a request. A season's name comes before its number."""
-    ladder = ladder_id(rules, people)
+    ladder = await ladder_id(client, rules, people)
     if season is None:
         return {"ladder": ladder}
     seasons = (await find_ladder(client, ladder)).seasons
