@@ -25,10 +25,16 @@ def fitted_seas(terminal: Console, match: Match, appearance: Appearance, rows: i
         if max(line.cell_len for line in rest) <= terminal.width and len(lines) <= (rows or len(lines)):
             lines[0].truncate(terminal.width)
             return Text("\n").join(lines)
-    return Text(fill("Make the terminal larger to see the seas.", terminal.width))
+    lines = draw_seas(match, None, appearance._replace(tile=COMPACT)).split()
+    width = max(_width_of_two(match), *(line.cell_len for line in list(lines)[1:]))
+    height = len(lines) + (terminal.height - rows if rows else 0)
+    return Text(fill(f"Make the terminal larger, {width}x{height}, to see the seas.", terminal.width))
 
 
 def too_wide_for_two(terminal: Console, match: Match) -> bool:
     """Whether two compact seas are wider than both this terminal and a common one."""
-    needed = 2 * (MARGIN + COMPACT[0] * match.terms.rules.width) + 2
-    return terminal.is_terminal and needed > max(terminal.width, _COMMON_WIDTH)
+    return terminal.is_terminal and _width_of_two(match) > max(terminal.width, _COMMON_WIDTH)
+
+
+def _width_of_two(match: Match) -> int:
+    return 2 * (MARGIN + COMPACT[0] * match.terms.rules.width) + 2

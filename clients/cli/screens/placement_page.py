@@ -9,6 +9,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
+from textual.widgets import Footer
 
 from salvo.cli.drawing.appearance import COMPACT, Appearance
 from salvo.cli.drawing.boards import MARGIN, draw_hull, draw_key
@@ -26,6 +27,7 @@ from salvo.cli.text import plain
 from salvo.sdk import Cell, Client, Fleet, Phase, Refusal
 
 _RIGHT_BUTTON = 3
+_ROOM_FOR_CTRL_KEYS = 84
 _NAME_WIDTH = 13
 _LONGEST_NAME = 20
 _LONGEST_HULL = 8
@@ -106,6 +108,8 @@ class PlacementPage(MatchPage):
             self.app.size,
             self.appearance.tile,
         )
+        for footer in self.query(Footer):  # Shortcuts that take Ctrl are written longer.
+            footer.compact = width < _ROOM_FOR_CTRL_KEYS and rules.width > 10
         names = max(_NAME_WIDTH, *(min(len(ship.name), _LONGEST_NAME) + 1 for ship in rules.fleet))
         rows = height - (11 if height >= TALL else 6)
         beside = names + (11 if width < WIDE else 14)
