@@ -91,6 +91,7 @@ class Club:
     async def as_seen_at(self, address):
         """All that a replica says of the club, but for the running clocks."""
         ada, organiser = self.ada.at(address), self.organiser.at(address)
+        ada.plays = ""  # As a released client, to which no newer rule set is listed.
         questions = {
             "account": (ada, "GetAccount", {}),
             "tokens": (ada, "ListTokens", {}),
