@@ -6,6 +6,7 @@ from salvo._analysis.coach.grades import GameGrade, SeatGrade, ShotGrade, Split
 from salvo._analysis.coach.turns import judge_turn
 from salvo._analysis.odds import knowledge_of, odds
 from salvo.server.engine.events import Result, Shot, turns_of
+from salvo.server.engine.records.positions import positions
 from salvo.server.engine.records.record import Record
 from salvo.server.engine.records.verify import Discrepancy, verify_play
 
@@ -27,7 +28,8 @@ def grade(record: Record) -> GameGrade:
 
 
 def _graded_shots(record: Record) -> Iterator[ShotGrade]:
-    rules, turns = record.rules, turns_of(record.shots)
+    # A record that was read from a file leaves it to the fleets to say where each wreck lies.
+    rules, turns = record.rules, turns_of(positions(record)[-1].shots)
     fired: tuple[list[Shot], list[Shot]] = [], []
     afloat = [len(rules.fleet)] * 2
     for turn in turns:
