@@ -7,9 +7,9 @@ from random import Random
 import numpy as np
 import pytest
 
+from salvo._analysis.ship_positions import positions_of
 from salvo.sdk import Cell, Rules, View
 from salvo.sdk._game.conduct import checked_fleet, new_bot
-from salvo.sdk._game.ship_positions import positions_of
 from salvo.sdk._game.turn import turn_of
 from salvo.sdk.house import BOTS, Admiral, Density, Hunter
 from salvo.sdk.house.admiral._odds import footprints_of, odds_of, settled

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, NoReturn
 
-from salvo.sdk._game.ship_positions import positions_of
+from salvo._analysis.ship_positions import positions_of
 from salvo.sdk._game.sketch import sketched_match
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.clock import TimeControl

@@ -8,8 +8,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from salvo._analysis.boxes import Floats
 from salvo.sdk import Cell, Rules, View
-from salvo.sdk.house.admiral._boxes import Floats
 from salvo.sdk.house.admiral._habits import OpponentHabits
 from salvo.sdk.house.admiral._odds import TINY, footprints_of, odds_of
 from salvo.sdk.house.admiral._search import Search

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from salvo._analysis.boxes import Floats
+from salvo._analysis.ship_positions import positions_of
 from salvo.sdk import Fleet, Rules, View
-from salvo.sdk._game.ship_positions import positions_of
-from salvo.sdk.house.admiral._boxes import Floats
 from salvo.sdk.house.admiral._odds import footprints_of, odds_of
 
 # Roughly how often a shot has each result against a layout never seen before.

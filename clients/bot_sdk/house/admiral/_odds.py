@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from salvo._analysis.boxes import Boxes, Floats
+from salvo._analysis.ship_positions import positions_of
 from salvo.sdk import Rules, View
-from salvo.sdk._game.ship_positions import positions_of
-from salvo.sdk.house.admiral._boxes import Boxes, Floats
 
 ROUNDS = 2
 SCALINGS = 4

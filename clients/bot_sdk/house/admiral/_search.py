@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from salvo._analysis.boxes import Floats
 from salvo.sdk import Rules
-from salvo.sdk.house.admiral._boxes import Floats
 from salvo.sdk.house.admiral._odds import footprints_of
 
 FREE_WATER = 1.5  # The penalty on squares that sinking a ship may rule out without a shot.

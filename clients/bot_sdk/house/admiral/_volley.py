@@ -9,9 +9,9 @@ from random import Random
 
 import numpy as np
 
+from salvo._analysis.boxes import Floats
 from salvo.sdk import Cell, View
 from salvo.sdk.house.admiral._aim import highest
-from salvo.sdk.house.admiral._boxes import Floats
 from salvo.sdk.house.admiral._habits import OpponentHabits
 from salvo.sdk.house.admiral._odds import TINY, footprints_of, odds_of, settled
 from salvo.sdk.house.admiral._search import Search
