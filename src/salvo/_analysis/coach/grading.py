@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from salvo._analysis.coach.grades import GameGrade, SeatGrade, ShotGrade, Split
 from salvo._analysis.coach.turns import judge_turn
-from salvo._analysis.odds import knowledge_of, odds
 from salvo.server.engine.events import Result, Shot, turns_of
 from salvo.server.engine.records.positions import positions
 from salvo.server.engine.records.record import Record
@@ -34,8 +33,8 @@ def _graded_shots(record: Record) -> Iterator[ShotGrade]:
     afloat = [len(rules.fleet)] * 2
     for turn in turns:
         seat = turn[0].seat
-        known = odds(knowledge_of(rules, fired[seat]), effort=min(1.0, GAME_EFFORT / len(turns)))
-        yield from judge_turn(rules, fired[seat], turn, rules.shots or afloat[seat], known)
+        effort = min(1.0, GAME_EFFORT / len(turns))
+        yield from judge_turn(rules, fired[seat], turn, rules.shots or afloat[seat], effort)
         fired[seat].extend(turn)
         afloat[1 - seat] -= sum(shot.result is Result.SUNK for shot in turn)
 

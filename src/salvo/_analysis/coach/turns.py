@@ -1,38 +1,40 @@
 """Judging one turn. A single shot is a volley of one.
 
-Only the odds before the turn and the seat's earlier shots count: never what the turn hit, nor the enemy's fleet.
+Only the seat's shots in earlier turns count: never what this turn hit, nor the enemy's fleet.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from salvo._analysis.coach.grades import ShotGrade
-from salvo._analysis.coach.reasons import explain
-from salvo._analysis.odds import Odds
+from salvo._analysis.coach.grades import Mistake, ShotGrade
+from salvo._analysis.coach.reasons import no_fit_reason, poor_odds_reason
+from salvo._analysis.odds import Knowledge, knowledge_of, odds
+from salvo._analysis.odds.knowledge import squares_of
 from salvo.server.engine.events import Shot
 from salvo.server.engine.rules import Rules
 
 NEAR = 0.85
-"""A shot with this share of the best chance wastes nothing, since the likeliest square is not always best."""
+"""A shot with this share of the best chance wastes nothing: the likeliest square is not always the best."""
 MISTAKE_COST = 0.25
 MISTAKE_GAP = 0.04
-"""A mistake wastes at least `MISTAKE_COST` of its shot, and gives up at least this much chance."""
+"""A mistake that could have hit wastes at least `MISTAKE_COST` of its shot, and gives up this much chance."""
 
 
 def judge_turn(
-    rules: Rules, earlier: Sequence[Shot], turn: Sequence[Shot], due: int, known: Odds
-) -> list[ShotGrade]:
+    rules: Rules, earlier: Sequence[Shot], turn: Sequence[Shot], due: int, effort: float
+) -> Iterator[ShotGrade]:
     """Grade the shots of `turn`. The seat named `due` squares, of which a winning volley drops the last."""
+    knowledge = knowledge_of(rules, earlier)
+    known = odds(knowledge, effort=effort)
     cells, chances = rules.sea.cells, known.chances.ravel()
     likeliest = np.argsort(-chances, kind="stable")[:due].tolist()
     named = [shot.cell.row * rules.width + shot.cell.column for shot in turn]
-    # Each square that is not among the likeliest took the place of one that is: the worst, of the best.
-    strays = sorted((square for square in named if square not in likeliest), key=lambda at: -chances[at])
+    # Each square that is not among the likeliest took the place of one that is. They are paired by rank.
+    strays = sorted((square for square in named if square not in likeliest), key=lambda at: chances[at])
     passed_over = [square for square in reversed(likeliest) if square not in named]
     instead = dict(zip(strays, passed_over, strict=False))
     best = likeliest[0]
-    grades = []
     for shot, square in zip(turn, named, strict=True):
         chance, better = float(chances[square]), instead.get(square, square)
         graded = ShotGrade(
@@ -40,10 +42,23 @@ def judge_turn(
         )
         # Both chances are read in the player's favour, as far as the error allows.
         most, par = chance + known.error, float(chances[better]) - known.error
-        if not shot.automatic and most < NEAR * par:
-            graded = graded._replace(cost=1 - most / (NEAR * par))
-            if graded.cost >= MISTAKE_COST and (par - most >= MISTAKE_GAP or not most):
-                mistake, reason = explain(rules, earlier, graded, cells[better])
-                graded = graded._replace(mistake=mistake, reason=reason)
-        grades.append(graded)
-    return grades
+        if shot.automatic or not chances[better]:
+            yield graded
+        elif not chance and (known.exact or not _reached(knowledge, square)):
+            reason = no_fit_reason(rules, earlier, graded, cells[better])
+            yield graded._replace(cost=1.0, mistake=Mistake.NO_FIT, reason=reason)
+        elif most >= NEAR * par:
+            yield graded
+        elif (cost := 1 - most / (NEAR * par)) < MISTAKE_COST or par - most < MISTAKE_GAP:
+            yield graded._replace(cost=cost)
+        else:
+            mistake, reason = poor_odds_reason(earlier, turn, graded, cells[better])
+            yield graded._replace(cost=cost, mistake=mistake, reason=reason)
+
+
+def _reached(knowledge: Knowledge, square: int) -> bool:
+    """Whether some ship, taken alone, can lie on `square`. A sample that has none there proves nothing."""
+    sea = knowledge.rules.sea
+    return any(
+        square in squares_of(sea, ship.length)[knowledge.candidates(ship)] for ship in set(knowledge.afloat)
+    )
