@@ -105,7 +105,7 @@ DEFAULT_RULES = CLASSIC
 def check_rules(rules: Rules) -> None:
     """Raise ValueError unless these rules may be offered to others. Room for the fleet is not checked."""
     if not _NAME.fullmatch(rules.name):
-        form = "1 to 32 lower-case letters, digits, dashes and underscores"
+        form = "1 to 32 lower-case Latin letters, digits, dashes and underscores"
         raise ValueError(f"A rule set's name is {form}, not {rules.name[:40]!r}.")
     if PRESETS.get(rules.name, rules) != rules:
         raise ValueError(f"{rules.name!r} is the name of a preset with other rules. Choose another name.")

@@ -36,6 +36,11 @@ class Appearance(NamedTuple):
         return _SQUARE.sub(lambda found: self.columns[LATIN_COLUMNS.index(found[0])], str(words))
 
 
+def has_screen() -> bool:
+    """Textual reads standard input and draws on standard error."""
+    return all(map(os.isatty, (0, 1, 2))) and os.environ.get("TERM") != "dumb"
+
+
 def _printable(text: str) -> bool:
     try:
         text.encode(sys.stdout.encoding or "ascii")

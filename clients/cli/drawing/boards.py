@@ -5,7 +5,7 @@ background of their own, so they read the same on a light terminal and on a dark
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from rich.text import Text
@@ -13,7 +13,6 @@ from rich.text import Text
 from salvo.cli.drawing.appearance import COMPACT, PLAIN_APPEARANCE, Appearance
 from salvo.cli.drawing.square_marks import (
     Mark,
-    SquareMarks,
     fleet_marks,
     last_turn_at,
     lengths_afloat,
@@ -27,6 +26,8 @@ from salvo.server.engine.ship import Fleet
 
 MARGIN = 3
 """The width of the row numbers."""
+Squares = Mapping[Cell, Mark | float]
+"""Each square's mark, or the chance of a ship there. A chance needs a tile four characters wide."""
 
 
 class Window(NamedTuple):
@@ -56,7 +57,17 @@ _PAINTS = {
     Mark.AIMED: _Paint("*", "*", "bold green", "bold #1c1c1c on #6fdc8c", "aimed"),
 }
 _CHEQUER = "#5f87af on #1b5082"
+_HEAT = (
+    "#8fb0cc on #143450",
+    "#d7ebff on #1b4f72",
+    "#ffffff on #1c6b80",
+    "#ffffff on #1f8577",
+    "#10161f on #4fae6d",
+    "#10161f on #9ccb55",
+    "bold #10161f on #e8e64a",
+)
 _CURSOR = "bold reverse #ffd75f on #1c1c1c"
+_CERTAIN = 1 - 1e-6
 _NO_FRAME = (" ", " ")
 _LEFT_WIDTH = 40
 
@@ -95,7 +106,7 @@ def list_lengths(lengths: list[int], room: int) -> str:
 
 def draw_sea(
     rules: Rules,
-    marks: SquareMarks,
+    marks: Squares,
     appearance: Appearance,
     last: Sequence[Cell] = (),
     cursor: Cell | None = None,
@@ -105,9 +116,12 @@ def draw_sea(
     width, height = appearance.tile
     rows, columns = window or Window(range(rules.height), range(rules.width))
     compact = appearance.tile == COMPACT
-    letters = "".join(f"{appearance.columns[column]:^{width}}" for column in columns)
+    letters = "".join(
+        appearance.columns[column].rjust(1 if compact else width // 2 + 1).ljust(width) for column in columns
+    )
     lines = [Text(" " * MARGIN + (letters.rstrip() if compact else letters))]
     frames = ({cursor: (">", "<")} if cursor else {}) | dict.fromkeys(last, ("[", "]"))
+    hottest = max((mark for mark in marks.values() if not isinstance(mark, Mark)), default=1)
     for row in rows:
         cells = [Cell(row, column) for column in columns]
         if compact:
@@ -117,14 +131,17 @@ def draw_sea(
             middle = level == (height - 1) // 2
             line = Text(f"{row + 1:2} " if middle else " " * MARGIN)
             for cell in cells:
-                paint = _PAINTS[marks[cell]]
+                paint = _paint(marks[cell], hottest)
                 style = _CHEQUER if marks[cell] is Mark.OPEN and sum(cell) % 2 else paint.tile
                 left, right = frames.get(cell, _NO_FRAME) if middle else _NO_FRAME
                 edge = _CURSOR if cell == cursor else style
-                line.append(left.rjust(width // 2), edge)
+                inside = len(paint.ascii)
+                line.append(left.rjust((width - inside + 1) // 2), edge)
                 marked = middle and marks[cell] is not Mark.OPEN
-                line.append(_character(paint, appearance) if middle else " ", style if marked else edge)
-                line.append(right.ljust(width // 2), edge)
+                line.append(
+                    _character(paint, appearance) if middle else " " * inside, style if marked else edge
+                )
+                line.append(right.ljust((width - inside) // 2), edge)
             lines.append(line)
     return Text("\n").join(lines)
 
@@ -157,7 +174,7 @@ def draw_hull(length: int, mark: Mark, appearance: Appearance) -> Text:
 
 def _compact_row(
     cells: list[Cell],
-    marks: SquareMarks,
+    marks: Squares,
     appearance: Appearance,
     frames: dict[Cell, tuple[str, str]],
     cursor: Cell | None,
@@ -165,7 +182,7 @@ def _compact_row(
     """Neighbours share a gap, so shots that lie side by side share a frame."""
     line, closing = Text(f"{cells[0].row + 1:2}"), ""
     for cell in cells:
-        paint = _PAINTS[marks[cell]]
+        paint = _paint(marks[cell])
         opening, next_closing = frames.get(cell, ("", ""))
         gap = " " if (closing, opening) == ("]", "[") else "<" if closing == "<" else opening or closing
         line.append(gap or " ").append(
@@ -173,6 +190,14 @@ def _compact_row(
         )
         closing = next_closing
     return line.append(closing)
+
+
+def _paint(mark: Mark | float, hottest: float = 1) -> _Paint:
+    if isinstance(mark, Mark):
+        return _PAINTS[mark]
+    figure = "!!" if mark >= _CERTAIN else f"{min(99, max(1, round(100 * mark))):2}" if mark else " ."
+    shade = _HEAT[int(mark / hottest * (len(_HEAT) - 1) + 0.25) if mark else 0]
+    return _Paint(figure, figure, shade, shade, "chance")
 
 
 def _character(paint: _Paint, appearance: Appearance) -> str:

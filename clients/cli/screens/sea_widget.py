@@ -9,8 +9,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from salvo.cli.drawing.appearance import COMPACT, PLAIN_APPEARANCE, ROOMY, Appearance
-from salvo.cli.drawing.boards import MARGIN, Window, draw_sea, square_at
-from salvo.cli.drawing.square_marks import SquareMarks
+from salvo.cli.drawing.boards import MARGIN, Squares, Window, draw_sea, square_at
 from salvo.sdk import Cell, Rules
 
 # A character is about twice as tall as it is wide, and a mark needs a middle column.
@@ -44,7 +43,7 @@ class SeaWidget(Widget):
         self._rules, self._takes_mouse = rules, takes_mouse
         self.window = Window(range(rules.height), range(rules.width))
         self._followed: Sequence[Cell] = ()
-        self._picture: tuple[SquareMarks, Appearance, Sequence[Cell], Cell | None] | None = None
+        self._picture: tuple[Squares, Appearance, Sequence[Cell], Cell | None] | None = None
         self._drawn: object = None
         self._lines: list[Strip] = []
 
@@ -69,7 +68,7 @@ class SeaWidget(Widget):
 
     def draw(
         self,
-        marks: SquareMarks,
+        marks: Squares,
         appearance: Appearance,
         last: Sequence[Cell] = (),
         cursor: Cell | None = None,

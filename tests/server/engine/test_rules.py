@@ -24,6 +24,7 @@ RAFT = ShipClass("raft", 1)
         ({"shots": 31}, "1 to 30 shots, not 31"),
         ({"mark_water": True}, "ships_may_touch"),
         ({"name": "a:b"}, "A rule set's name"),
+        ({"name": "осень"}, "lower-case Latin letters"),
         ({"name": "volley"}, "name of a preset"),
     ],
 )

@@ -6,7 +6,6 @@ the first game, and keeps its old contents until there is a game to put in it.
 
 import secrets
 import sys
-import time
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -17,6 +16,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from salvo.cli.commands.bots.stoppable_games import StoppableGames
+from salvo.cli.drawing.progress import progress
 from salvo.cli.failure import ExitStatus, Failure, end_as_on_ctrl_c
 from salvo.cli.options import duration_option
 from salvo.cli.text import plain
@@ -30,7 +30,6 @@ MOST_GAMES = 10_000_000
 _MOST_WORKERS = 256
 _FAULTS_SHOWN = 3
 _SLOW_GAMES_BORNE = 3
-_LOG_EVERY_SECONDS = 5
 
 BotArgument = Annotated[
     str,
@@ -80,7 +79,7 @@ def played(
 
     end_as_on_ctrl_c()
     try:
-        with _progress(total, score) as advance, closing(play(all_series, workers or cores())) as games:
+        with progress(total, score) as advance, closing(play(all_series, workers or cores())) as games:
             for game in games:
                 yield game
                 advance()
@@ -137,37 +136,3 @@ def conclude(run: StoppableGames, tallies: Iterable["BotTally"]) -> None:
         raise typer.Exit(ExitStatus.INTERRUPTED)
     if any(tally.errors for tally in tallies):
         raise typer.Exit(ExitStatus.NO)
-
-
-@contextmanager
-def _progress(total: int | None, score: Callable[[], str]) -> Iterator[Callable[[], None]]:
-    if sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import BarColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
-
-        count = "{task.completed:,.0f} " + (f"of {total:,} games" if total else "games")
-        timer = TimeRemainingColumn() if total else TimeElapsedColumn()
-        console = Console(stderr=True, soft_wrap=True)
-        with Progress(
-            BarColumn(),
-            count,
-            timer,
-            "{task.description}",
-            console=console,
-            transient=True,
-            redirect_stdout=False,
-        ) as bar:
-            task = bar.add_task("", total=total)
-            yield lambda: bar.update(task, advance=1, description=score())
-        return
-    games, logged = 0, time.monotonic()
-
-    def log() -> None:
-        nonlocal games, logged
-        games += 1
-        if time.monotonic() - logged > _LOG_EVERY_SECONDS:
-            logged = time.monotonic()
-            count = f"{games:,} of {total:,} games" if total else f"{games:,} games"
-            print(", ".join(filter(None, [count, score()])), file=sys.stderr)
-
-    yield log

@@ -1,7 +1,6 @@
 """`salvo play`: a person plays, on the whole screen (`screens`) or line by line (`lines`)."""
 
 import json
-import os
 import re
 from contextlib import AsyncExitStack, nullcontext
 from pathlib import Path
@@ -67,7 +66,7 @@ def play(
     import asyncio
 
     from salvo.cli.commands.playing.own_bot import OwnBot
-    from salvo.cli.drawing.appearance import Appearance
+    from salvo.cli.drawing.appearance import Appearance, has_screen
     from salvo.cli.inputs.files import read_fleet_file
     from salvo.cli.session.entrant import check_played_under
     from salvo.cli.session.match_search import Wishes
@@ -131,7 +130,7 @@ def play(
             way_in = f" --server {address}{secure}" if server or secure else ""
             wanted = checked or under(await offered_rules(client, options.rules_name(chosen)))
             wanted = wanted._replace(way_in=way_in)
-            in_lines = plain or not _has_screen()
+            in_lines = plain or not has_screen()
             if bot:
                 await stack.enter_async_context(
                     bot.running(client, address, tls=tls, ca_file=tls_ca, hold_output=not in_lines)
@@ -155,11 +154,6 @@ def play(
         asyncio.run(run(records))
     if bot and bot.faults:
         raise typer.Exit(ExitStatus.NO)
-
-
-def _has_screen() -> bool:
-    """Textual reads standard input and draws on standard error."""
-    return all(map(os.isatty, (0, 1, 2))) and os.environ.get("TERM") != "dumb"
 
 
 def _open_records(path: Path) -> TextIO:

@@ -4,26 +4,21 @@ import json
 import os
 import sys
 from contextlib import closing
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from salvo.cli import options
+from salvo.cli.commands.playing.game_source import SourceArgument, games_in, no_such_game
 from salvo.cli.failure import ExitStatus, Failure, end_as_on_ctrl_c
 from salvo.cli.inputs.params import ParamOption, params_of
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from salvo.sdk import Client
     from salvo.server.engine.records.record import Record
 
 
 def replay(
-    source: Annotated[
-        str,
-        typer.Argument(metavar="FILE_OR_MATCH", help="Match records, - for standard input, or a match's id."),
-    ],
+    source: SourceArgument,
     game: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Which of the file's games; the first if none.")
     ] = None,
@@ -51,7 +46,7 @@ def replay(
     Example: salvo replay games.jsonl --game 3 --at 40 --bot my_bot.py
     """
     from salvo.cli.drawing.appearance import COMPACT, ROOMY, Appearance
-    from salvo.cli.inputs.record_file import objects_in, record_in
+    from salvo.cli.inputs.record_file import record_in
     from salvo.cli.lines.stepper import Stepper
 
     if as_json and (bot or at is not None):
@@ -63,22 +58,8 @@ def replay(
     if param and not bot:
         raise Failure("--param sets an attribute of a bot, so it needs --bot.")
 
-    async def download() -> dict[str, Any]:
-        from salvo.cli.session.sign_in import act_as, signed_in
-
-        async with signed_in(server, token, tls=tls, ca_file=tls_ca) as client:
-            if name:
-                await act_as(client, name, "bot")
-            return await _record_of(client, source.strip())
-
     end_as_on_ctrl_c()
-    games: Iterable[Any]
-    if source.strip().isalnum() and not os.path.exists(source):
-        import asyncio
-
-        games = [asyncio.run(download())]
-    else:
-        games = objects_in(source)
+    games = games_in(source, name, server, token, tls=tls, ca_file=tls_ca)
     chosen, count = None, 0
     for count, data in enumerate(games, 1):
         if count == (game or 1) or (as_json and not game):
@@ -88,7 +69,7 @@ def replay(
         if count == game:
             break
     if chosen is None:
-        raise Failure(f"There is no game {game}: {source} has only {count}.")
+        raise no_such_game(source, game, count)
     if as_json:
         return
     if count > 1 and not game:
@@ -123,20 +104,3 @@ def _show_in_browser(record: "Record", title: str, at: int | None) -> None:
             await asyncio.Event().wait()
 
     asyncio.run(serve())
-
-
-async def _record_of(client: "Client", match_id: str) -> dict[str, Any]:
-    from salvo.sdk import Code, Phase, Refusal
-    from salvo.server.engine.records.record import position_record
-
-    try:
-        match = (await client.get_match(match_id))[-1].state
-    except Refusal as refusal:
-        if refusal.code is Code.NOT_FOUND:
-            raise Failure(f"There is no file {match_id[:64]!r}, and the server says: {refusal}") from None
-        raise
-    if match.phase in (Phase.CHALLENGE, Phase.WITHDRAWN):
-        raise Failure(f"Match {match_id} is a challenge that has not been taken up.", ExitStatus.NO)
-    if match.phase is not Phase.ENDED:
-        print(f"Match {match_id} is still being played, so this record is unfinished.", file=sys.stderr)
-    return position_record(match)
