@@ -1,0 +1,74 @@
+"""Knowledge as arrays, on which many partial layouts grow at once.
+
+A layout is built in one way only: for each hit in turn, the ship that covers it, unless an earlier one
+does; then the ships that were never hit, longest first. So no layout is found twice.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from salvo._analysis.odds.knowledge import Knowledge, squares_of
+
+Indices = NDArray[np.intp]
+Words = NDArray[np.uint64]
+
+
+class Puzzle:
+    """An option is one candidate position of one kind of ship. One more option, `nothing`, lays no ship.
+
+    Only squares that an option covers have a bit. `covers` and `blocks` have a column of words for each
+    option: its own squares, and those that it denies to other ships.
+    """
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        sea = knowledge.rules.sea
+        self.ships = sorted(dict.fromkeys(knowledge.afloat), key=lambda ship: -ship.length)
+        self.counts = np.array([knowledge.afloat.count(ship) for ship in self.ships], np.int8)
+        candidates = [knowledge.candidates(ship) for ship in self.ships]
+        self.positions = np.concatenate(candidates)
+        self.kinds = np.arange(len(self.ships)).repeat([len(each) for each in candidates])
+        self.nothing = len(self.positions)
+
+        covered = np.zeros((self.nothing + 1, len(sea.cells)), bool)
+        for kind, ship in enumerate(self.ships):
+            squares = squares_of(sea, ship.length)[candidates[kind]]
+            covered[np.flatnonzero(self.kinds == kind)[:, None], squares] = True
+        hit = np.array([bool(knowledge.hits & bit) for bit in sea.bits.values()])
+        usable = np.concatenate([np.flatnonzero(hit), np.flatnonzero(covered.any(axis=0) & ~hit)])
+        self.covers = self.blocks = _words(covered[:, usable])
+        if not knowledge.rules.ships_may_touch:
+            self.blocks = _words(_halos(covered.reshape(-1, sea.height, sea.width))[:, usable])
+
+        self.hits = int(hit.sum())
+        self.on_hits = covered[:-1, hit]
+        """For each option, which hits it covers. Hit `n` has bit `n`."""
+        first = np.column_stack([self.on_hits, np.ones(self.nothing, bool)]).argmax(axis=1)
+        self.for_hit = [np.flatnonzero(first == number) for number in range(self.hits)]
+        """For each hit, the options that cover it and no earlier one."""
+        unhit = first == self.hits
+        self.for_unhit = [np.flatnonzero(unhit & (self.kinds == kind)) for kind in range(len(self.ships))]
+        """For each kind, the options that cover no hit."""
+        self.uses = (np.arange(len(self.ships))[:, None] == np.append(self.kinds, -1)).astype(np.int8)
+        """A column for each option, with a 1 for its kind."""
+
+
+def uncovered(blocked: Words, hit: int) -> NDArray[np.bool_]:
+    """Which partial layouts have no ship on this hit. No candidate blocks a hit without covering it."""
+    bare: NDArray[np.bool_] = blocked[hit // 64] & np.uint64(1 << hit % 64) == 0
+    return bare
+
+
+def _halos(seas: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    wide = seas.copy()
+    wide[:, :, 1:] |= seas[:, :, :-1]
+    wide[:, :, :-1] |= seas[:, :, 1:]
+    halos = wide.copy()
+    halos[:, 1:] |= wide[:, :-1]
+    halos[:, :-1] |= wide[:, 1:]
+    return halos.reshape(len(seas), -1)
+
+
+def _words(flags: NDArray[np.bool_]) -> Words:
+    padded = np.zeros((len(flags), flags.shape[1] // 64 * 64 + 64), bool)
+    padded[:, : flags.shape[1]] = flags
+    return np.ascontiguousarray(np.packbits(padded, axis=1, bitorder="little").view("<u8").T)
