@@ -6,8 +6,8 @@ import choix
 import numpy as np
 import pytest
 
+from salvo._analysis import ratings
 from salvo._analysis.ratings import fit
-from salvo.server.engine import ratings
 from salvo.server.ladder.pairing import Seeker, pair
 
 

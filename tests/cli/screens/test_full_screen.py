@@ -171,7 +171,7 @@ async def test_a_lost_connection_heals_and_resigning_asks_first(sign_up, server)
         for size, tile in (((50, 18), 2), ((120, 36), 5), ((80, 24), 3)):
             await person.pilot.resize_terminal(*size)
             await person.sees(f"Г {{{tile - 1}}}Д(?s:.*)\n *10 (?s:.*)Fire")
-        for key, result in (("enter", "Resign  Esc"), ("y", "wins: you resigned")):
+        for key, result in (("enter", "x Resign"), ("y", "wins: you resigned")):
             assert (await now(rival, match_id)).phase is Phase.BATTLE
             person.press("x")
             await person.sees("Resign, and give")

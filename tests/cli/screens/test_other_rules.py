@@ -101,7 +101,7 @@ async def test_the_largest_sea_scrolls_and_its_letters_are_not_shortcuts(players
         sea.post_message(events.MouseScrollUp(sea, 5, 5, 0, 0, 0, False, False, False))
         await until(lambda: 25 not in sea.window.rows)
         await person.pilot.resize_terminal(50, 18)
-        await person.sees("\n *25 (?s:.*)Fire")
+        await person.sees(r" 25 [. ]*\[o\](?s:.*)Fire")
         await person.pilot.resize_terminal(117, 36)
         await person.sees("A B C .* Y Z +A B C .* Y Z(?s:.*)\n *1 (?s:.*)\n *26 ")
         person.press("ctrl+x")

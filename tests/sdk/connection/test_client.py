@@ -21,7 +21,7 @@ async def test_accounts_players_and_rules(sign_up):
     assert added in account.players and "play" in account.scopes
     with pytest.raises(Refusal, match="no kind of player 'robot'"):
         await ada.create_player("r2", kind="robot")
-    assert set(await ada.list_rules()) == set(PRESETS.values())
+    assert set(await ada.list_rules()) >= set(PRESETS.values())  # Other tests add rules to this server.
 
 
 async def test_a_match_from_invitation_to_rematch(sign_up):

@@ -5,12 +5,12 @@ import urllib.request
 import redis
 
 from salvo._wire.tokens import hash_of
-from salvo.server.api.calls.matches import MatchService
+from salvo.server.engine.rules import PRESETS
 from salvo.server.local import LocalReplica
+from salvo.server.matches.rulebook import Rulebook
 from salvo.server.settings import Settings
 from salvo.server.store import keys
 from salvo.server.store.local.private import private_store
-from salvo.v1.matches_pb2 import DrawFleetRequest
 from support.access import OPERATOR_TOKEN
 from support.command import salvo
 from support.wire import CLASSIC, Wire, battle, placing, refused
@@ -29,7 +29,7 @@ async def test_a_layout_depends_on_the_systems_entropy_alone(monkeypatch):
     async def drawn_from(seed):
         random.seed(0)
         monkeypatch.setattr(random, "_urandom", random.Random(seed).randbytes)
-        return await MatchService.DrawFleet(None, None, DrawFleetRequest())
+        return await Rulebook.draw_fleet(None, PRESETS["classic"])
 
     assert await drawn_from(1) == await drawn_from(1) != await drawn_from(2)
 

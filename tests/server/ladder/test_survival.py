@@ -9,7 +9,6 @@ from salvo.server.store.competitions.ladders import LadderId, Ladders, SeasonId
 from salvo.server.store.competitions.tickets import Arrangement, Ticket, Tickets
 from support.ladder import meet
 from support.waiting import until
-from support.wire import refused
 
 BOTS = LadderId("classic", False)
 
@@ -48,8 +47,7 @@ async def test_a_result_counts_once_and_outlives_its_log_when_its_replica_dies(
 
     assert raw.ttl(keys.log(match_id)) > 0
     raw.pexpire(keys.log(match_id), 0)
-    with refused("NOT_FOUND"):
-        await ada.GetMatch(match_id=match_id)
+    assert raw.exists(keys.archived(match_id))
     assert await ada.scores() == {ada.name: (1, 1), bob.name: (1, 0)}
     assert [result.match_id for result in (await ada.ListResults()).results] == [match_id]
     assert (await admin.VoidMatches(match_id=match_id, reason="long after")).voided == 1

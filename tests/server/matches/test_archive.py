@@ -1,5 +1,6 @@
 """A rated game reads the same after its log has gone."""
 
+from contextlib import AsyncExitStack, closing
 from types import SimpleNamespace
 
 import pytest
@@ -12,6 +13,7 @@ from salvo.server.store.accounts.directory import Directory
 from salvo.server.store.matches.archive import Archive
 from salvo.server.store.matches.inboxes import Inboxes
 from salvo.server.store.matches.logs import Logs
+from salvo.server.worker import Worker
 from salvo.v1 import accounts_pb2
 from support.ladder import Entrant, beat, rated_game
 from support.stores import client_of, connected
@@ -126,8 +128,9 @@ async def test_heat_counts_public_ended_games_from_logs_and_the_archive(service,
         await bob.Resign(match_id=match_id)
         await filed(service, match_id)
     await battle(ada, bob, ships=("A2-E2", "A4-D4", "A6-C6", "A8-C8", "A10-B10"))
-    async with connected(service.url) as store:
-        heat = Heat(Archive(store), Logs(store), Inboxes(store, DAY), Directory(store))
+    async with connected(service.url) as store, AsyncExitStack() as stack:
+        worker = stack.enter_context(closing(Worker("counting", 1)))
+        heat = Heat(Archive(store), Logs(store), Inboxes(store, DAY), Directory(store), worker)
         games, width, height, fired, placed = await heat.of(ada.name, "classic")
         assert (await heat.of(ada.name, "russian")).games == (await heat.of("nobody", "classic")).games == 0
     assert (games, width, height) == (2, 10, 10)

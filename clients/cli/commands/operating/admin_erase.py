@@ -40,7 +40,9 @@ async def rename(
     reason: ReasonOption,
     to: Annotated[str, typer.Option(metavar="NAME", help="The new name, in place of a random one.")] = "",
 ) -> Rows:
-    """Take a name away from a player, who keeps its games and rating. No one can register the name again.
+    """Take a name away from a player, for good.
+
+    The player keeps its games and rating. No one can register the name again.
 
     Example: salvo admin rename ada_ --reason "Imitates ada"
     """

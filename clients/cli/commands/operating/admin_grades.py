@@ -58,7 +58,7 @@ async def grades(
         str | None, typer.Option(metavar="NAME", help="Grade by this tournament, instead of the ladder.")
     ] = None,
 ) -> Rows:
-    """Print a row for each person of the roster, with their bot and its result.
+    """Print each student's bot and its result.
 
     Example: salvo admin grades --tournament final --csv
     """

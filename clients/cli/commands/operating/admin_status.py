@@ -17,7 +17,7 @@ _ASIDE_KEYS = ("name", "kind", "cause", "time_ms")
 
 
 async def status(client: "Client") -> Rows:
-    """Show the replicas, the store, the backlog, the hosts and damage.
+    """Show the replicas, store, backlog, hosts and damage.
 
     Example: salvo admin status
     """

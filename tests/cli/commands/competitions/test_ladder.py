@@ -66,7 +66,7 @@ def counted(name, games, *arguments):
 
 @pytest.fixture
 def forgetful_server(user, monkeypatch):
-    with LocalReplica("--keep-matches", "3") as replica:
+    with LocalReplica("--keep-matches", "3", "--keep-rated", "3") as replica:
         monkeypatch.setenv("SALVO_SERVER", replica.address)
         yield
 

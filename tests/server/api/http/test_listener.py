@@ -2,6 +2,7 @@ import asyncio
 import socket
 import sys
 from contextlib import asynccontextmanager, closing
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -64,7 +65,9 @@ async def test_a_connection_that_asks_for_nothing_more_is_closed(monkeypatch, se
         assert await reader.read() == b""
 
 
-@pytest.mark.parametrize(("module", "read"), [(connect, connect._body), (account, account._fields)])
+@pytest.mark.parametrize(
+    ("module", "read"), [(connect, partial(connect._body, largest=100)), (account, account._fields)]
+)
 async def test_a_body_that_stops_half_way_is_refused(monkeypatch, module, read):
     async def handler(request):
         with pytest.raises(Refusal) as refused:
