@@ -24,6 +24,7 @@ from salvo.cli.commands.operating.backup import backup, restore
 from salvo.cli.commands.operating.host import host
 from salvo.cli.commands.operating.load import load
 from salvo.cli.commands.operating.serve import serve
+from salvo.cli.commands.playing.coach import coach
 from salvo.cli.commands.playing.demo import demo
 from salvo.cli.commands.playing.fleet import fleet
 from salvo.cli.commands.playing.matches import export, matches
@@ -73,6 +74,7 @@ for _command in (
     score,
     arena,
     replay,
+    coach,
     verify,
     export,
     serve,

@@ -51,7 +51,9 @@ class Script:
         assert done.exit_code == status, done.output
         rows = [json.loads(each) for each in done.stdout.splitlines()]
         [path] = [path for path in WITH_JSON if tuple(words[: len(path)]) == path]
-        name = " ".join(["salvo", *path, *(word for word in words if word in ("--pairings", "--capacity"))])
+        name = " ".join(
+            ["salvo", *path, *(word for word in words if word in ("--pairings", "--capacity", "--habits"))]
+        )
         self.lines |= {f"{name}: {key}" for row in rows for key in keys(row)}
         self.heard |= {path} if rows else set()
         return rows
@@ -64,7 +66,9 @@ def offline(run, folder):
     run("rules list")
     run("rules check -", input="width = 4", status=1)
     run("score house:hunter --games 2 --workers 1")
-    run("arena house:hunter house:random --games 2 --workers 1")
+    run(f"arena house:hunter house:random --games 2 --workers 1 --records {folder / 'two.jsonl'}")
+    run(f"coach {folder / 'two.jsonl'} --game 1")
+    run(f"coach {folder / 'two.jsonl'} --habits")
     (folder / "crasher.py").write_text(CRASHER)
     run(f"bot check {folder / 'crasher.py'} --rules classic --workers 1 --shot-time 1m", status=1)
 

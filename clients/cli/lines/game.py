@@ -28,6 +28,7 @@ undo     take back the square or the ship that you named last
 A1-A4    place a ship; also J10, cruiser b7 h, or several with commas
 board    show the seas again
 resign   give up the match
+coach    after a match, go through its shots and mistakes
 rematch  after a match, play again with the other seat first
 quit     leave; salvo play resumes an unfinished match"""
 

@@ -2,13 +2,10 @@
 
 import asyncio
 import math
-import signal
 from collections.abc import Callable
 
 from salvo.cli.drawing.appearance import Appearance
-from salvo.cli.failure import ExitStatus, Failure
 from salvo.cli.screens.salvo_app import SalvoApp
-from salvo.cli.screens.terminal_quirks import closable_terminal
 from salvo.cli.screens.visit import ScreenVisit
 from salvo.cli.session.links import MatchLinks
 from salvo.cli.session.match_search import Wishes
@@ -28,7 +25,6 @@ class GameApp(SalvoApp):
         self.visit = ScreenVisit(self, client, appearance, wishes, on_end)
         self.visiting: asyncio.Task[None] | None = None
         self._client = client
-        self._interrupted = False
         # The person sees that the connection is lost, and can quit.
         connection_of(client).replicas.patience = math.inf
 
@@ -40,37 +36,23 @@ class GameApp(SalvoApp):
         """Show something that outlasts the page, over whichever comes next."""
         self.notify(plain(words), severity="error", timeout=_WARNING_SECONDS, markup=False)
 
-    async def action_quit(self) -> None:
-        self._leave()
-
-    def _leave(self) -> None:
+    def leave(self) -> None:
         if not self.visiting:
             self.exit()
         elif not self.visiting.cancelling():  # A second cancellation would cut its tidying short.
             self.visiting.cancel()
 
-    def _interrupt(self) -> None:
-        self._interrupted = True
-        self._leave()
-
     async def play(self) -> None:
         """Run until the person quits. Whatever ended the visit is raised once the terminal is restored."""
         links = await MatchLinks.of(self._client)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, self._interrupt)
         try:
-            with closable_terminal():
-                await self.run_async()
+            await self.occupy_terminal()
         finally:
             if self.visiting and not self.visiting.done():
-                self._leave()
+                self.leave()
                 await asyncio.wait([self.visiting])
-        if self._interrupted:
-            raise Failure("", ExitStatus.INTERRUPTED)
         if self.visiting and not self.visiting.cancelled():
             self.visiting.result()
-        if self.return_code:
-            raise SystemExit(self.return_code)
         for match_id, ended in self.visit.played.items():
             links.tell(match_id, ended=ended)
         if self.visit.farewell:

@@ -1,6 +1,5 @@
-"""The battle and its end: both seas side by side, and a cursor on the enemy's."""
+"""The battle: both seas side by side, and a cursor on the enemy's."""
 
-import asyncio
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import ClassVar
@@ -12,7 +11,7 @@ from textual.containers import Horizontal
 
 from salvo.cli.drawing.appearance import Appearance
 from salvo.cli.drawing.boards import MARGIN, draw_legend
-from salvo.cli.drawing.narration import describe, minutes
+from salvo.cli.drawing.narration import minutes
 from salvo.cli.drawing.square_marks import Mark, last_turn_at
 from salvo.cli.screens.dialogs import TextDialog
 from salvo.cli.screens.guide import heading
@@ -21,11 +20,9 @@ from salvo.cli.screens.page import TALL, WIDE, PlainLabel
 from salvo.cli.screens.sea_widget import SeaWidget, fitted
 from salvo.cli.screens.seat_panel import SeatPanel
 from salvo.cli.session.followed_match import FollowedMatch
-from salvo.cli.session.match_search import open_matches
-from salvo.sdk import Cell, Client, Ended, Phase, Refusal
+from salvo.sdk import Cell, Client, Phase
 from salvo.server.engine.clock import AUTOMATIC_SHOTS_TO_LOSE
 
-_ASK_SECONDS = 1
 _FEWEST_OWN_COLUMNS = 7
 _PANEL_WIDTH = 35
 
@@ -204,58 +201,3 @@ class BattlePage(MatchPage):
 
         self._in_flight, number = tuple(cells), self.game.next_shot
         self.attempt(send)
-
-
-class EndingPage(BattlePage, inherit_bindings=False):
-    """The same seas with both fleets revealed. No key that fires does anything here."""
-
-    PHASES = (Phase.ENDED,)
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("r", "rematch", "Rematch"),
-        Binding("tab", "history", "Shots"),
-        Binding("escape", "back", "Lobby"),
-        Binding("escape", "go_on", "Go on"),
-        Binding("q", "app.quit", "Quit"),
-    ]
-
-    def __init__(self, client: Client, appearance: Appearance, game: FollowedMatch) -> None:
-        super().__init__(client, appearance, game)
-        self._offered = False
-        outcome = game.match.outcome
-        assert isinstance(outcome, Ended)
-        self._won = outcome.winner == game.seat
-        self._result, _, self._score = describe(game.match.terms, outcome, game.seat).partition("\n")
-
-    def on_mount(self) -> None:
-        if self.check_action("rematch", ()):
-            self.attempt(self._listen_for_offer)
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        competition = self.game.match.terms.competition
-        in_tournament = competition.startswith("tournament:")
-        return {"rematch": not competition, "back": not in_tournament, "go_on": in_tournament}.get(
-            action, True
-        )
-
-    def action_go_on(self) -> None:
-        self.finish(None)
-
-    def headline(self) -> tuple[str, str]:
-        return self._result, "yours" if self._won else "over"
-
-    def hint(self) -> str:
-        offer = f"\n{self.game.opponent} offers a rematch. Press r to accept."
-        return self._score + offer * self._offered
-
-    async def _listen_for_offer(self) -> None:
-        while True:
-            await asyncio.sleep(_ASK_SECONDS)
-            with suppress(Refusal):
-                waiting = await open_matches(self.client)
-                self._offered = any(match.terms.rematch_of == self.game.id for match in waiting)
-
-    def action_rematch(self) -> None:
-        async def rematch() -> None:
-            self.finish((await self.client.rematch(self.game.id)).id)
-
-        self.attempt(rematch)

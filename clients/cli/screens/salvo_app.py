@@ -1,6 +1,8 @@
-"""What the game and the coach share on the full screen: colours, sizes, and the names of keys."""
+"""What the game and the coach share on the full screen: colours, key names, and restoring the terminal."""
 
+import asyncio
 import os
+import signal
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -11,8 +13,9 @@ from textual.filter import LineFilter
 from textual.theme import Theme
 
 from salvo.cli.drawing.appearance import Appearance
+from salvo.cli.failure import ExitStatus, Failure
 from salvo.cli.screens.page import TALL, WIDE
-from salvo.cli.screens.terminal_quirks import AnyEncodingDriver, AsciiOnly
+from salvo.cli.screens.terminal_quirks import AnyEncodingDriver, AsciiOnly, closable_terminal
 from salvo.server.engine.cell import RUSSIAN_COLUMNS
 
 _THEME = Theme(
@@ -45,6 +48,7 @@ class SalvoApp(App[None]):
         # With the terminal's own colours, NO_COLOR takes them all away instead of turning them grey.
         super().__init__(AnyEncodingDriver, ansi_color="NO_COLOR" in os.environ)
         self._ascii_only = [AsciiOnly(RUSSIAN_COLUMNS * appearance.cyrillic)] if appearance.ascii else []
+        self._interrupted = False
         self.register_theme(_THEME)
         self.theme = _THEME.name
         self.ansi_theme_dark = SVG_EXPORT_THEME
@@ -59,3 +63,24 @@ class SalvoApp(App[None]):
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *self._ascii_only]
+
+    def leave(self) -> None:
+        self.exit()
+
+    async def action_quit(self) -> None:
+        self.leave()
+
+    def _interrupt(self) -> None:
+        self._interrupted = True
+        self.leave()
+
+    async def occupy_terminal(self) -> None:
+        """Run until the person quits or a signal comes, and restore the terminal either way."""
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, self._interrupt)
+        with closable_terminal():
+            await self.run_async()
+        if self._interrupted:
+            raise Failure("", ExitStatus.INTERRUPTED)
+        if self.return_code:
+            raise SystemExit(self.return_code)

@@ -13,7 +13,8 @@ from textual.screen import ModalScreen
 from salvo.cli.drawing.appearance import Appearance
 from salvo.cli.drawing.narration import describe
 from salvo.cli.failure import ExitStatus, Failure
-from salvo.cli.screens.battle_page import BattlePage, EndingPage
+from salvo.cli.screens.battle_page import BattlePage
+from salvo.cli.screens.ending_page import EndingPage
 from salvo.cli.screens.lobby_page import LobbyPage
 from salvo.cli.screens.page import Page
 from salvo.cli.screens.placement_page import PlacementPage

@@ -12,7 +12,7 @@ def shots_in(shown):
 
 def test_a_whole_game_and_its_rematch_through_a_pipe(user, fleet_file):
     shown = salvo("play", "--fleet", fleet_file, input=f"{EVERY_SQUARE}rematch\nresign\n").stdout
-    first, second = shown.split("Type rematch or quit")[:2]
+    first, second = shown.split("Type coach, rematch or quit")[:2]
     assert shots_in(first) == EVERY_SQUARE.split()[: len(shots_in(first))]
     assert "the whole fleet is sunk" in first
     assert "Your sea" in first and "house:hunter's sea" in first

@@ -86,6 +86,11 @@ async def test_a_whole_game_and_a_rematch(sign_up, name, hit, sunk):
         await person.sees(f"Ships sunk: {len(fleet)} by {me.player}, 0 by {rival.player}")
         assert ("~" in person.row("enemy", 1)) == rules.mark_water
         assert [match.terms.id for match in person.ended] == [match_id]
+        if name == "classic":
+            await person.sees("Press c to go through")
+            person.press("c")
+            await person.sees(f"C O A C H(?s:.*){me.player} won(?s:.*)Shot \\d+ of \\d+: {me.player}")
+            person.press("escape")
         await rival.rematch(match_id)
         await person.sees("offers a rematch")
         person.press("r")
