@@ -49,14 +49,17 @@ class Review:
         winner = self.grade.record.winner
         return ("" if winner is None else f"{self.names[winner]} won. ") + self.grade.verdict()
 
-    def scores(self, name_width: int = 64) -> list[str]:
+    def scores(self, width: int = 79) -> list[str]:
+        """Where the names need the room, mistakes go by their mark on the chart."""
+        mistakes = "mistakes" if max(map(len, self.names)) + len("  accuracy  -10.0  mistakes") <= width else "!"
+        name_width = width - len("  accuracy  -10.0  10")
         return table(
             [
                 {
                     "": name if len(name) <= name_width else f"{name[: name_width - 1]}~",
                     "accuracy": None if seat.accuracy is None else f"{seat.accuracy:.0f}",
                     "luck": signed(seat.luck),
-                    "mistakes": seat.mistakes,
+                    mistakes: seat.mistakes,
                 }
                 for name, seat in zip(self.names, self.grade.seats, strict=True)
             ]

@@ -22,7 +22,6 @@ from salvo.cli.screens.sea_widget import SeaWidget
 
 _TILES = ((8, 3), (6, 2), HEAT_TILE)
 _NOTES_WIDTH = 34
-_SCORES_WIDTH = 26
 _CHART_ROWS = (4, 11)
 _OTHER_ROWS = 8
 """The bar, the result's two, the column letters, the key, the chart's title and marks, and the footer."""
@@ -39,8 +38,8 @@ class CoachPage(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("right,space,enter", "shot(1)", "Shot", key_display="Left/Right"),
         Binding("left", "shot(-1)", show=False),
-        Binding("n,down", "mistake(1)", "Next mistake"),
-        Binding("p,up", "mistake(-1)", "Previous"),
+        Binding("n,down", "mistake(1)", "Mistake", key_display="n/p"),
+        Binding("p,up", "mistake(-1)", show=False),
         Binding("home", "end(0)", show=False),
         Binding("end", "end(-1)", show=False),
         Binding("tab", "other_seat", "Seat"),
@@ -75,7 +74,7 @@ class CoachPage(Screen[None]):
         rules, (width, height) = self._review.rules, self.app.size
         least, most = _CHART_ROWS if height >= TALL else (0, 0)
         across = width - MARGIN - 3 - (_NOTES_WIDTH if width >= WIDE else _NOTES_WIDTH // 2)
-        down = height - least - (_OTHER_ROWS if least else _OTHER_ROWS - 2)
+        down = height - least - (_OTHER_ROWS if least else _OTHER_ROWS - 2) - (width < WIDE)
         tile = next(
             (each for each in _TILES if each[0] * rules.width <= across and each[1] * rules.height <= down),
             HEAT_TILE,
@@ -94,19 +93,18 @@ class CoachPage(Screen[None]):
         self._sea.draw(review.heat(at), appearance, [graded.shot.cell], graded.best_at)
         count = f" ({mistakes.index(at) + 1} of {len(mistakes)})" if graded.mistake else ""
         notes = [
-            *[Text(notice, "bold #ffd75f")] * bool(notice),
             Text(review.call(at, appearance), "bold"),
             Text(review.odds(at, appearance)),
             *[review.mistake(at, appearance).append(count, "dim")] * bool(graded.mistake),
-            Text(f"Afloat: {list_lengths(review.afloat(at), _SCORES_WIDTH)}", "dim"),
+            Text(f"Afloat: {list_lengths(review.afloat(at), _NOTES_WIDTH - len('Afloat: '))}", "dim"),
         ]
         room = self.app.size.width - MARGIN - 3 - appearance.tile[0] * len(self._sea.window.columns)
         if room >= _NOTES_WIDTH:
-            titles, *scores = review.scores(min(room, 48) - _SCORES_WIDTH)
+            titles, *scores = review.scores(min(room, 48))
             styles = ["bold" if seat == self._seat else "dim" for seat in (0, 1)]
             notes = [heading(titles), *map(Text, scores, styles), *notes]
         self._notes.show(Text("\n").join(notes))
-        self._key.show(review.key(appearance))
+        self._key.show(Text.assemble((notice, "bold #ffd75f")) or review.key(appearance))
         self._chart.display = bool(self._chart_rows)
         if self._chart_rows:
             self._chart.show(draw_chart(review, self._seat, appearance, self._width, self._chart_rows, at))

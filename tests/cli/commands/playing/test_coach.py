@@ -97,7 +97,7 @@ def test_line_mode_offers_the_coach_and_the_match_can_be_graded_by_its_id(salvo,
 
 def test_a_terminal_gets_the_full_screen_and_has_it_back_after_a_signal(save):
     with command.running("coach", save(record_of(POND)), terminal=True) as dialogue:
-        dialogue.expect("Next mistake")
+        dialogue.expect("Mistake")
         dialogue.process.send_signal(signal.SIGTERM)
         dialogue.expect(r"\x1b\[\?1049l")
         assert dialogue.status() == 130
