@@ -51,7 +51,9 @@ class Review:
 
     def scores(self, width: int = 79) -> list[str]:
         """Where the names need the room, mistakes go by their mark on the chart."""
-        mistakes = "mistakes" if max(map(len, self.names)) + len("  accuracy  -10.0  mistakes") <= width else "!"
+        mistakes = (
+            "mistakes" if max(map(len, self.names)) + len("  accuracy  -10.0  mistakes") <= width else "!"
+        )
         name_width = width - len("  accuracy  -10.0  10")
         return table(
             [

@@ -28,7 +28,12 @@ async def test_keys_and_clicks_move_between_shots_mistakes_and_seats():
             await person.sees(rf"Shot {number} of(?s:.*)Mistake: ")
             person.press("n")
         await person.sees("No later mistake")
-        steps = {"p": mistakes[-2], "home": shots[0], "right": shots[1], "tab": shots[1] + (-1 if seat else 1)}
+        steps = {
+            "p": mistakes[-2],
+            "home": shots[0],
+            "right": shots[1],
+            "tab": shots[1] + (-1 if seat else 1),
+        }
         for key, number in [*steps.items(), ("tab", shots[1]), ("end", shots[-1])]:
             person.press(key)
             await person.sees(f"Shot {number} of")
