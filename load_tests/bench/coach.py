@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean, stdev
 
 from salvo._analysis.coach import SeatGrade, grade
-from salvo._analysis.odds import odds
+from salvo._analysis.odds.method import forget_odds
 from salvo.sdk._arena.contestants import contestant
 from salvo.sdk._arena.game import play_series
 from salvo.sdk._arena.series import ArenaSeries
@@ -51,7 +51,7 @@ def main() -> None:
             # Each row has its own fleets, so that the rows' luck is independent.
             seed = options.seed * 1_000_000 + len(luck)
             for record in house_games((bot, bot), PRESETS[rules], options.games, seed):
-                odds.cache_clear()
+                forget_odds()
                 began = time.process_time()
                 seats += grade(record).seats
                 slowest = max(slowest, time.process_time() - began)
