@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from salvo._analysis.odds.bits import Indices, Words
 from salvo._analysis.odds.knowledge import Knowledge
-from salvo._analysis.odds.puzzle import Indices, Puzzle, Words, uncovered
+from salvo._analysis.odds.puzzle import Puzzle, uncovered
 
 _TRIES_IN_A_BATCH = 1 << 14
 _BATCHES = 400

@@ -7,10 +7,9 @@ does; then the ships that were never hit, longest first. So no layout is found t
 import numpy as np
 from numpy.typing import NDArray
 
+from salvo._analysis.boxes import Floats
+from salvo._analysis.odds.bits import Words, packed
 from salvo._analysis.odds.knowledge import Knowledge, squares_of
-
-Indices = NDArray[np.intp]
-Words = NDArray[np.uint64]
 
 
 class Puzzle:
@@ -28,16 +27,21 @@ class Puzzle:
         self.positions = np.concatenate(candidates)
         self.kinds = np.arange(len(self.ships)).repeat([len(each) for each in candidates])
         self.nothing = len(self.positions)
+        self.squares = [
+            squares_of(sea, ship.length)[each] for ship, each in zip(self.ships, candidates, strict=True)
+        ]
+        """For each kind, a row of squares for each of its options."""
 
         covered = np.zeros((self.nothing + 1, len(sea.cells)), bool)
-        for kind, ship in enumerate(self.ships):
-            squares = squares_of(sea, ship.length)[candidates[kind]]
+        for kind, squares in enumerate(self.squares):
             covered[np.flatnonzero(self.kinds == kind)[:, None], squares] = True
+        self.denied = covered
+        """For each option, which squares of the sea no other ship may take."""
+        if not knowledge.rules.ships_may_touch:
+            self.denied = _halos(covered.reshape(-1, sea.height, sea.width))
         hit = np.array([bool(knowledge.hits & bit) for bit in sea.bits.values()])
         usable = np.concatenate([np.flatnonzero(hit), np.flatnonzero(covered.any(axis=0) & ~hit)])
-        self.covers = self.blocks = _words(covered[:, usable])
-        if not knowledge.rules.ships_may_touch:
-            self.blocks = _words(_halos(covered.reshape(-1, sea.height, sea.width))[:, usable])
+        self.covers, self.blocks = packed(covered[:, usable]), packed(self.denied[:, usable])
 
         self.hits = int(hit.sum())
         self.on_hits = covered[:-1, hit]
@@ -50,6 +54,15 @@ class Puzzle:
         """For each kind, the options that cover no hit."""
         self.uses = (np.arange(len(self.ships))[:, None] == np.append(self.kinds, -1)).astype(np.int8)
         """A column for each option, with a 1 for its kind."""
+
+    def by_square(self, chances: Floats) -> Floats:
+        """For each square of the sea, the sum of the chances of the options that cover it."""
+        sums = np.zeros(self.denied.shape[1])
+        for kind, squares in enumerate(self.squares):
+            sums += np.bincount(
+                squares.ravel(), chances[self.kinds == kind].repeat(squares.shape[1]), len(sums)
+            )
+        return sums
 
 
 def uncovered(blocked: Words, hit: int) -> NDArray[np.bool_]:
@@ -66,9 +79,3 @@ def _halos(seas: NDArray[np.bool_]) -> NDArray[np.bool_]:
     halos[:, 1:] |= wide[:, :-1]
     halos[:, :-1] |= wide[:, 1:]
     return halos.reshape(len(seas), -1)
-
-
-def _words(flags: NDArray[np.bool_]) -> Words:
-    padded = np.zeros((len(flags), flags.shape[1] // 64 * 64 + 64), bool)
-    padded[:, : flags.shape[1]] = flags
-    return np.ascontiguousarray(np.packbits(padded, axis=1, bitorder="little").view("<u8").T)

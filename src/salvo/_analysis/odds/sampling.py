@@ -1,25 +1,29 @@
 """The odds from independent samples of layouts, drawn until they agree or the budget is spent.
 
 The error is `_DEVIATIONS` standard errors of the least certain square, found by leaving out each sample
-in turn (the jackknife). Work is counted in copies dealt, and never timed.
+in turn (the jackknife). Work is counted, and never timed.
 """
+
+from contextlib import suppress
 
 import numpy as np
 
 from salvo._analysis.boxes import Floats
 from salvo._analysis.odds.answer import Odds, odds_from
+from salvo._analysis.odds.hit_ships import HitShips
 from salvo._analysis.odds.knowledge import NO_LAYOUT, Knowledge, squares_of
-from salvo._analysis.odds.population import Sampler, Tally
+from salvo._analysis.odds.population import NoneLeft, Population
 from salvo._analysis.odds.puzzle import Puzzle
+from salvo._analysis.odds.unhit_ships import UnhitShips
 
 _TARGET = 0.01
 _DEVIATIONS = 3.5
-_FEWEST_SAMPLES = 8
-_SIZE = 6000
-_SMALLEST_SIZE = 300
-_BUDGET = 30_000_000
-_COST_OF_A_STEP = 1500  # In copies: what a step costs however small the sample.
 _LEAST_ERROR = 0.001  # Samples that agree may all have missed a rare layout.
+_FEWEST_SAMPLES = 8
+_SIZE = 3000
+_SMALLEST_SIZE = 200
+_BUDGET = 15_000_000  # In ships laid on a small sea.
+_OVERHEAD = 1000  # A sample costs as much as if it had this many more layouts.
 
 
 def sampled(knowledge: Knowledge, effort: float) -> Odds:
@@ -32,56 +36,43 @@ def sampled(knowledge: Knowledge, effort: float) -> Odds:
     puzzle = Puzzle(knowledge)
     if not all(knowledge.possible) or not puzzle.on_hits.any(axis=0).all():
         raise ValueError(NO_LAYOUT)
-    sampler, squares = Sampler(puzzle), _Squares(knowledge, puzzle)
-    rng = np.random.default_rng([knowledge.hits, *knowledge.possible])
-    size = max(_SMALLEST_SIZE, int(_SIZE * min(effort, 1)))
-    # Wider seas and more kinds of ship make each copy dearer.
-    steps = (
-        (2 * puzzle.hits + len(knowledge.afloat)) * (1 + len(puzzle.covers) / 4 + len(puzzle.ships) / 8) / 2
-    )
-    budget, wanted = _BUDGET * effort / steps, _FEWEST_SAMPLES
-    size = min(size, max(_SMALLEST_SIZE, int(budget / wanted)))
-    tallies: list[Tally] = []
-    maps: list[Floats] = []
-    while True:
-        for _ in range(wanted):
-            budget -= size + _COST_OF_A_STEP
-            if tally := sampler.tally(size, rng):
-                tallies.append(tally._replace(log_weight=tally.log_weight + float(np.log(size))))
-                maps.append(squares.chances(tally.chances))
-        weights = np.array([tally.log_weight for tally in tallies])
-        weights = np.exp(weights - weights.max(initial=-np.inf))
-        error = _error(np.array(maps), weights)
-        wanted = min(max(2, len(tallies) // 4), int(budget / (size + _COST_OF_A_STEP)))
-        if error * effort**0.5 <= _TARGET or wanted <= 0:
-            break
-    chances = sampler.rough
-    if tallies:
-        chances = np.average([tally.chances for tally in tallies], axis=0, weights=weights)
+    chances, error = _estimate(puzzle, effort, np.random.default_rng([knowledge.hits, *knowledge.possible]))
     placements = {ship: np.zeros(len(squares_of(knowledge.rules.sea, ship.length))) for ship in puzzle.ships}
     for kind, ship in enumerate(puzzle.ships):
         placements[ship][puzzle.positions[puzzle.kinds == kind]] = chances[puzzle.kinds == kind]
     answer = odds_from(knowledge, placements, error)
-    capped = answer.chances.clip(max=1)  # Rough odds let ships overlap.
+    capped = answer.chances.clip(max=1)  # A ship that is summed over may overlap its twins' share.
     capped.flags.writeable = False
     return answer._replace(chances=capped)
 
 
-class _Squares:
-    """Turns the chances of options into those of squares."""
+def _estimate(puzzle: Puzzle, effort: float, rng: np.random.Generator) -> tuple[Floats, float]:
+    """The chance of each option, and the error."""
+    hit_ships, unhit_ships = HitShips(puzzle), UnhitShips(puzzle)
+    cost = puzzle.hits * (2 + len(puzzle.covers) / 4 + len(puzzle.ships) / 8)
+    cost += int(puzzle.counts.sum()) * (1 + unhit_ships.words / 30)
+    affordable = _BUDGET * effort / cost
+    size = max(_SMALLEST_SIZE, int(min(_SIZE * effort, _SIZE, affordable / _FEWEST_SAMPLES)))
+    samples, maps, log_weights = [], [], []
+    for drawn in range(1, 1 + max(_FEWEST_SAMPLES, int(affordable / (size + _OVERHEAD)))):
+        population = Population(rng)
+        with suppress(NoneLeft):
+            samples.append(unhit_ships.lay(population, hit_ships.lay(population, size), size))
+            maps.append(puzzle.by_square(samples[-1]))
+            log_weights.append(population.log_scale)
+        if (
+            drawn >= _FEWEST_SAMPLES
+            and _error(np.array(maps), _weights(log_weights)) * effort**0.5 <= _TARGET
+        ):
+            break
+    if not samples:
+        return hit_ships.rough, 1.0
+    weights = _weights(log_weights)
+    return np.average(samples, axis=0, weights=weights), _error(np.array(maps), weights)
 
-    def __init__(self, knowledge: Knowledge, puzzle: Puzzle) -> None:
-        sea = knowledge.rules.sea
-        self._lengths = np.array([ship.length for ship in puzzle.ships])[puzzle.kinds]
-        self._squares = np.concatenate(
-            [
-                squares_of(sea, ship.length)[puzzle.positions[puzzle.kinds == kind]].ravel()
-                for kind, ship in enumerate(puzzle.ships)
-            ]
-        )
 
-    def chances(self, of_options: Floats) -> Floats:
-        return np.bincount(self._squares, of_options.repeat(self._lengths))
+def _weights(logs: list[float]) -> Floats:
+    return np.exp(np.array(logs) - max(logs, default=0))
 
 
 def _error(maps: Floats, weights: Floats) -> float:
