@@ -14,11 +14,11 @@ from salvo._analysis.odds.knowledge import squares_of
 from salvo.server.engine.events import Shot
 from salvo.server.engine.rules import Rules
 
-NEAR = 0.85
-"""A shot with this share of the best chance wastes nothing: the likeliest square is not always the best."""
-MISTAKE_COST = 0.25
-MISTAKE_GAP = 0.04
-"""A mistake that could have hit wastes at least `MISTAKE_COST` of its shot, and gives up this much chance."""
+NEAR = 0.7
+"""A shot with this share of the best chance wastes nothing. Strong bots give up nearly as much by design."""
+FAR = 0.5
+LEAST_GAP = 0.04
+"""A mistake has under `FAR` of the best chance and, if it could hit, gives up at least `LEAST_GAP`."""
 
 
 def judge_turn(
@@ -49,11 +49,11 @@ def judge_turn(
             yield graded._replace(cost=1.0, mistake=Mistake.NO_FIT, reason=reason)
         elif most >= NEAR * par:
             yield graded
-        elif (cost := 1 - most / (NEAR * par)) < MISTAKE_COST or par - most < MISTAKE_GAP:
-            yield graded._replace(cost=cost)
+        elif most >= FAR * par or par - most < LEAST_GAP:
+            yield graded._replace(cost=1 - most / (NEAR * par))
         else:
             mistake, reason = poor_odds_reason(earlier, turn, graded, cells[better])
-            yield graded._replace(cost=cost, mistake=mistake, reason=reason)
+            yield graded._replace(cost=1 - most / (NEAR * par), mistake=mistake, reason=reason)
 
 
 def _reached(knowledge: Knowledge, square: int) -> bool:
