@@ -42,9 +42,9 @@ class HitShips:
             fits = twins > 0
             for words, covers in zip(blocked, puzzle.covers[:, options], strict=True):
                 fits &= covers[:, None] & words == 0
-            factors = np.vstack([twins * fits * worth[:, None], ~uncovered(blocked, hit)]).T.ravel()
+            factors = np.vstack([twins * fits * worth[:, None], ~uncovered(blocked, hit)]).ravel()
             pairs = factors.nonzero()[0]
-            parents, picks = np.divmod(pairs, len(options) + 1)
+            picks, parents = np.divmod(pairs, left.shape[1])
             picks = np.append(options, puzzle.nothing)[picks]
             left = left.take(parents, axis=1) - puzzle.uses.take(picks, axis=1)
             ahead = np.exp(np.einsum("k,kn->n", drift, left))

@@ -14,6 +14,7 @@ from salvo._analysis.odds.knowledge import Knowledge
 from salvo._analysis.odds.puzzle import Puzzle, uncovered
 
 _TRIES_IN_A_BATCH = 1 << 14
+_SMALLEST_BATCH = 64
 _BATCHES = 400
 _LAYOUTS_FOR_A_FURTHER_BATCH = 100
 
@@ -38,7 +39,7 @@ def layouts(knowledge: Knowledge, most: int) -> Indices | None:
     puzzle = Puzzle(knowledge)
     found, count = [np.zeros((0, len(afloat)), np.int32)], 0
     start = _Batch(puzzle.blocks[:, -1:], puzzle.counts[:, None], np.zeros((0, 1), np.int32))
-    for number, batch in enumerate(_search(puzzle, start)):
+    for number, batch in enumerate(_search(puzzle, start, max(most, _SMALLEST_BATCH))):
         if len(batch.laid) == puzzle.hits + len(afloat):
             found.append(np.sort(batch.laid.T, axis=1)[:, : len(afloat)])
             count += len(found[-1])
@@ -48,8 +49,8 @@ def layouts(knowledge: Knowledge, most: int) -> Indices | None:
     return puzzle.positions[np.concatenate(found)[:, by_kind.argsort()]]
 
 
-def _search(puzzle: Puzzle, batch: _Batch) -> Iterator[_Batch]:
-    """This batch and all that grow from it."""
+def _search(puzzle: Puzzle, batch: _Batch, most: int) -> Iterator[_Batch]:
+    """This batch and all that grow from it, each of at most `most` layouts."""
     yield batch
     step = len(batch.laid)
     if step == puzzle.hits + puzzle.counts.sum():
@@ -62,16 +63,16 @@ def _search(puzzle: Puzzle, batch: _Batch) -> Iterator[_Batch]:
     for blocked, covers in zip(batch.blocked, puzzle.covers[:, options], strict=True):
         fits &= blocked[:, None] & covers == 0
     parents, picks = np.column_stack([fits & due[:, None], ~due]).nonzero()
-    picks = np.append(options, puzzle.nothing).astype(np.int32)[picks]
-    size = _TRIES_IN_A_BATCH // (1 + _width(puzzle, step + 1))
+    chosen = np.append(options, puzzle.nothing).astype(np.int32)[picks]
+    size = min(most, _TRIES_IN_A_BATCH // (1 + _width(puzzle, step + 1)))
     for start in range(0, len(parents), size):
-        parent, pick = parents[start : start + size], picks[start : start + size]
+        parent, pick = parents[start : start + size], chosen[start : start + size]
         grown = _Batch(
             batch.blocked.take(parent, axis=1) | puzzle.blocks.take(pick, axis=1),
             batch.left.take(parent, axis=1) - puzzle.uses.take(pick, axis=1),
             np.vstack([batch.laid.take(parent, axis=1), pick]),
         )
-        yield from _search(puzzle, grown)
+        yield from _search(puzzle, grown, most)
 
 
 def _unhit_step(
@@ -92,6 +93,6 @@ def _unhit_step(
 def _width(puzzle: Puzzle, step: int) -> int:
     """At most how many options a step tries on each partial layout."""
     if step < puzzle.hits:
-        return min(len(puzzle.for_hit[step]), _TRIES_IN_A_BATCH - 1)
+        return len(puzzle.for_hit[step])
     kind = puzzle.counts.cumsum().searchsorted(step - puzzle.hits, side="right")
     return len(puzzle.for_unhit[kind]) if kind < len(puzzle.ships) else 0

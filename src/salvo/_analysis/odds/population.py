@@ -18,7 +18,7 @@ class Population:
 
     def __init__(self, rng: np.random.Generator) -> None:
         self.rng = rng
-        self.weights = np.ones(1)
+        self.weights: Floats = np.ones(1)
         self.log_scale = 0.0
         self._history: list[tuple[Indices | None, Indices | None]] = []
 
@@ -55,7 +55,8 @@ class Population:
 
     def laid(self) -> list[Indices]:
         """For each step, the option that each layout took."""
-        ancestors, steps = np.arange(len(self.weights)), []
+        ancestors: Indices = np.arange(len(self.weights))
+        steps = []
         for parents, options in reversed(self._history):
             if options is not None:
                 steps.append(options.take(ancestors))

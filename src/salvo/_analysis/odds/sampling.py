@@ -72,7 +72,8 @@ def _estimate(puzzle: Puzzle, effort: float, rng: np.random.Generator) -> tuple[
 
 
 def _weights(logs: list[float]) -> Floats:
-    return np.exp(np.array(logs) - max(logs, default=0))
+    weights: Floats = np.exp(np.array(logs) - max(logs, default=0))
+    return weights
 
 
 def _error(maps: Floats, weights: Floats) -> float:

@@ -68,12 +68,12 @@ class UnhitShips:
         chances = population.weight_by_option(puzzle.nothing + 1)[:-1]
         if steps:  # Twins are alike, so the sum for the last stands for them all.
             chances[options] = last[options]
-        total = population.weights.sum()
+        total = float(population.weights.sum())
         population.normalise()
-        return np.divide(chances, total)
+        return chances / total
 
     def _promise(self, free: Words, left: NDArray[np.int8], current: int, to_come: int) -> Floats:
-        """About how much of its weight each layout will keep: all, if the ships to come had every position."""
+        """About what share of its weight each layout will keep when the ships to come are laid."""
         puzzle, logs = self._puzzle, np.zeros(free.shape[1])
         for kind in self._kinds[self._kinds.index(current) :]:
             rows, count = self._rows[puzzle.ships[kind].length], len(puzzle.for_unhit[kind])
