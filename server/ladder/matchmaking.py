@@ -36,6 +36,7 @@ from salvo.server.store.replicas.beats import Beat
 
 MOST_LIVE = 8
 _MOST_LIVE_FOR_THE_HOUSE = 64
+_NEVER_SEATED = HOUSE, f"{HOUSE}:sonar"  # The account itself, and a bot whose shots cost too much CPU.
 _UNRATED_DEVIATION = 500.0
 _FIRM_GAMES, _FIRM_DEVIATION = 200, 30.0
 _ENOUGH_GAMES, _REST_MS = 1000, 60_000
@@ -176,7 +177,9 @@ class Matchmaking:
         return left
 
     async def _house(self, rules: str) -> list[Ticket]:
-        bots = [player for player in await self._directory.players_of(HOUSE) if player.name != HOUSE]
+        bots = [
+            player for player in await self._directory.players_of(HOUSE) if player.name not in _NEVER_SEATED
+        ]
         present = await asyncio.gather(*(self._attendance.is_present(bot, rules) for bot in bots))
         return [Ticket(bot) for bot, here in zip(bots, present, strict=True) if here]
 

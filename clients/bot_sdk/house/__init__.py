@@ -5,7 +5,14 @@ from salvo.sdk.house.admiral import Admiral
 from salvo.sdk.house.density import Density
 from salvo.sdk.house.hunter import Hunter
 from salvo.sdk.house.random import RandomBot
+from salvo.sdk.house.sonar import Sonar
 
-__all__ = ["BOTS", "Admiral", "Density", "Hunter", "RandomBot"]
+__all__ = ["BOTS", "Admiral", "Density", "Hunter", "RandomBot", "Sonar"]
 
-BOTS: dict[str, type[Bot]] = {"random": RandomBot, "hunter": Hunter, "density": Density, "admiral": Admiral}
+BOTS: dict[str, type[Bot]] = {
+    "random": RandomBot,
+    "hunter": Hunter,
+    "density": Density,
+    "admiral": Admiral,
+    "sonar": Sonar,
+}

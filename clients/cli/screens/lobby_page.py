@@ -27,7 +27,13 @@ _ASK_SECONDS = 2
 _READY_SHOWN = 5
 _TABS_WIDTH = 100
 _READY = "ready:"
-_BOTS = {"random": "fires blindly", "hunter": "a fair fight", "density": "hard", "admiral": "hardest"}
+_BOTS = {
+    "random": "fires blindly",
+    "hunter": "a fair fight",
+    "density": "hard",
+    "admiral": "harder",
+    "sonar": "hardest",
+}
 _PEOPLE = {
     "invite": "Invite a friend",
     "join": "Join with a friend's code",

@@ -11,7 +11,7 @@ from salvo.v1 import accounts_pb2, ladder_pb2, matches_pb2
 
 routes = web.RouteTableDef()
 
-_HOUSE_STRENGTHS = {"random": 1, "hunter": 2, "density": 3, "admiral": 4}
+_HOUSE_STRENGTHS = {"random": 1, "hunter": 2, "density": 3, "admiral": 4, "sonar": 5}
 
 
 @routes.get("/play")

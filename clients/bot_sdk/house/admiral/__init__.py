@@ -24,9 +24,11 @@ class Admiral(Bot):
         return hidden_fleet(view.rules, self.rng)
 
     def fire(self, view: View) -> Cell:
-        from salvo.sdk.house.admiral._aim import best_cells
+        from salvo.sdk.house.admiral._aim import highest, shot_scores
+        from salvo.sdk.house.admiral._odds import odds_of
 
-        return self.rng.choice(best_cells(view, self._habits_at(view)))
+        habits = self._habits_at(view)
+        return self.rng.choice(highest(view, shot_scores(view, odds_of(view, habits.liking), habits), []))
 
     def fire_volley(self, view: View) -> list[Cell]:
         from salvo.sdk.house.admiral._volley import best_volley

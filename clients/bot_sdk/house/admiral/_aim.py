@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from salvo._analysis.boxes import Floats
 from salvo.sdk import Cell, Rules, View
 from salvo.sdk.house.admiral._habits import OpponentHabits
-from salvo.sdk.house.admiral._odds import TINY, footprints_of, odds_of
+from salvo.sdk.house.admiral._odds import TINY, Odds, footprints_of
 from salvo.sdk.house.admiral._search import Search
 from salvo.server.engine.sea import Sea
 
@@ -19,8 +19,7 @@ LATTICE = 0.25  # The bonus for keeping to the cheapest net that must catch the 
 SEARCH = 0.5  # What finding a new ship is worth while another is damaged.
 
 
-def best_cells(view: View, habits: OpponentHabits) -> list[Cell]:
-    odds = odds_of(view, habits.liking)
+def shot_scores(view: View, odds: Odds, habits: OpponentHabits) -> Floats:
     damaged = odds.chances * (odds.hits > 0)
     scores = footprints_of(view.rules).hull.per_square(damaged.sum(axis=0))
     hidden = odds.chances[~damaged.any(axis=1)].sum(axis=0)
@@ -34,7 +33,7 @@ def best_cells(view: View, habits: OpponentHabits) -> list[Cell]:
         # Scores are not chances, so they are scaled to the chance that a well-aimed shot has.
         scores *= (0.6 if view.hits else 0.25) / (scores[view.array(view.open_cells).ravel()].max() + TINY)
         scores = (1 - familiar) * scores + familiar * recalled
-    return highest(view, scores, [])
+    return scores
 
 
 def highest(view: View, scores: Floats, aimed: list[Cell]) -> list[Cell]:

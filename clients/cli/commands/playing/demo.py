@@ -80,7 +80,7 @@ async def _play(
         spectator = await stack.enter_async_context(Client(server))
         token = await spectator.create_account("demo", scopes=["house"])
         players = []
-        for name in list(BOTS)[-2:]:
+        for name in ("density", "admiral"):
             client = await stack.enter_async_context(Client(server, token))
             client.player = (await client.create_player(f"house:{name}")).name
             await stack.enter_async_context(Runner(client, BOTS[name]))

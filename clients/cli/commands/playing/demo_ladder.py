@@ -16,6 +16,7 @@ from salvo.server.engine.rules import PRESETS
 from salvo.v1.tournaments_pb2 import TOURNAMENT_FORMAT_ROUND_ROBIN, TournamentTerms
 
 _PLAYERS = "puffin", "gannet", "petrel", "albatross", "tern", "fulmar", "skua", "cormorant"
+_QUICK_BOTS = "random", "hunter", "density", "admiral"
 _TOURNAMENT = "demo-cup"
 # These are played at full speed, so that the standings fill at once.
 _QUICK_GAMES = 8
@@ -31,11 +32,11 @@ async def keep_playing(server: str, rules: Rules) -> None:
         if rules.name not in PRESETS:
             await rpcs(organiser).add_rules(rules=encode_rules(rules))
         runners = []
-        for name, (version, bot) in zip(_PLAYERS, itertools.cycle(BOTS.items())):
+        for name, version in zip(_PLAYERS, itertools.cycle(_QUICK_BOTS)):
             client = await stack.enter_async_context(Client(server))
             await client.create_account(name)
             await client.create_player(name, version=version)
-            runners.append(await stack.enter_async_context(Runner(client, _paced(bot, watched))))
+            runners.append(await stack.enter_async_context(Runner(client, _paced(BOTS[version], watched))))
         await _play_ladder(runners, rules.name, _QUICK_GAMES)
         watched.set()
         await _start_tournament(organiser, rules.name)
