@@ -14,6 +14,7 @@ from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.turns import Turns
 from salvo.server.replica import Replica
 from salvo.server.site import pages
+from salvo.server.site.coaching import add_coaching
 from salvo.server.site.rendering import static_file
 from salvo.server.site.visit import SharedAnswers, Visit
 
@@ -59,6 +60,7 @@ def add_site(app: web.Application, replica: Replica, gate: Gate) -> None:
             return await _failure(request, as_refusal(error, "page", visit.origin, ""), 500)
 
     app.middlewares.append(visiting)
+    add_coaching(app)
     app.router.add_get("/static/{name}", static_file)
     for module in iter_modules(pages.__path__, f"{pages.__name__}."):
         app.add_routes(import_module(module.name).routes)

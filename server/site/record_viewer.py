@@ -4,14 +4,18 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from salvo._wire.events import encode_fact
+from salvo.server.api.http.failures import error_response
 from salvo.server.engine.events import Accepted, BattleStarted, Fact
 from salvo.server.engine.match import Phase
 from salvo.server.engine.records.positions import ending, positions
 from salvo.server.engine.records.record import Record
 from salvo.server.engine.records.verify import Discrepancy
 from salvo.server.engine.refusal import Refusal
+from salvo.server.site.coach_queue import Asker
+from salvo.server.site.coaching import COACHING, add_coaching
 from salvo.server.site.match_view import match_view
 from salvo.server.site.queries import number_in
 from salvo.server.site.rendering import html, page_response, static_file
@@ -24,9 +28,6 @@ async def viewing(record: Record, title: str) -> AsyncIterator[str]:
     answer = _answer_of(record)
 
     async def page(request: web.Request) -> web.Response:
-        # Another site can point a name of its own at loopback.
-        if request.url.host not in ("127.0.0.1", "localhost"):
-            raise web.HTTPForbidden(text="Open the address that `salvo replay` printed.")
         try:
             view = match_view(answer, number_in(request, "at") if request.query.get("at") else None)
         except Refusal as refusal:
@@ -34,8 +35,15 @@ async def viewing(record: Record, title: str) -> AsyncIterator[str]:
         view.update(live=False, outcome=view["outcome"] or "The game is unfinished.")
         return page_response(html("match.html", embed=False, file=title, **view))
 
-    app = web.Application()
-    app.add_routes([web.get("/", page), web.get("/static/{name}", static_file)])
+    async def review(request: web.Request) -> web.Response:
+        try:
+            return await request.app[COACHING].respond(answer, Asker("loopback", ""))
+        except Refusal as refusal:
+            return error_response(refusal)
+
+    app = web.Application(middlewares=[_only_by_loopback])
+    add_coaching(app)
+    app.add_routes([web.get("/", page), web.post("/coach", review), web.get("/static/{name}", static_file)])
     runner = web.AppRunner(app, access_log=None)
     await runner.setup()
     try:
@@ -43,6 +51,14 @@ async def viewing(record: Record, title: str) -> AsyncIterator[str]:
         yield f"http://127.0.0.1:{runner.addresses[0][1]}/"
     finally:
         await runner.cleanup()
+
+
+@web.middleware
+async def _only_by_loopback(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """Another site can point a name of its own at loopback."""
+    if request.url.host not in ("127.0.0.1", "localhost"):
+        raise web.HTTPForbidden(text="Open the address that `salvo replay` printed.")
+    return await handler(request)
 
 
 def _answer_of(record: Record) -> matches_pb2.GetMatchResponse:

@@ -1,4 +1,4 @@
-"""A match's page and its record. Both hold only what the gate gives this reader."""
+"""A match's page, its record and the coach's review. They hold only what the gate gives this reader."""
 
 from functools import partial
 
@@ -6,6 +6,8 @@ from aiohttp import web
 
 from salvo.server.engine.records.record import position_record
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.site.coach_queue import Asker
+from salvo.server.site.coaching import COACHING
 from salvo.server.site.match_view import match_view
 from salvo.server.site.queries import number_in
 from salvo.server.site.sea import match_of
@@ -31,6 +33,15 @@ async def match_page(request: web.Request) -> web.Response:
     own_bots = [bot.name for bot in await visit.own_bots() or () if bot.name in answer.match.players]
     view = partial(match_view, answer, at)
     return await visit.heavy_page("match.html", view, embed=embed, file="", own_bots=own_bots)
+
+
+@routes.post("/matches/{id}/coach")
+async def match_review(request: web.Request) -> web.Response:
+    """A POST, so that neither a crawler nor another site's page can set the coach to work."""
+    visit, answer = Visit.of(request), await _asked_for(request)
+    reader = await visit.reader()
+    asker = Asker(visit.origin.network, reader.account if reader else "")
+    return await request.app[COACHING].respond(answer, asker)
 
 
 async def _asked_for(request: web.Request, *, spectating: bool = False) -> matches_pb2.GetMatchResponse:

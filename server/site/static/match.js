@@ -2,6 +2,7 @@
 // It shows only the events that the server gave this reader, so it has nothing to hide.
 
 import { PlaySocket } from "./api.js";
+import { Coach } from "./coach.js";
 import { callOf, outcomeOf, stateOf, turnAround } from "./game_state.js";
 import { Playhead } from "./playhead.js";
 import { svg } from "./sea.js";
@@ -19,6 +20,8 @@ let events = given.events;
 let whole = stateOf(events);
 /** When the running clock runs out, by performance.now(); 0 if none runs. */
 let deadline = 0;
+/** @type {Coach | undefined} */
+let coach;
 
 const seas = new Seas(part("seas"), whole.rules, whole.players);
 const playhead = new Playhead(draw);
@@ -50,6 +53,7 @@ function draw() {
   const state = positionAt(at);
   seas.draw(state);
   log?.point(at);
+  coach?.draw();
   part("commentary").ariaLive = playing ? "off" : "polite";
   part("commentary").textContent = commentaryOn(state);
   part("position").textContent = `${at} / ${end}`;
@@ -85,6 +89,8 @@ function remember() {
     const address = new URL(location.href);
     if (playhead.at === playhead.end) address.searchParams.delete("at");
     else address.searchParams.set("at", String(playhead.at));
+    if (coach?.subject) address.searchParams.set("coach", coach.subject);
+    else if (coach) address.searchParams.delete("coach");
     history.replaceState(null, "", address);
   }, 350);
 }
@@ -99,8 +105,14 @@ function press(event) {
   else if (event.key === "Home") playhead.seek(0);
   else if (event.key === "End") playhead.seek(playhead.end);
   else if (event.key === " " && !target.matches("button")) playhead.toggle();
+  else if (event.key === "c") coach?.toggle();
+  else if (event.key === "n" || event.key === "p") coach?.seekMistake(event.key === "n" ? 1 : -1);
   else return;
   event.preventDefault();
+}
+
+function offerCoach() {
+  if (part("coach") && whole.ended && whole.shots.length) coach ??= new Coach(whole.players, seas, playhead);
 }
 
 function watch() {
@@ -118,6 +130,7 @@ function watch() {
     clearInterval(ticking);
     part("live")?.remove();
     part("outcome")?.replaceChildren(outcomeOf(whole));
+    offerCoach();
   });
 }
 
@@ -138,4 +151,5 @@ part("controls").hidden = false;
 part("keys")?.removeAttribute("hidden");
 drawSinkings();
 playhead.load(whole.shots, given.at);
+offerCoach();
 if (given.live) watch();

@@ -98,6 +98,8 @@ function draw(events, moment) {
   byId("battle").hidden = part !== "battle" && phase !== "ended";
   byId("resign").hidden = over || phase === "challenge";
   byId("rematch").hidden = byId("replay").hidden = phase !== "ended";
+  byId("coach").hidden = phase !== "ended" || !state.shots.length;
+  /** @type {HTMLAnchorElement} */ (byId("coach")).search = `coach=${seat}`;
   write("orders", ordersOf(state, seat));
   write("opponent", players[1 - seat] ? ` · against ${players[1 - seat]}` : "");
   write("outcome", outcomeOf(state));

@@ -3,6 +3,7 @@
 
 import { cellName, cellsOf, extentOf, parseCell } from "./game_state.js";
 
+/** @import { ShotGrade } from "./coach.js" */
 /** @import { Mark, Rules, Ship } from "./game_state.js" */
 
 export const SQUARE = 40;
@@ -72,7 +73,7 @@ export class Sea {
   #label;
   #deep;
   #bearings;
-  #heat = svg("g");
+  #odds = svg("g", { class: "odds" });
   #ships = svg("g");
   #marks = svg("g");
   #last = svg("g");
@@ -94,7 +95,7 @@ export class Sea {
     const [width, height] = [SQUARE * rules.width, SQUARE * rules.height];
     this.#deep = svg("rect", { class: "deep", width, height });
     this.#bearings = bearingsOf(rules);
-    const layers = [this.#heat, this.#ships, this.#marks, this.#last, this.#aimed, this.#preview];
+    const layers = [this.#ships, this.#odds, this.#marks, this.#last, this.#aimed, this.#preview];
     this.svg = /** @type {SVGSVGElement} */ (
       svg(
         "svg",
@@ -179,13 +180,21 @@ export class Sea {
     this.#bearings[1].setAttribute("transform", `translate(${x} 0)`);
   }
 
-  /** Shows a share from 0 to 1 for each square, as the size of a spot. @param {Record<string, number>} shares */
-  setHeat(shares) {
-    const spots = Object.entries(shares).map(([cell, share]) => {
-      const { x, y } = boxOf(cell);
-      return svg("circle", { class: "heat", cx: x + 20, cy: y + 20, r: 18 * Math.sqrt(share), opacity: 0.55 });
-    });
-    this.#heat.replaceChildren(...spots);
+  /** Tints and numbers each square by its chance in 100, or with nothing clears them. @param {ShotGrade} [shot] */
+  showOdds(shot) {
+    this.#odds.replaceChildren();
+    if (!shot) return;
+    const most = Math.max(...shot.heat.flat());
+    for (const [row, chances] of shot.heat.entries()) {
+      for (const [column, chance] of chances.entries()) {
+        if (!chance) continue;
+        const cell = cellName(row, column);
+        const box = boxOf(cell);
+        this.#odds.append(svg("rect", { ...box, opacity: 0.6 * (chance / most) ** 1.5 }));
+        if (cell !== shot.at) this.#odds.append(svg("text", { x: box.x + 20, y: box.y + 26 }, String(chance)));
+      }
+    }
+    this.#odds.append(svg("rect", { class: "likeliest", ...boxOf(shot.bestAt) }));
   }
 
   /** Moves the keyboard to a square, or to the one where it last was. @param {string} [cell] */

@@ -3,6 +3,7 @@
 import { cellName, turnAround } from "./game_state.js";
 import { Sea, SQUARE, shipShape, svg } from "./sea.js";
 
+/** @import { ShotGrade } from "./coach.js" */
 /** @import { GameState, Rules, ShipClass } from "./game_state.js" */
 
 /** @param {string} tag @param {string} className @param {(Node | string)[]} children */
@@ -90,5 +91,12 @@ export class Seas {
   /** @param {GameState} state */
   draw(state) {
     for (const side of this.#sides) side.draw(state);
+  }
+
+  /** Shows the odds behind a shot on the sea that took it, and none on the other. @param {ShotGrade} [shot] */
+  showOdds(shot) {
+    for (const { seat, sea, element } of this.#sides) {
+      sea.showOdds(element.classList.toggle("with-odds", shot?.seat === 1 - seat) ? shot : undefined);
+    }
   }
 }

@@ -3,7 +3,7 @@
 /** @import { GameState, Shot } from "./game_state.js" */
 
 /** @param {string} tag @param {Record<string, string>} properties @param {(Node | string)[]} children */
-function html(tag, properties, ...children) {
+export function html(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   element.append(...children);
   return element;
@@ -19,6 +19,16 @@ function resultOf(shot) {
   return shot.result.replace("RESULT_", "").toLowerCase();
 }
 
+/** A click on an item picks the position that its link leads to. @param {HTMLElement} list @param {(at: number) => void} onPick */
+export function pickByLinks(list, onPick) {
+  list.addEventListener("click", (event) => {
+    const link = /** @type {Element} */ (event.target).closest("tr, li")?.querySelector("a");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    onPick(Number(new URL(link.href).searchParams.get("at")));
+  });
+}
+
 export class ShotLog {
   #scroller;
   #rows;
@@ -29,14 +39,7 @@ export class ShotLog {
     this.#scroller = scroller;
     this.#rows = /** @type {HTMLElement} */ (scroller.querySelector("tbody"));
     this.#sinkings = sinkings;
-    for (const list of [this.#rows, sinkings]) {
-      list.addEventListener("click", (event) => {
-        const link = /** @type {Element} */ (event.target).closest("tr, li")?.querySelector("a");
-        if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-        event.preventDefault();
-        onPick(Number(new URL(link.href).searchParams.get("at")));
-      });
-    }
+    for (const list of [this.#rows, sinkings]) pickByLinks(list, onPick);
   }
 
   /** Rows that are right already stay, so that a new shot does not take the focus. @param {GameState} state */
