@@ -17,7 +17,11 @@ import { html, pickByLinks } from "./shot_log.js";
  */
 
 const OFFER = "See the odds behind each shot, the mistakes, and how much of the result was luck.";
-const TENTHS = new Intl.NumberFormat("en", { minimumFractionDigits: 1, maximumFractionDigits: 1, signDisplay: "exceptZero" });
+const TENTHS = new Intl.NumberFormat("en", {
+  minimumFractionDigits: 1,
+  maximumFractionDigits: 1,
+  signDisplay: "exceptZero",
+});
 
 /** @param {number} chance */
 function percent(chance) {
@@ -30,6 +34,11 @@ function remarkOn({ at, automatic, chance, bestAt, bestChance, error, reason }) 
   const words = reason || `${at} had ${percent(chance)}, ${best}`;
   const estimate = error ? ` Estimated to within ${(Math.ceil(1000 * error) / 10).toFixed(1)} points.` : "";
   return `${words}.${automatic ? " The server chose this shot." : ""}${estimate}`;
+}
+
+/** On a phone the panel is below the seas. */
+function showBoard() {
+  document.querySelector(".board")?.scrollIntoView({ block: "nearest" });
 }
 
 export class Coach {
@@ -55,7 +64,10 @@ export class Coach {
     byId("ask").onclick = () => this.toggle();
     byId("last-mistake").onclick = () => this.seekMistake(-1);
     byId("next-mistake").onclick = () => this.seekMistake(1);
-    pickByLinks(byId("mistakes"), (at) => playhead.seek(at));
+    pickByLinks(byId("mistakes"), (at) => {
+      playhead.seek(at);
+      showBoard();
+    });
     this.#coached.onchange = () => this.#show();
     const asked = new URL(location.href).searchParams.get("coach");
     if (asked === "0" || asked === "1") this.#coached.value = asked;
@@ -81,6 +93,9 @@ export class Coach {
       this.#asking = false;
     }
     this.#show();
+    if (!this.#open) return;
+    if (this.#playhead.at === this.#playhead.end) this.seekMistake(1);
+    showBoard();
   }
 
   /** To the next mistake that way, and round from one end to the other. @param {1 | -1} way */
@@ -97,7 +112,9 @@ export class Coach {
     this.#seas.showOdds(shot);
     this.#chart?.point(at);
     const mark = shot?.reason ? [html("span", { className: "badge" }, "Mistake"), " "] : [];
-    const words = shot ? [html("b", {}, `Shot ${shot.number}: `), remarkOn(shot)] : ["Step on to see the odds behind a shot."];
+    const words = shot
+      ? [html("b", {}, `Shot ${shot.number}, ${this.#players[shot.seat]}: `), remarkOn(shot)]
+      : ["Step on to see the odds behind a shot."];
     byId("remark").ariaLive = playing ? "off" : "polite";
     byId("remark").replaceChildren(...mark, ...words);
     const list = byId("mistakes");
@@ -110,11 +127,13 @@ export class Coach {
   /** @returns {Promise<Review>} */
   async #ask() {
     this.#asking = true;
+    byId("coach-news").textContent = "Grading the game…";
+    byId("coach").scrollIntoView({ block: "nearest" });
     for (;;) {
-      byId("coach-news").textContent = "Grading the game…";
       try {
         const answer = await post(byId("coach").dataset.address ?? "");
         if (!answer.waiting) return answer;
+        byId("coach-news").textContent = "Still grading. A large sea or a busy server can take a few minutes.";
       } catch (refusal) {
         if (!(refusal instanceof Refusal && refusal.retryAfterMs)) throw refusal;
         byId("coach-news").textContent = `${refusal.message} This page will ask again.`;
@@ -144,10 +163,14 @@ export class Coach {
     byId("mistakes").replaceChildren(...items);
     byId("review").hidden = byId("coach-remark").hidden = !this.#open;
     for (const id of ["last-mistake", "next-mistake"]) byId(id).toggleAttribute("disabled", !items.length);
-    Object.assign(byId("ask"), this.#open ? { textContent: "Hide", className: "quiet" } : { textContent: "Ask the coach", className: "" });
+    Object.assign(
+      byId("ask"),
+      this.#open ? { textContent: "Hide", className: "quiet" } : { textContent: "Ask the coach", className: "" },
+    );
     document.body.classList.toggle("coached", this.#open);
     const slips = new Set(mistakes.map(({ number }) => number));
-    for (const [index, row] of [...byId("shots").children].entries()) row.classList.toggle("mistake", slips.has(index + 1));
+    for (const [index, row] of [...byId("shots").children].entries())
+      row.classList.toggle("mistake", slips.has(index + 1));
     this.#playhead.seek(this.#playhead.at);
   }
 

@@ -22,7 +22,10 @@ export class LeadChart {
       svg("text", { x: -5, y: y(hits) + 4, "text-anchor": "end" }, String(Math.abs(hits))),
     ]);
     const lines = LINES.map((line) =>
-      svg("polyline", { class: line, points: running.map((split, at) => `${at * this.#step},${y(split[line])}`).join(" ") }),
+      svg("polyline", {
+        class: line,
+        points: running.map((split, at) => `${at * this.#step},${y(split[line])}`).join(" "),
+      }),
     );
     const slips = shots.flatMap(({ seat, reason }, index) =>
       reason ? svg("path", { class: "slip", d: `M${(index + 1) * this.#step} ${y(seat ? -most : most) - 4}v8` }) : [],
@@ -30,7 +33,11 @@ export class LeadChart {
     const names = players.map((player, seat) => svg("text", { y: seat ? HEIGHT - 3 : 11 }, `${player} ahead`));
     const chart = svg(
       "svg",
-      { viewBox: `${-LEFT} 0 ${LEFT + WIDTH} ${HEIGHT}`, role: "img", "aria-label": `The lead, shot by shot. ${verdict}` },
+      {
+        viewBox: `${-LEFT} 0 ${LEFT + WIDTH} ${HEIGHT}`,
+        role: "img",
+        "aria-label": `The lead, shot by shot. ${verdict}`,
+      },
       ...levels,
       this.#cursor,
       ...lines,

@@ -98,13 +98,13 @@ function remember() {
 /** @param {KeyboardEvent} event */
 function press(event) {
   const target = /** @type {Element} */ (event.target);
-  if (event.altKey || event.ctrlKey || event.metaKey || target.matches("select, input:not([type=range])")) return;
+  if (event.altKey || event.ctrlKey || event.metaKey || target.matches("#speed, input:not([type=range])")) return;
   const way = event.key === "ArrowRight" ? 1 : event.key === "ArrowLeft" ? -1 : 0;
   if (way && event.shiftKey) playhead.seekSinking(way);
   else if (way) playhead.seek(playhead.at + way);
   else if (event.key === "Home") playhead.seek(0);
   else if (event.key === "End") playhead.seek(playhead.end);
-  else if (event.key === " " && !target.matches("button")) playhead.toggle();
+  else if (event.key === " " && !target.matches("button, select, summary")) playhead.toggle();
   else if (event.key === "c") coach?.toggle();
   else if (event.key === "n" || event.key === "p") coach?.seekMistake(event.key === "n" ? 1 : -1);
   else return;

@@ -103,6 +103,9 @@ async def test_a_whole_game_against_a_named_bot_and_its_rematch(site, page):
     await expect(page.locator("#own-call")).to_contain_text("You sank my Destroyer!")
     await expect(page.locator("#enemy-sea .sea .ship.sunk")).to_have_count(5)
     await assert_accessible(page)
+    await expect(page.get_by_role("link", name="Ask the coach")).to_have_attribute(
+        "href", f"{site.web_url}/matches/{game}?coach=0"
+    )
     await press(page, "Rematch")
     await told(page, f"Waiting for {bot.name}")
     await bot.Rematch(match_id=game)

@@ -43,6 +43,8 @@ async def test_a_file_is_replayed_until_ctrl_c_with_its_names_as_text(page, reco
         await page.keyboard.press("End")
         await expect(page.locator("#commentary")).to_contain_text("wins: the whole fleet is sunk.")
         await expect(page.locator("#seas .sea .ship")).to_have_count(20)
+        await page.get_by_role("button", name="Ask the coach").click()
+        await expect(page.locator("#seat-grades th")).to_have_text([MARKUP, "bob"])
         await assert_accessible(page)
         assert (await page.request.get(address, headers={"Host": "other.example"})).status == 403
         command.process.send_signal(signal.SIGINT)
@@ -67,6 +69,7 @@ async def test_an_unfinished_record_is_not_shown_as_live(page, record, saved):
         await expect(page.locator("#position")).to_have_text("3 / 3")
         await expect(page.locator("#outcome")).to_have_text("The game is unfinished.")
         await expect(page.locator("#live")).to_have_count(0)
+        await expect(page.locator("#coach")).to_be_hidden()
 
 
 def test_what_cannot_be_shown_is_refused_before_anything_is_served(record, saved):
