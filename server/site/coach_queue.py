@@ -34,7 +34,7 @@ class CoachQueue:
 
     @asynccontextmanager
     async def turn(self, asker: Asker) -> AsyncIterator[None]:
-        """Wait until the coach is this asker's, and keep it for the block. Refuses at once if there is no room."""
+        """Wait for the coach, and keep it for the block. Refuses at once if there is no room."""
         self._check_room(asker)
         self._places.append(place := _Place(asker, asyncio.Event()))
         try:

@@ -53,7 +53,9 @@ async def test_a_game_is_coached_once_it_ends_and_keys_go_round_its_mistakes(pag
     await page.keyboard.press("Home")
     await expect(sea).to_have_count(0)
     await page.keyboard.press("ArrowRight")
-    await expect(remark).to_contain_text(re.compile(rf"Shot 1, {first.name}: C3 had 1[89]%, against 2[12]% at [EF][56]"))
+    await expect(remark).to_contain_text(
+        re.compile(rf"Shot 1, {first.name}: C3 had 1[89]%, against 2[12]% at [EF][56]")
+    )
     await expect(sea.locator(".name")).to_have_text(second.name)
     await expect(sea.locator(".odds text")).to_have_count(99)
     await page.keyboard.press("n")

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.engine.refusal import Code
 from salvo.server.site.coach_queue import MOST_GAMES, MOST_OF_A_NETWORK, Asker, CoachQueue
 
 

@@ -43,8 +43,6 @@ async def test_a_file_is_replayed_until_ctrl_c_with_its_names_as_text(page, reco
         await page.keyboard.press("End")
         await expect(page.locator("#commentary")).to_contain_text("wins: the whole fleet is sunk.")
         await expect(page.locator("#seas .sea .ship")).to_have_count(20)
-        await page.get_by_role("button", name="Ask the coach").click()
-        await expect(page.locator("#seat-grades th")).to_have_text([MARKUP, "bob"])
         await assert_accessible(page)
         assert (await page.request.get(address, headers={"Host": "other.example"})).status == 403
         command.process.send_signal(signal.SIGINT)
@@ -60,6 +58,16 @@ async def test_a_record_from_a_server_shows_its_date_round_versions_and_times(pa
         )
         await expect(page.locator("#shots tr").first).to_contain_text("9.0 s (+2.5 s not charged)")
         await expect(page.locator("#times")).to_contain_text("was ended after 35.0 s.")
+
+
+async def test_a_file_is_coached_with_its_names_as_text(page, record, saved):
+    shots = record["shots"][:3]
+    sunk = [sum(shot["result"] == "sunk" and shot["seat"] == seat for shot in shots) for seat in (0, 1)]
+    resigned = {"players": [MARKUP, "bob"], "shots": shots, "reason": "resigned", "ships_sunk": sunk}
+    with running("replay", saved(record | resigned), "--web") as command:
+        await page.goto(command.expect(r"(http\S+)\s")[1])
+        await page.get_by_role("button", name="Ask the coach").click()
+        await expect(page.locator("#seat-grades th")).to_have_text([MARKUP, "bob"])
 
 
 async def test_an_unfinished_record_is_not_shown_as_live(page, record, saved):
