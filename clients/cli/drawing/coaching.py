@@ -116,7 +116,7 @@ def signed(hits: float) -> str:
 
 
 def habit_lines(found: Habits, appearance: Appearance) -> list[str]:
-    accuracy = "no shot chosen" if found.accuracy is None else f"accuracy {found.accuracy:.0f}"
+    accuracy = "no shot judged" if found.accuracy is None else f"accuracy {found.accuracy:.0f}"
     games = f"{found.games:,} game{'s' * (found.games != 1)}"
     lines = [f"{one_line(found.player)} in {games}: {accuracy}, luck {signed(found.luck)} hits a game."]
     for title, habits in (("Firing", found.firing), ("Placing", found.placing)):

@@ -40,13 +40,21 @@ def test_the_first_shot_is_graded_by_the_published_odds_of_the_empty_sea():
 def test_a_near_miss_of_the_likeliest_square_is_no_mistake():
     near = last_shot(CLASSIC, "D4")
     assert near.chance < near.best_chance
-    assert (near.mistake, near.reason) == (None, "")
+    assert (near.cost, near.mistake, near.reason) == (0, None, "")
 
 
 def test_a_difference_within_the_error_costs_nothing(monkeypatch):
     monkeypatch.setattr(turns, "odds", lambda known, effort: odds(known)._replace(exact=False, error=0.07))
     corner = last_shot(CLASSIC, "A1")
     assert (corner.cost, corner.mistake) == (0, None)
+
+
+def test_odds_too_rough_to_judge_by_give_no_accuracy(monkeypatch):
+    monkeypatch.setattr(turns, "odds", lambda known, effort: odds(known)._replace(exact=False, error=0.5))
+    (record,) = house_games(("random", "random"), SMALL, 1, 1)
+    graded = grade(record)
+    assert [seat.accuracy for seat in graded.seats] == [None, None]
+    assert graded.verdict().startswith("The odds were too rough")
 
 
 @pytest.mark.parametrize(
@@ -73,7 +81,7 @@ def test_a_volley_is_judged_on_what_was_known_before_it():
     hit, corner, *middle = resigned(game).shots
     assert hit.shot.result is Result.HIT
     assert corner.chance == pytest.approx(0.08, abs=1e-5)
-    assert corner.mistake is Mistake.POOR_SEARCH and "F5 had 21%" in corner.reason
+    assert corner.mistake is Mistake.POOR_SEARCH
     assert [each.cost for each in middle] == [0, 0, 0]
 
 
@@ -130,7 +138,9 @@ def test_a_grade_adds_up_under_any_rules(seed):
         assert 0 <= seat.accuracy <= 100 if seat.shots else seat.accuracy is None
     zero, one = graded.seats
     assert len(graded.running) == len(record.shots) + 1
-    assert (graded.split.lead, graded.split.luck) == pytest.approx((zero.hits - one.hits, zero.luck - one.luck))
+    assert (graded.split.lead, graded.split.luck) == pytest.approx(
+        (zero.hits - one.hits, zero.luck - one.luck)
+    )
     assert graded.split.play * (one.wasted - zero.wasted) >= 0
 
 

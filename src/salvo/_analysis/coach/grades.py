@@ -3,6 +3,7 @@
 Chances run from 0 to 1. Every pair is indexed by seat. No sentence here holds a player's name.
 """
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -44,9 +45,20 @@ class ShotGrade(NamedTuple):
     def luck(self) -> float:
         return (self.shot.result is not Result.MISS) - self.chance
 
+    @property
+    def rough(self) -> bool:
+        """Whether the error is too large to tell a good shot from a poor one."""
+        return 4 * self.error > self.best_chance
+
+
+def accuracy_of(shots: Iterable[ShotGrade]) -> float | None:
+    """From 0 to 100, over the shots that a player chose and the odds can judge. None if there are none."""
+    costs = [graded.cost for graded in shots if not (graded.shot.automatic or graded.rough)]
+    return 100 * (1 - sum(costs) / len(costs)) if costs else None
+
 
 class SeatGrade(NamedTuple):
-    """`luck` is in hits and `wasted` in shots. `accuracy` is 0 to 100, or None if the seat chose no shot."""
+    """`luck` is in hits and `wasted` in shots. `accuracy` is None if no shot could be judged."""
 
     shots: int
     hits: int
@@ -93,6 +105,8 @@ class GameGrade(NamedTuple):
         lead, play, luck, openings = self.split.seen_by(winner)
         if self.record.ships_sunk[winner] < len(self.record.rules.fleet):
             cause = "The game ended before a fleet was sunk."
+        elif 2 * (rough := sum(graded.rough for graded in self.shots)) > len(self.shots):
+            cause = f"The odds were too rough to judge {rough} of the {len(self.shots)} shots."
         else:
             cause = "Play decided it." if play > luck + openings else "Chance decided it."
         parts = ", ".join(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from salvo._analysis.coach.grades import GameGrade, SeatGrade, ShotGrade, Split
+from salvo._analysis.coach.grades import GameGrade, SeatGrade, ShotGrade, Split, accuracy_of
 from salvo._analysis.coach.turns import judge_turn
 from salvo.server.engine.events import Result, Shot, turns_of
 from salvo.server.engine.records.positions import positions
@@ -40,14 +40,12 @@ def _graded_shots(record: Record) -> Iterator[ShotGrade]:
 
 
 def _seat_grade(shots: Sequence[ShotGrade]) -> SeatGrade:
-    chosen = sum(not graded.shot.automatic for graded in shots)
-    wasted = sum((graded.cost for graded in shots), 0.0)
     return SeatGrade(
         shots=len(shots),
         hits=sum(graded.shot.result is not Result.MISS for graded in shots),
         luck=sum((graded.luck for graded in shots), 0.0),
-        accuracy=100 * (1 - wasted / chosen) if chosen else None,
-        wasted=wasted,
+        accuracy=accuracy_of(shots),
+        wasted=sum((graded.cost for graded in shots), 0.0),
         mistakes=sum(graded.mistake is not None for graded in shots),
     )
 

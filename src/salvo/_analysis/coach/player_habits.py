@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import sqrt
 from typing import Any, NamedTuple
 
-from salvo._analysis.coach.grades import GameGrade, Mistake, ShotGrade
+from salvo._analysis.coach.grades import GameGrade, Mistake, ShotGrade, accuracy_of
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.events import Result, turns_of
 from salvo.server.engine.rules import Rules
@@ -69,13 +69,12 @@ def habits(grades: Iterable[GameGrade], player: str) -> Habits:
     if not games:
         raise ValueError(f"{player[:40]!r} played none of these games.")
     own = [graded for game, seat in games for graded in game.shots if graded.shot.seat == seat]
-    chosen = [graded for graded in own if not graded.shot.automatic]
     return Habits(
         player,
         len(games),
-        100 * (1 - sum(graded.cost for graded in chosen) / len(chosen)) if chosen else None,
+        accuracy_of(own),
         sum(graded.luck for graded in own) / len(games),
-        _costliest(_firing(chosen, len(games))),
+        _costliest(_firing(own, len(games))),
         _costliest([*_found(games), *_repeated(games)]),
     )
 
