@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     import numpy
     from numpy.typing import NDArray
 
+    from salvo._analysis.odds import Odds
+
 _SIDES = ((-1, 0), (0, -1), (0, 1), (1, 0))
 _AROUND = tuple(sorted((*_SIDES, (-1, -1), (-1, 1), (1, -1), (1, 1))))
 
@@ -199,6 +201,24 @@ class View:
     @cached_property
     def _possible(self) -> dict[ShipClass, int]:
         return positions_of(self.rules).possible(self.shots, self.afloat)
+
+    def odds(self) -> "NDArray[numpy.float64]":
+        """A new array indexed by [row, column]: the chance of a ship on each open square, and 0 elsewhere.
+
+        Every layout of the whole fleet that agrees with your shots counts equally.
+        """
+        return self._odds.chances * ~self.array(self._aimed)
+
+    @property
+    def odds_error(self) -> float:
+        """0 where `odds()` is exact, as it always is in `classic`; else how far off a square may be."""
+        return self._odds.error
+
+    @cached_property
+    def _odds(self) -> "Odds":
+        from salvo._analysis.odds import knowledge_of, odds  # It loads numpy, which many bots never need.
+
+        return odds(knowledge_of(self.rules, self.shots))
 
     def array(self, cells: Iterable[Cell]) -> "NDArray[numpy.bool_]":
         """The sea as a new numpy array indexed by [row, column], true at `cells`: `view.array(view.hits)`."""

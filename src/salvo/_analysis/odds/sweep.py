@@ -90,7 +90,7 @@ def _sweep(choices: _Choices, most_moves: int) -> list[_Moves] | None:
         if hit:  # No candidate lies beside a hit where ships may not touch, so a blocked hit is covered.
             allowed[:, -1] = fronts & 1
         sources, picks = allowed.nonzero()
-        most_moves -= len(sources)
+        most_moves -= max(len(sources), len(here))
         if most_moves < 0:
             return None
         chosen = here[picks]

@@ -26,8 +26,8 @@ _Laid = NDArray[np.int16]
 
 _MOST_SHIPS = 5
 _MOST_STEPS = 16_000_000_000
-"""A step is a multiplication within a product of matrices. An empty `classic` sea takes 9 billion."""
-_STEPS_TO_LOOK = 100
+"""A step is a multiplication within a product of matrices. No `classic` position takes 11 billion."""
+_STEPS_TO_LOOK = 400
 _STEPS_FOR_A_ROW = 10_000
 _ROWS_AT_ONCE = 256
 _NOWHERE = -1
@@ -66,7 +66,10 @@ def _parts(sea: Sea, length: int, grown: bool) -> NDArray[np.int8]:
 
 def _all_of(table: NDArray[np.bool_], laid: _Laid) -> NDArray[np.bool_]:
     """For each row of `laid`, the columns of `table` that are true for all of the row's places."""
-    return np.asarray(table[laid.T].all(axis=0))
+    true = np.ones((len(laid), table.shape[1]), bool)
+    for places in laid.T:
+        true &= table.take(places, axis=0)
+    return true
 
 
 class _Places:
@@ -112,7 +115,7 @@ class _Places:
             elif len(done):
                 starts[left] = done
                 size = sum(len(self.candidates[ship]) for ship in left)
-                steps += len(done) * size * (size + 2 * self.parts.shape[1] + _STEPS_TO_LOOK)
+                steps += len(done) * size * (size + 2 * self.parts.shape[1])
             for ship, before, uncovered in moves:
                 places = np.arange(len(self.parts))[self.spans[ship]]
                 if len(uncovered):
