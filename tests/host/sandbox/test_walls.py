@@ -149,12 +149,13 @@ def test_numpy_the_sdk_threads_and_an_event_loop_work_inside(tmp_path):
 import asyncio, numpy, salvo.sdk.house
 weights = numpy.memmap("weights", dtype="u1", mode="r")
 print(asyncio.run(asyncio.to_thread(lambda: numpy.linalg.norm(weights))))
+print(salvo.sdk.View.from_picture("c c").odds()[0, 2])
 numpy.savetxt("notes", weights)
 """
     (tmp_path / "weights").write_bytes(bytes([3, 4]))
     command = confined([sys.executable, "-c", script], tmp_path, Limits())
     bot = subprocess.run(command, env=environment(), capture_output=True, text=True)
-    assert bot.stdout == "5.0\n"
+    assert bot.stdout == "5.0\n1.0\n"
     assert "may write no file" in explain(bot.stderr)
 
 
