@@ -51,7 +51,9 @@ def main() -> None:
     figures = []
     for name in options.rules:
         for bot in options.bots:
-            times, answers = zip(*timed_positions(_RULES[name], bot, options.games, options.seed), strict=True)
+            times, answers = zip(
+                *timed_positions(_RULES[name], bot, options.games, options.seed), strict=True
+            )
             exact, error = fmean(each.exact for each in answers), max(each.error for each in answers)
             speed = f"{median(times):.1f} ms | {fmean(times):.0f} ms | {max(times):,.0f} ms"
             print(f"| `{name}` | `{bot}` | {len(times)} | {exact:.0%} | {speed} | {error:.3f} |", flush=True)

@@ -5,7 +5,6 @@ from random import Random
 from statistics import fmean, stdev
 
 import pytest
-from support.engine import AUTO_SHOT, EngineMatch, cells, random_rules, ships
 
 from salvo._analysis.coach import Mistake, grade, turns
 from salvo._analysis.odds import odds
@@ -15,6 +14,7 @@ from salvo.server.engine.events import Result
 from salvo.server.engine.records.reader import read_record
 from salvo.server.engine.records.record import match_record, record_of
 from salvo.server.engine.rules import CLASSIC, SALVO, VOLLEY, ShipClass
+from support.engine import AUTO_SHOT, EngineMatch, cells, random_rules, ships
 
 SMALL = replace(CLASSIC, name="small", width=6, height=6, fleet=CLASSIC.fleet[1:3] + CLASSIC.fleet[4:])
 

@@ -2,7 +2,6 @@ from dataclasses import replace
 from random import Random
 
 import pytest
-from support.engine import EngineMatch, ships
 
 from salvo._analysis.coach import grade, habits
 from salvo._analysis.odds import knowledge_of, odds
@@ -10,6 +9,7 @@ from salvo.load.bench.coach import house_games
 from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.records.record import record_of
 from salvo.server.engine.rules import CLASSIC
+from support.engine import EngineMatch, ships
 
 TINY = replace(CLASSIC, name="tiny", width=5, height=5, fleet=(CLASSIC.fleet[2], CLASSIC.fleet[4]))
 
