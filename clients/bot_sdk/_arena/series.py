@@ -15,6 +15,8 @@ from salvo.server.engine.ship import Fleet
 
 SERIES_GAMES = 20
 
+TARGET = "target"
+
 
 class ArenaSeries(NamedTuple):
     """`bots` are BOT arguments, and `params` their parameters, by seat.
@@ -48,7 +50,7 @@ class ArenaSeries(NamedTuple):
 
     @property
     def players(self) -> tuple[str, str]:
-        first, second = (*self.names, "target")[:2]
+        first, second = (*self.names, TARGET)[:2]
         return first, second
 
     def between(self, pairing: tuple[int, int]) -> "ArenaSeries":

@@ -44,7 +44,7 @@ def coach(
     tls_ca: options.TlsCaOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Grade the shots of a finished game, or find the costly habits in many.
+    """Grade a game's shots, or find costly habits in many games.
 
     Example: salvo coach games.jsonl --game 3
     """
@@ -109,6 +109,13 @@ def _chosen(games: Iterable[Any], source: str, game: int | None, player: str | N
         tell(f"Unfinished games left out: {unfinished:,}.")
 
 
+def _seats(record: "Record") -> tuple[int, ...]:
+    """The seats worth coaching. The target of `salvo score` misses on purpose."""
+    from salvo.sdk._arena.series import TARGET
+
+    return (0,) if record.players[1] == TARGET and not record.timing else (0, 1)
+
+
 def _print_json(grade: "GameGrade") -> None:
     print(json.dumps(grade.as_json()))
 
@@ -130,12 +137,12 @@ def _review(
     from salvo.cli.lines.keyboard import Keyboard
 
     review, record = Review(grade), grade.record
-    seat = record.players.index(player) if player else int(record.winner == 0)
+    seat = record.players.index(player) if player else int(record.winner == 0 and len(_seats(record)) == 2)
     lines = CoachLines(review, seat, appearance)
     if at:
         lines.show(at)
     elif not (keys and grade.shots and sys.stdin.isatty() and sys.stdout.isatty()):
-        lines.tell_whole_game((seat,) if player else (0, 1))
+        lines.tell_whole_game((seat,) if player else _seats(record))
     elif plain or not has_screen():
         tell(f"{review.heading()}.")
         asyncio.run(lines.converse(Keyboard()))
@@ -163,7 +170,7 @@ def _tell_habits(
             advance()
 
         asyncio.run(grade_each(latest, keep))
-    played = Counter(name for record in latest for name in dict.fromkeys(record.players))
+    played = Counter(name for record in latest for name in dict.fromkeys(record.players[: len(_seats(record))]))
     coached = [player] if player else [name for name in played if played[name] == max(played.values())]
     found = [habits(grades, name) for name in coached]
     if as_json:

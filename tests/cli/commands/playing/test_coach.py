@@ -60,6 +60,13 @@ def test_many_games_give_the_habits_of_whoever_played_most(salvo, save, monkeypa
     assert (found["player"], found["games"]) == ("r0", 1)
 
 
+def test_the_target_of_a_score_is_not_coached(salvo, save):
+    file = save(record_of(POND, "resigned") | {"players": ["ada", "target"]})
+    assert "target" not in salvo("coach", file, "--habits").stdout
+    text = salvo("coach", file).stdout
+    assert "as ada had it" in text and "target fires" not in text
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
