@@ -66,7 +66,7 @@ def offline(run, folder):
     run("rules list")
     run("rules check -", input="width = 4", status=1)
     run("score house:hunter --games 2 --workers 1")
-    run(f"arena house:hunter house:random --games 2 --workers 1 --records {folder / 'two.jsonl'}")
+    run(f"arena house:hunter house:random --games 2 --seed 1 --workers 1 --records {folder / 'two.jsonl'}")
     run(f"coach {folder / 'two.jsonl'} --game 1")
     run(f"coach {folder / 'two.jsonl'} --habits")
     (folder / "crasher.py").write_text(CRASHER)

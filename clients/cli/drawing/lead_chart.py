@@ -29,7 +29,7 @@ def draw_chart(
     def column_of(number: int) -> int:
         return round(number * (columns - 1) / max(1, last))
 
-    grid = [[(level if row == top else " ", "dim")] * columns for row in range(rows)]
+    grid = [[(level, "dim") if row == top else (" ", "")] * columns for row in range(rows)]
     for row in grid if at is not None else ():
         row[column_of(at or 0)] = upright, "#ffd75f"
     for column in range(columns):

@@ -170,7 +170,9 @@ def _tell_habits(
             advance()
 
         asyncio.run(grade_each(latest, keep))
-    played = Counter(name for record in latest for name in dict.fromkeys(record.players[: len(_seats(record))]))
+    played = Counter(
+        name for record in latest for name in dict.fromkeys(record.players[: len(_seats(record))])
+    )
     coached = [player] if player else [name for name in played if played[name] == max(played.values())]
     found = [habits(grades, name) for name in coached]
     if as_json:
