@@ -37,7 +37,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rules", nargs="+", choices=list(PRESETS), default=["classic"])
     parser.add_argument("--bots", nargs="+", choices=list(BOTS), default=list(BOTS))
-    parser.add_argument("--games", type=int, default=20, help="for each bot and rule set")
+    parser.add_argument("--games", type=int, default=12, help="for each bot and rule set")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     if options.games < 1:

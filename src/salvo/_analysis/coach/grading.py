@@ -9,7 +9,7 @@ from salvo.server.engine.records.positions import positions
 from salvo.server.engine.records.record import Record
 from salvo.server.engine.records.verify import Discrepancy, verify_play
 
-GAME_EFFORT = 40
+GAME_EFFORT = 30
 """The effort of the odds that one game's turns share."""
 
 
