@@ -13,8 +13,9 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/has-salvo store
 	@$(BIN)/salvo demo
 
+# Many tests wait for a clock or a process, so even two cores have room for four at once.
 test: .venv/has-test tools
-	@$(BIN)/pytest -q -n auto --maxprocesses 4
+	@$(BIN)/pytest -q -n 4 --dist worksteal
 
 # The server's tests, once on each kind of store.
 test-stores: .venv/has-test tools

@@ -14,8 +14,6 @@ import uvloop
 
 from salvo._tuning import collect_seldom, defer_other_threads
 from salvo.server.api.grpc.listener import Listener
-from salvo.server.api.http.application import application
-from salvo.server.api.http.listener import WebListener
 from salvo.server.api.services import Services
 from salvo.server.companions import run_host, run_house
 from salvo.server.engine.refusal import Code, Refusal
@@ -24,7 +22,6 @@ from salvo.server.open_files import most_connections, raise_file_limit
 from salvo.server.probes import Probes
 from salvo.server.replica import Replica
 from salvo.server.settings import Settings
-from salvo.server.site.app import add_site
 from salvo.server.store.local.private import PrivateStore, address_file
 from salvo.server.store.redis.checks import check_store
 from salvo.server.store.redis.connection import Store
@@ -56,6 +53,11 @@ def serve(settings: Settings, house_bots: Sequence[str]) -> None:
 async def _serve(
     settings: Settings, store: Store, private: PrivateStore | None, house_bots: Sequence[str]
 ) -> None:
+    if settings.serves_web:  # Slow to import, so it comes before anything that keeps time.
+        from salvo.server.api.http.application import application
+        from salvo.server.api.http.listener import WebListener
+        from salvo.server.site.app import add_site
+
     stopping, probes = asyncio.Event(), Probes()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from contextlib import contextmanager
@@ -8,12 +9,14 @@ import pytest
 from salvo.server.local import LocalReplica
 from salvo.server.store.local.private import private_store
 from support.home import own_home  # noqa: F401
+from support.scratch import keep_temporary_files_in_memory
 from support.stores import BACK_ENDS, back_end
 
 _TOOLS = Path(__file__).parents[1] / ".tools"
 os.environ["PATH"] = os.pathsep.join([f"{_TOOLS}/nodejs/bin", os.environ["PATH"], f"{_TOOLS}/bin"])
 # A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+keep_temporary_files_in_memory()
 
 
 def pytest_addoption(parser):
@@ -21,6 +24,10 @@ def pytest_addoption(parser):
     parser.addoption(
         "--record", action="store_true", help="add what is new to the snapshots in tests/release"
     )
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection would walk all the modules and tests.
 
 
 @pytest.fixture(scope="session")

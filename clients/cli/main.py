@@ -4,6 +4,8 @@
 inside its command's function, never at the top.
 """
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -115,6 +117,7 @@ def _salvo(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # Freeing every module by itself would take a quarter of a short command.
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")  # Or gRPC prints a line for each failed handshake.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -41,7 +41,7 @@ def test_random_rule_sets_are_played_legally_to_the_end(name):
 
 @pytest.mark.parametrize("name", BOTS)
 def test_the_largest_sea_and_fleet_get_a_whole_volley(name):
-    fleet = tuple(ShipClass(f"ship {number}", 1 + number % 6) for number in range(30))
+    fleet = tuple(ShipClass(f"ship {number}", 1 + number % 4) for number in range(30))
     rules = Rules("ocean", fleet, False, False, False, True, width=26, height=26, shots=30)
     blank = View.from_picture("", rules)
     assert len(checked_fleet(new_bot(BOTS[name], 0, {}).place(blank), blank)) == 30

@@ -1,5 +1,7 @@
 """Finding the class that a BOT argument names. Every way to get it wrong is an UnloadableBot."""
 
+import atexit
+import gc
 import hashlib
 import importlib
 import importlib.util
@@ -62,6 +64,7 @@ def _python_bot(spec: str) -> type[Bot]:
                 )
     elif not (re.fullmatch(r"\w+(\.\w+)*", source) and name.isidentifier()):
         raise UnloadableBot(f"{spec[:200]!r} does not name a bot. {_FORMS}")
+    atexit.unregister(gc.freeze)  # The command's quick exit would not flush a file that a bot leaves open.
     try:
         module = _import_file(Path(source).resolve()) if source.endswith(".py") else _import_module(source)
     except (Exception, SystemExit) as error:

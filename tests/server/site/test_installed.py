@@ -11,7 +11,7 @@ from hatchling.builders.wheel import WheelBuilder
 from playwright.async_api import expect
 
 from support.installation import Installation
-from support.wire import Wire, battle
+from support.wire import Wire, battle, play_out
 
 ROOT = Path(__file__).parents[3]
 
@@ -45,3 +45,7 @@ async def test_every_page_works_from_a_wheel(installed_site, page):
     for path in (f"/matches/{match_id}", "/tv"):
         await page.goto(site.web_url + path)
         await expect(page.locator("#commentary")).to_contain_text(f"{first.name} fires at A1")
+    ended, winner, loser = await battle(await Wire.new(site.address), await Wire.new(site.address))
+    await play_out(ended, winner, loser)
+    assert (await page.goto(f"{site.web_url}/matches/{ended}")).status == 200
+    await expect(page.locator("svg.sea")).to_have_count(2)

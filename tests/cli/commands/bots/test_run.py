@@ -62,6 +62,13 @@ def test_a_private_match_is_hidden_from_all_but_its_players(user, server, comman
     assert CliRunner().invoke(app, ["export", "--player", f"{user}-a"]).stdout == ""
 
 
+def test_a_file_that_a_bot_leaves_open_is_written_at_the_end(user, tmp_path):
+    opening = 'NOTES = open(__file__ + ".txt", "w")\nNOTES.write("kept")\n'
+    (tmp_path / "mine.py").write_text(opening + FIRST_OPEN)
+    salvo("bot", "run", tmp_path / "mine.py", "--against", "house:random")
+    assert (tmp_path / "mine.py.txt").read_text() == "kept"
+
+
 def test_a_crash_shows_the_bots_own_line_and_exits_with_1(user, tmp_path):
     (tmp_path / "mine.py").write_text(FIRST_OPEN.replace("[0]", "[100]"))
     done = salvo("bot", "run", tmp_path / "mine.py", "--against", "house:random", status=1)
