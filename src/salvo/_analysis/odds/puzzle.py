@@ -40,11 +40,12 @@ class Puzzle:
         if not knowledge.rules.ships_may_touch:
             self.denied = _halos(covered.reshape(-1, sea.height, sea.width))
         hit = np.array([bool(knowledge.hits & bit) for bit in sea.bits.values()])
-        usable = np.concatenate([np.flatnonzero(hit), np.flatnonzero(covered.any(axis=0) & ~hit)])
+        hits = np.flatnonzero(hit)[_in_turn(covered[:, hit])]
+        usable = np.concatenate([hits, np.flatnonzero(covered.any(axis=0) & ~hit)])
         self.covers, self.blocks = packed(covered[:, usable]), packed(self.denied[:, usable])
 
-        self.hits = int(hit.sum())
-        self.on_hits = covered[:-1, hit]
+        self.hits = len(hits)
+        self.on_hits = covered[:-1, hits]
         """For each option, which hits it covers. Hit `n` has bit `n`."""
         first = np.column_stack([self.on_hits, np.ones(self.nothing, bool)]).argmax(axis=1)
         self.for_hit = [np.flatnonzero(first == number) for number in range(self.hits)]
@@ -69,6 +70,18 @@ def uncovered(blocked: Words, hit: int) -> NDArray[np.bool_]:
     """Which partial layouts have no ship on this hit. No candidate blocks a hit without covering it."""
     bare: NDArray[np.bool_] = blocked[hit // 64] & np.uint64(1 << hit % 64) == 0
     return bare
+
+
+def _in_turn(on_hits: NDArray[np.bool_]) -> list[int]:
+    """The hits in an order that meets dead ends early: next is always the one with the fewest new options."""
+    order: list[int] = []
+    new = on_hits[on_hits.any(axis=1)]
+    for _ in range(on_hits.shape[1]):
+        counts = new.sum(axis=0)
+        counts[order] = len(on_hits)
+        order.append(int(counts.argmin()))
+        new = new[~new[:, order[-1]]]
+    return order
 
 
 def _halos(seas: NDArray[np.bool_]) -> NDArray[np.bool_]:
