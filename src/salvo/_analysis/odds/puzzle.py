@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from salvo._analysis.boxes import Floats
-from salvo._analysis.odds.bits import Words, packed
+from salvo._analysis.odds.bits import Indices, Words, packed
 from salvo._analysis.odds.knowledge import Knowledge, squares_of
 
 
@@ -42,6 +42,7 @@ class Puzzle:
         hit = np.array([bool(knowledge.hits & bit) for bit in sea.bits.values()])
         hits = np.flatnonzero(hit)[_in_turn(covered[:, hit])]
         usable = np.concatenate([hits, np.flatnonzero(covered.any(axis=0) & ~hit)])
+        self._hit = hit.reshape(sea.height, sea.width)
         self.covers, self.blocks = packed(covered[:, usable]), packed(self.denied[:, usable])
 
         self.hits = len(hits)
@@ -55,6 +56,23 @@ class Puzzle:
         """For each kind, the options that cover no hit."""
         self.uses = (np.arange(len(self.ships))[:, None] == np.append(self.kinds, -1)).astype(np.int8)
         """A column for each option, with a 1 for its kind."""
+
+    def symmetries(self) -> Indices:
+        """A row for each turn or flip of the sea that changes nothing known, with each option's image."""
+        size, (height, width) = self._hit.size, self._hit.shape
+        grid = np.arange(size).reshape(height, width)
+        grids = [grid, grid.T] if height == width else [grid]
+        moves = [each[::down, ::across].ravel() for each in grids for down in (1, -1) for across in (1, -1)]
+
+        def keys(move: Indices) -> Indices:
+            ends = np.sort(move[np.concatenate([squares[:, [0, -1]] for squares in self.squares])])
+            found: Indices = (self.kinds * size + ends[:, 0]) * size + ends[:, 1]
+            return found
+
+        own, hit = keys(moves[0]), self._hit.ravel()
+        order = own.argsort()
+        images = [keys(move) for move in moves if (hit[move] == hit).all()]
+        return np.array([order[each.argsort().argsort()] for each in images if (np.sort(each) == own[order]).all()])
 
     def by_square(self, chances: Floats) -> Floats:
         """For each square of the sea, the sum of the chances of the options that cover it."""

@@ -41,7 +41,7 @@ def sampled(knowledge: Knowledge, effort: float) -> Odds:
     for kind, ship in enumerate(puzzle.ships):
         placements[ship][puzzle.positions[puzzle.kinds == kind]] = chances[puzzle.kinds == kind]
     answer = odds_from(knowledge, placements, error)
-    capped = answer.chances.clip(max=1)  # A ship that is summed over may overlap its twins' share.
+    capped = answer.chances.clip(max=1)  # The sum for the last ship can overshoot, and so can rough odds.
     capped.flags.writeable = False
     return answer._replace(chances=capped)
 
@@ -53,11 +53,13 @@ def _estimate(puzzle: Puzzle, effort: float, rng: np.random.Generator) -> tuple[
     cost += int(puzzle.counts.sum()) * (1 + unhit_ships.words / 30)
     affordable = _BUDGET * effort / cost
     size = max(_SMALLEST_SIZE, int(min(_SIZE * effort, _SIZE, affordable / _FEWEST_SAMPLES)))
+    symmetries = puzzle.symmetries()
     samples, maps, log_weights = [], [], []
     for drawn in range(1, 1 + max(_FEWEST_SAMPLES, int(affordable / (size + _OVERHEAD)))):
         population = Population(rng)
         with suppress(NoneLeft):
-            samples.append(unhit_ships.lay(population, hit_ships.lay(population, size), size))
+            chances = unhit_ships.lay(population, hit_ships.lay(population, size), size)
+            samples.append(chances[symmetries].mean(axis=0))
             maps.append(puzzle.by_square(samples[-1]))
             log_weights.append(population.log_scale)
         if (
