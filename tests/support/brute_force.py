@@ -1,7 +1,6 @@
 """Small games, and their layouts found by replaying the shots on each. It shares no code with the odds."""
 
 from collections import Counter
-from math import prod
 from random import Random
 
 from salvo.server.engine.events import Result, Shot
@@ -58,7 +57,7 @@ def brute_force(rules, shots, most):
             for laid, taken in layouts
             for barred in [taken if rules.ships_may_touch else sea.halo(taken)]
             for ship, mask in ships
-            if not mask & barred and not (laid and laid[-1].name == ship.name and laid[-1] > ship)
+            if not mask & barred and not any(twin.name == ship.name and twin > ship for twin in laid)
         ]
     struck = sea.mask(cell for cell, shot in told.items() if shot.result is not Result.MISS)
     whole = [laid for laid, taken in layouts if not struck & ~taken]

@@ -1,7 +1,6 @@
 """Sampled odds and listed layouts, against brute force and on the largest and tightest seas."""
 
 from collections import Counter
-from math import factorial, prod
 from random import Random
 
 import numpy as np
@@ -67,15 +66,14 @@ def test_samples_and_lists_agree_with_brute_force(rules):
             true = [ships[Ship(name, run)] / total for run in rules.sea.runs(length)]
             np.testing.assert_allclose(found, true, atol=0.01)
 
-        swaps = prod(map(factorial, Counter(rules.fleet).values()))
-        listed = layouts(knowledge, total // swaps)
-        assert len(np.unique(listed, axis=0)) == total // swaps
+        listed = layouts(knowledge, total)
+        assert len(np.unique(listed, axis=0)) == total
         counted = Counter()
         for (name, length), column in zip(knowledge.afloat, listed.T, strict=True):
             for run, count in zip(rules.sea.runs(length), np.bincount(column), strict=False):
-                counted[Ship(name, run)] += count * swaps
+                counted[Ship(name, run)] += count
         assert counted == ships
-        assert layouts(knowledge, total // swaps - 1) is None
+        assert layouts(knowledge, total - 1) is None
 
 
 @pytest.mark.parametrize("touch", [True, False])
@@ -146,7 +144,11 @@ def test_when_no_layout_is_found_the_answer_is_rough_and_says_so():
 
 
 def test_a_hit_that_no_ship_can_cover_is_refused():
-    shots = [Shot(0, Cell(0, 1), Result.MISS), Shot(0, Cell(1, 0), Result.MISS), Shot(0, Cell(0, 0), Result.HIT)]
+    shots = [
+        Shot(0, Cell(0, 1), Result.MISS),
+        Shot(0, Cell(1, 0), Result.MISS),
+        Shot(0, Cell(0, 0), Result.HIT),
+    ]
     with pytest.raises(ValueError, match="No layout"):
         sampled(knowledge_of(SALVO, shots), 1)
 
@@ -159,5 +161,7 @@ def test_sets_of_bits_agree_with_plain_flags(width):
     sets, weights = packed(flags), rng.random(200)
     ranks = rng.integers(sizes(sets), dtype=np.uint16)
     assert sizes(sets).tolist() == flags.sum(axis=1).tolist()
-    assert members(sets, ranks).tolist() == [row.nonzero()[0][rank] for row, rank in zip(flags, ranks, strict=True)]
+    assert members(sets, ranks).tolist() == [
+        row.nonzero()[0][rank] for row, rank in zip(flags, ranks, strict=True)
+    ]
     np.testing.assert_allclose(weight_by_member(sets, weights)[:width], weights @ flags)

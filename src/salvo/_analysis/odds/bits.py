@@ -37,7 +37,7 @@ def members(sets: Words, ranks: NDArray[np.uint16]) -> Indices:
             rest -= count * beyond
             rows += beyond
         word, ranks = sets.ravel().take(rows * len(ranks) + np.arange(len(ranks))), rest
-    # Byte `n` of `totals` counts the members in bytes 0 to `n`, and all eight are compared with the rank at once.
+    # Byte `n` of `totals` counts the members in bytes 0 to `n`. All eight meet the rank at once.
     rank = ranks.astype(np.uint64)
     totals = np.bitwise_count(word.view(np.uint8)).view(np.uint64) * _EACH_BYTE
     shift = (np.bitwise_count((rank * _EACH_BYTE | _TOP_BITS) - totals & _TOP_BITS) * 8 & 63).astype(

@@ -34,7 +34,7 @@ class Population:
         self._history.append((parents, options))
 
     def resample(self, size: int) -> Indices:
-        """Make `size` copies of equal weight, of each layout in proportion to its own. Gives their parents."""
+        """Make `size` equal copies, of each layout in proportion to its weight. Gives their parents."""
         self.normalise()
         ends = (self.weights.cumsum() * size + self.rng.random()).astype(np.intp)
         parents = np.bincount(ends[:-1], minlength=size)[:size].cumsum()
@@ -71,5 +71,5 @@ class Population:
             if options is not None:
                 sums += np.bincount(options[: len(weights)], weights, count)
             if parents is not None:
-                weights = np.bincount(parents[: len(weights)], weights)
+                weights = np.bincount(parents[: len(weights)], weights).astype(float, copy=False)
         return sums

@@ -72,7 +72,9 @@ class Puzzle:
         own, hit = keys(moves[0]), self._hit.ravel()
         order = own.argsort()
         images = [keys(move) for move in moves if (hit[move] == hit).all()]
-        return np.array([order[each.argsort().argsort()] for each in images if (np.sort(each) == own[order]).all()])
+        return np.array(
+            [order[each.argsort().argsort()] for each in images if (np.sort(each) == own[order]).all()]
+        )
 
     def by_square(self, chances: Floats) -> Floats:
         """For each square of the sea, the sum of the chances of the options that cover it."""

@@ -15,7 +15,7 @@ from salvo._analysis.odds.puzzle import Puzzle
 _STEPS_BETWEEN_RESAMPLING = 3
 _PRIMES = [number for number in range(2, 128) if all(number % factor for factor in range(2, number))]
 _STRIDES = (np.sqrt(_PRIMES) % 1 * 2**32).astype(np.uint32)
-"""Multiples of these spread each step's choices more evenly than random numbers, and apart from other steps'."""
+"""Multiples of these spread a step's choices more evenly than random numbers. Each step has its own."""
 
 
 class UnhitShips:
@@ -58,7 +58,7 @@ class UnhitShips:
                 shares = population.weights * left[kind] / len(options)
                 last[options] = weight_by_member(own, shares)[: len(options)]
             else:
-                spread = np.arange(size, dtype=np.uint32) * _STRIDES[number]
+                spread = np.arange(size, dtype=np.uint32) * _STRIDES[number % len(_STRIDES)]
                 spread += population.rng.integers(2**32, dtype=np.uint32)
                 ranks = (spread * np.uint64(1) * choices >> 32).astype(np.uint16)
                 picks = np.where(due, options.take(members(own, ranks), mode="clip"), puzzle.nothing)
