@@ -1,7 +1,7 @@
 """Grading matches for the site, in processes that do nothing else, so that no page or shot waits for it.
 
 Only one who has just been given a match can be given its review, so what is kept here needs no guard of
-its own. A game under other rules than a preset's can take far longer, and so has another queue and process.
+its own. A game cannot be interrupted, so those that can take far longer than others wait in another lane.
 """
 
 import asyncio
@@ -18,13 +18,17 @@ from salvo.v1 import game_pb2, matches_pb2
 
 MOST_KEPT_BYTES = 16 << 20
 PATIENCE_SECONDS = 5
+MOST_SQUARES_OF_A_SMALL_SEA = 144
 
 _Key = tuple[str, bytes]
 
 
 class Coaching:
     def __init__(self) -> None:
-        self._lanes = [(CoachQueue(), Worker("grading games", most_jobs=1)) for _ in ("presets", "others")]
+        self._lanes = {
+            lane: (CoachQueue(), Worker("grading games", most_jobs=1))
+            for lane in ("preset", "small", "large")
+        }
         self._grading: dict[_Key, asyncio.Task[bytes]] = {}
         self._kept: OrderedDict[_Key, bytes] = OrderedDict()
         self._kept_bytes = 0
@@ -49,11 +53,11 @@ class Coaching:
     async def close(self, _: web.Application) -> None:
         for task in self._grading.values():
             task.cancel()
-        for _queue, worker in self._lanes:
+        for _queue, worker in self._lanes.values():
             worker.close()
 
     async def _grade(self, key: _Key, answer: matches_pb2.GetMatchResponse, asker: Asker) -> bytes:
-        queue, worker = self._lanes[answer.match.terms.rules.name not in PRESETS]
+        queue, worker = self._lanes[_lane_for(answer.match.terms.rules)]
         try:
             async with queue.turn(asker):
                 review = self._kept[key] = await worker.run(review_of, answer)
@@ -63,6 +67,12 @@ class Coaching:
         while self._kept_bytes > MOST_KEPT_BYTES:
             self._kept_bytes -= len(self._kept.popitem(last=False)[1])
         return review
+
+
+def _lane_for(rules: game_pb2.Rules) -> str:
+    if rules.name in PRESETS:
+        return "preset"
+    return "small" if rules.width * rules.height <= MOST_SQUARES_OF_A_SMALL_SEA else "large"
 
 
 COACHING = web.AppKey("coaching", Coaching)

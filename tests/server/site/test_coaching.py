@@ -15,9 +15,10 @@ from support.game_logs import timed_log
 ADA, BOB = Asker("near", "ada"), Asker("far", "bob")
 
 
-def game(match_id, rules="classic"):
+def game(match_id, rules="classic", side=10):
     answer = _answer_of(record_of(replay(timed_log()))._replace(id=match_id))
     answer.match.terms.rules.name = rules
+    answer.match.terms.rules.width = answer.match.terms.rules.height = side
     return answer
 
 
@@ -44,11 +45,12 @@ async def test_a_game_is_graded_once_for_all_until_others_push_it_out(graded, mo
     assert graded == list("abcb")
 
 
-async def test_a_long_game_under_other_rules_holds_up_no_preset(graded, monkeypatch):
+@pytest.mark.parametrize(("long", "short"), [(("pond", 10), ("classic", 10)), (("ocean", 13), ("pond", 12))])
+async def test_a_long_game_holds_up_none_of_a_quicker_kind(graded, monkeypatch, long, short):
     monkeypatch.setattr(module, "PATIENCE_SECONDS", 0.05)
     coaching = Coaching()
     for _ in range(2):
-        assert (await coaching.respond(game("long", "ocean"), BOB)).status == 202
-    assert (await coaching.respond(game("a"), ADA)).status == 200
+        assert (await coaching.respond(game("long", *long), BOB)).status == 202
+    assert (await coaching.respond(game("a", *short), ADA)).status == 200
     assert graded == ["long", "a"]
     await coaching.close(None)
