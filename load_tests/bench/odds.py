@@ -39,9 +39,9 @@ def timed_positions(rules: Rules, bot: str, games: int, seed: int) -> Iterator[t
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rules", nargs="+", choices=list(_RULES), default=list(PRESETS))
+    parser.add_argument("--rules", nargs="+", choices=list(_RULES), default=[*PRESETS, "unnamed"])
     parser.add_argument("--bots", nargs="+", choices=list(BOTS), default=["density", "random"])
-    parser.add_argument("--games", type=int, default=5, help="for each bot and rule set")
+    parser.add_argument("--games", type=int, default=3, help="for each bot and rule set")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     if options.games < 1:
