@@ -18,7 +18,7 @@ _THREADS = ThreadpoolController()
 def odds(knowledge: Knowledge, *, effort: float = 1.0) -> Odds:
     """Exact where that is quick. An `effort` below 1 buys speed with a larger error, except in `classic`.
 
-    Raises ValueError if no layout agrees with `knowledge`.
+    Raises ValueError on finding that no layout agrees with `knowledge`.
     """
     opening = not knowledge.hits and knowledge.afloat == knowledge.rules.fleet
     return (_openings if opening else _others)(knowledge, effort)
