@@ -46,6 +46,12 @@ BENCHES := bench-peers bench-capacity bench-soak bench-scaling bench-failover be
 $(BENCHES): bench-%: .venv/has-salvo store
 	@$(BIN)/python -m salvo.load.bench.$* $(ARGS)
 
+# Only this benchmark needs POPGym.
+.PHONY: bench-envs
+bench-envs: .venv/has-salvo
+	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable ".[rl]" popgym==1.0.7
+	@$(BIN)/python -m salvo.load.bench.envs
+
 bench-peers test-ops: load_tests/bench/peers/node_modules/.package-lock.json
 
 chaos: .venv/has-salvo store

@@ -1,6 +1,6 @@
 """Write a Battleship bot, and play it on a Salvo server.
 
-The names in `__all__`, here and in `house`, are the whole public interface.
+The names in `__all__`, here, in `house` and in `env`, are the whole public interface.
 gRPC is loaded only when a name that needs it is first used.
 """
 

@@ -8,7 +8,7 @@ from types import NoneType, UnionType
 from typing import ForwardRef, Union, get_args, get_origin
 
 from salvo import sdk
-from salvo.sdk import house
+from salvo.sdk import env, house
 
 INTERNAL = {"Rules.sea", "Update.state"}
 MADE_BY_USERS = {"Cell", "Client", "Rules", "Runner", "Ship", "ShipClass", "TimeControl"}
@@ -83,4 +83,5 @@ def test_the_sdk_keeps_its_names_and_signatures(snapshot):
     lines = [line for name in sorted(sdk.__all__) for line in name_lines(name, getattr(sdk, name))]
     lines += [f"house.{name}" for name in house.__all__ if getattr(house, name)]
     lines += [f"house.BOTS[{name!r}] = house.{bot.__name__}" for name, bot in house.BOTS.items()]
+    lines += [line for name in env.__all__ for line in call_lines(f"env.{name}", getattr(env, name))]
     snapshot("python_names.txt", lines)
