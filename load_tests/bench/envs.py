@@ -29,7 +29,7 @@ Run = Callable[[], int]
 
 
 def _single(env: gymnasium.Env[Any, Any], actions: list[Any]) -> Run:
-    """`actions` has one for each square. An episode takes them in a new order, and passes over closed ones."""
+    """`actions` has one for each square. An episode shuffles them, and passes over closed ones."""
     rng, steps = np.random.default_rng(1), list[Any]()
     _, info = env.reset(seed=1)
     while len(steps) < _STEPS:

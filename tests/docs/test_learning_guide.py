@@ -14,7 +14,9 @@ from support.sandbox import needs_sandbox
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-@pytest.mark.parametrize(("number", "printed"), [(0, r"Sunk in \d+ shots\n"), (1, r"(seat_. (won|lost)\n){2}")])
+@pytest.mark.parametrize(
+    ("number", "printed"), [(0, r"Sunk in \d+ shots\n"), (1, r"(seat_. (won|lost)\n){2}")]
+)
 def test_each_loop_plays_to_the_end(number, printed, capsys):
     exec(blocks("learning.md", "python")[number], {})
     assert re.fullmatch(printed, capsys.readouterr().out)
@@ -28,5 +30,5 @@ def test_the_learner_beats_random_and_passes_its_trial_as_a_hosted_bot(new_store
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     with new_store() as url, LocalReplica("--host-bots", redis=url, house=False) as replica:
         shown = run_block(block, "sh", tmp_path, PATH=path, SALVO_SERVER=replica.address).stdout
-    print(shown)
-    assert 0
+    assert float(re.search(r"Step 500: ([\d.]+) shots", shown)[1]) < 55
+    assert "won 20 and house:random won 0" in shown and "passed its trial. ada-learner now plays" in shown

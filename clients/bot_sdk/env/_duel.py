@@ -8,7 +8,7 @@ from random import Random
 from typing import Any, SupportsIndex
 
 import numpy as np
-from gymnasium.spaces import Dict, Discrete
+from gymnasium.spaces import Discrete, Space
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
@@ -39,7 +39,7 @@ class Duel(AECEnv):  # type: ignore[misc]
         self.action_spaces = {agent: Discrete(len(self.rules.sea.cells)) for agent in SEATS}
         self._rng = Random()
 
-    def observation_space(self, agent: str) -> Dict:
+    def observation_space(self, agent: str) -> Space[Observation]:
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Discrete:
@@ -92,7 +92,7 @@ class Duel(AECEnv):  # type: ignore[misc]
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The open squares of the seat on turn."""
-        return self._seen[self.agent_selection]["sea"][OPEN].astype(bool).ravel()
+        return np.array(self._seen[self.agent_selection]["sea"][OPEN], bool).ravel()
 
     def render(self) -> str | None:
         seas = (f"Shots of {agent}\n{picture(self._seen[agent]['sea'])}" for agent in SEATS)

@@ -72,7 +72,7 @@ class Hunt(gymnasium.Env[Observation, SupportsIndex]):
         return observation, -1.0, won, self._steps_left <= 0 and not won, {"action_mask": self._open.copy()}
 
     def action_masks(self) -> NDArray[np.bool_]:
-        return self._open == 1
+        return self._open.astype(bool)
 
     def render(self) -> Any:
         return picture(self._sea) if self.render_mode else None

@@ -113,7 +113,11 @@ class HuntBatch(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
 
     def _begin(self, rows: Numbers, layouts: Numbers) -> None:
         self._sea[rows], self._afloat[rows] = self._first["sea"], self._first["afloat"]
-        self._layouts[rows], self._unhit[rows], self._ships_left[rows] = layouts, self._lengths, len(self._kinds)
+        self._layouts[rows], self._unhit[rows], self._ships_left[rows] = (
+            layouts,
+            self._lengths,
+            len(self._kinds),
+        )
         self._ship_at[rows] = _WATER
         squares = self._tables.squares.take(layouts, axis=0) + (rows * self._size)[:, None, None]
         self._ship_at.ravel()[squares] = np.arange(len(self._kinds), dtype=np.int8)[:, None]

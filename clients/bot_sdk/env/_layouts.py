@@ -20,7 +20,7 @@ Numbers = NDArray[np.intp]
 Words = NDArray[np.uint64]
 
 _FIRST_ATTEMPTS = 64  # Few, since a caller who seeds every episode uses one layout of each seed.
-_MOST_ATTEMPTS = 16_384
+_MOST_WORDS = 1 << 19  # In all the attempts that run at once.
 _SET_BITS = np.argsort([[not byte >> bit & 1 for bit in range(8)] for byte in range(256)], kind="stable")
 
 
@@ -72,7 +72,7 @@ class LayoutStock:
     def take(self, count: int) -> Numbers:
         while len(self._drawn) < count:
             self._drawn = np.concatenate([self._drawn, _attempt(self._rules, self.rng, self._attempts)])
-            self._attempts = min(2 * self._attempts, _MOST_ATTEMPTS)
+            self._attempts = min(2 * self._attempts, _MOST_WORDS // len(position_tables(self._rules).empty))
         taken, self._drawn = self._drawn[:count], self._drawn[count:]
         return taken
 

@@ -16,7 +16,7 @@ OPEN, MISS, HIT, SUNK = PLANES = range(4)
 Observation = dict[str, NDArray[np.int8]]
 
 
-def observe(view: View) -> Observation:
+def observe(view: View) -> "dict[str, NDArray[np.int8]]":
     """The observation that an environment would give in this position.
 
     `"sea"` has four planes of rows by columns: open, miss or marked water, hit, and sunk.

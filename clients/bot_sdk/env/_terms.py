@@ -34,7 +34,7 @@ def checked_render_mode(mode: str | None, metadata: dict[str, Any]) -> str | Non
     return mode
 
 
-def observation_space(rules: Rules) -> spaces.Dict:
+def observation_space(rules: Rules) -> spaces.Space[Any]:
     first = first_observation(rules)
     sea = spaces.Box(0, 1, first["sea"].shape, np.int8)
     return spaces.Dict(sea=sea, afloat=spaces.Box(0, first["afloat"], dtype=np.int8))
