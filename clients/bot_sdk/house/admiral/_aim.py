@@ -24,15 +24,22 @@ def shot_scores(view: View, odds: Odds, habits: OpponentHabits) -> Floats:
     scores = footprints_of(view.rules).hull.per_square(damaged.sum(axis=0))
     hidden = odds.chances[~damaged.any(axis=1)].sum(axis=0)
     if hidden.any() and (view.rules.hit_names_ship or not view.hits):
-        search = Search(view.rules, hidden).scores()
-        if view.rules.ships_may_touch:
-            search[_cheapest_nets(view.rules, hidden)] *= 1 + LATTICE
+        search = hunt_scores(view.rules, hidden)
         scores = scores + SEARCH * search if view.hits else search
     familiar, recalled = habits.recall(view)
     if familiar:
         # Scores are not chances, so they are scaled to the chance that a well-aimed shot has.
         scores *= (0.6 if view.hits else 0.25) / (scores[view.array(view.open_cells).ravel()].max() + TINY)
         scores = (1 - familiar) * scores + familiar * recalled
+    return scores
+
+
+def hunt_scores(rules: Rules, hidden: Floats) -> Floats:
+    """What each square is worth as a try for the ships that have not been hit, given their positions' chances."""
+    scores = Search(rules, hidden).scores()
+    if rules.ships_may_touch:
+        nets, costs = net_costs(rules, hidden)
+        scores[nets[costs == costs.min()].any(axis=0)] *= 1 + LATTICE
     return scores
 
 
@@ -43,13 +50,13 @@ def highest(view: View, scores: Floats, aimed: list[Cell]) -> list[Cell]:
     return [view.rules.sea.cells[square] for square in np.flatnonzero(best)]
 
 
-def _cheapest_nets(rules: Rules, hidden: Floats) -> NDArray[np.bool_]:
-    """The squares of the nets for the smallest hidden ship that have the fewest squares left to try."""
+def net_costs(rules: Rules, hidden: Floats) -> tuple[NDArray[np.bool_], NDArray[np.intp]]:
+    """The squares of each net for the smallest hidden ship, and how many of them are left to try."""
     hull = footprints_of(rules).hull
     smallest = int(hull.sizes[hidden > 0].min())
     nets = _nets(rules.sea, smallest)
     costs = (nets & (hull.per_square(np.sign(hidden) * (hull.sizes == smallest)) > 0)).sum(axis=1)
-    return np.asarray(nets[costs == costs.min()].any(axis=0))
+    return nets, costs
 
 
 @lru_cache(maxsize=64)

@@ -1,6 +1,7 @@
-"""`house:sonar` is the admiral with the true odds. It places, learns and fires volleys as the admiral does.
+"""`house:sonar` fires by the true odds, and searches ahead. It places, learns and fires volleys as the admiral.
 
-numpy loads with the first shot.
+`_aim` chooses a shot. It asks `_sinking` how to finish a damaged ship, and `_last_ship` where to hunt for the last.
+Work is counted and never timed, so a seed gives the same game on any machine. numpy loads with the first shot.
 """
 
 from salvo.sdk import Cell, View
@@ -9,6 +10,6 @@ from salvo.sdk.house.admiral import Admiral
 
 class Sonar(Admiral):
     def fire(self, view: View) -> Cell:
-        from salvo.sdk.house.sonar._aim import best_cell
+        from salvo.sdk.house.sonar._aim import best_cells
 
-        return best_cell(view, self._habits_at(view), self.rng)
+        return self.rng.choice(best_cells(view, self._habits_at(view)))
