@@ -35,7 +35,7 @@ def shot_scores(view: View, odds: Odds, habits: OpponentHabits) -> Floats:
 
 
 def hunt_scores(rules: Rules, hidden: Floats) -> Floats:
-    """What each square is worth as a try for the ships that have not been hit, given their positions' chances."""
+    """What each square is worth as a try for the ships that have not been hit."""
     scores = Search(rules, hidden).scores()
     if rules.ships_may_touch:
         nets, costs = net_costs(rules, hidden)

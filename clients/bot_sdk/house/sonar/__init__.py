@@ -1,7 +1,8 @@
-"""`house:sonar` fires by the true odds, and searches ahead. It places, learns and fires volleys as the admiral.
+"""`house:sonar` fires by the true odds and searches ahead. In all else it is the admiral.
 
-`_aim` chooses a shot. It asks `_sinking` how to finish a damaged ship, and `_last_ship` where to hunt for the last.
-Work is counted and never timed, so a seed gives the same game on any machine. numpy loads with the first shot.
+`_aim` chooses a shot. It asks `_sinking` how to finish a damaged ship, `_last_ship` where to hunt for the
+last one, and `_crowded` where to hunt for the ten-ship fleet. Work is counted and never timed, so a busy
+machine plays the same game. numpy loads with the first shot.
 """
 
 from salvo.sdk import Cell, View

@@ -10,6 +10,7 @@ from salvo.sdk import Cell, View
 from salvo.sdk.house.admiral._aim import highest, hunt_scores, net_costs, shot_scores
 from salvo.sdk.house.admiral._habits import OpponentHabits
 from salvo.sdk.house.admiral._odds import TINY, Odds, footprints_of, odds_of
+from salvo.sdk.house.sonar._crowded import crowded_scores, is_crowded
 from salvo.sdk.house.sonar._last_ship import hunt_costs
 from salvo.sdk.house.sonar._sinking import MOST_POSITIONS, sinking_costs
 
@@ -26,7 +27,12 @@ def best_cells(view: View, habits: OpponentHabits) -> list[Cell]:
     estimate = odds_of(view, habits.liking)
     known, scores = _counted(view, habits.liking, estimate), None
     if habits.recall(view)[0] < FAMILIAR:
-        scores = _sinking(view, known, estimate) if view.hits else _last_ship(view, known)
+        if view.hits:
+            scores = _sinking(view, known, estimate)
+        elif len(view.afloat) == 1:
+            scores = _last_ship(view, known)
+        elif is_crowded(view.rules):
+            scores = crowded_scores(view, known)
     return highest(view, shot_scores(view, known, habits) if scores is None else scores, [])
 
 
@@ -44,7 +50,7 @@ def _counted(view: View, liking: Floats, estimate: Odds) -> Odds:
 
 
 def _sinking(view: View, known: Odds, estimate: Odds) -> Floats | None:
-    """Scores for finishing the ship of the first hit; None if its length is unknown or it has many positions."""
+    """Scores for finishing a damaged ship; None if its length is unknown or it has many positions."""
     rules, hull = view.rules, footprints_of(view.rules).hull
     chances = known.chances.sum(axis=0) * (hull.per_box(view.array(view.hits[:1])) > 0)
     places = np.flatnonzero(chances)
@@ -73,7 +79,7 @@ def _sinking(view: View, known: Odds, estimate: Odds) -> Floats | None:
 def _last_ship(view: View, known: Odds) -> Floats | None:
     """Two plans start from each of the best squares: one keeps to a net through it, and one does not."""
     length, chances = view.afloat[0].length, known.chances[0]
-    if len(view.afloat) > 1 or length == 1 or np.count_nonzero(chances) > MOST_PLANNED:
+    if length == 1 or np.count_nonzero(chances) > MOST_PLANNED:
         return None
     worth = hunt_scores(view.rules, chances)
     own = chances[positions_of(view.rules).spans[length]]

@@ -25,13 +25,13 @@ def hunt_costs(
     while left.any():
         found = left * covers[aimed]
         left = left - found
-        costs += left.sum(axis=1) + found.sum(axis=1) * _misses_to_sink(length, (found > 0).sum(axis=1))
+        costs += left.sum(axis=1) + found.sum(axis=1) * misses_to_sink(length, np.sign(found).sum(axis=1))
         aimed = (np.einsum("kp,sp->ks", left, covers) * (liking + TINY)).argmax(axis=1)
     return costs
 
 
-def _misses_to_sink(length: int, positions: NDArray[np.intp]) -> Floats:
-    """After a first hit that leaves so many positions. It is exact for a ship of two, and close for others."""
+def misses_to_sink(length: int, positions: Floats) -> Floats:
+    """After a first hit that leaves so many positions. Exact for a ship of two, and rough for others."""
     wrong = np.maximum(positions - 1, 0)
     misses: Floats = wrong / (2 + (length > 2) * wrong / 4)
     return misses
