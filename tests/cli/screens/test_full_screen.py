@@ -202,7 +202,7 @@ async def test_the_lobby_shows_challenges_and_games_left_open(sign_up):
         await person.sees("Your --fleet does not fit")
         person.press("escape")
         await person.sees(f"Resume salvo with {rival.player}")
-        person.press("down", "down", "down", "enter")
+        person.press("down", "down", "down", "down", "enter")
         code = (await person.sees(r"--join (\S+)"))[1]
         person.press("escape")
         await person.sees("Play a person")
