@@ -20,6 +20,12 @@ def cpu_seconds(process: psutil.Process) -> float:
     return times.user + times.system + times.children_user + times.children_system
 
 
+def ended_children_seconds() -> float:
+    """The CPU time of this process's children that have ended, such as a load generator."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def sync_us(folder: Path) -> float:
     """The median time to append a shot's worth of bytes and sync them, as the store does."""
     sync = getattr(os, "fdatasync", os.fsync)

@@ -17,7 +17,7 @@ import psutil
 import redis
 
 from salvo._child import child_process, environment_without_settings, module_command
-from salvo.load.bench.machine import cpu_seconds
+from salvo.load.bench.machine import cpu_seconds, ended_children_seconds
 from salvo.load.bench.service import sign_up
 from salvo.load.stores import StoreGroup
 from salvo.server.local import LocalReplica
@@ -28,13 +28,17 @@ _PLAY_OUT_SECONDS = 600
 
 
 class LoadOptions(NamedTuple):
-    """`seconds` follow the ramp-up. Then seats that think resign, and the others play their matches out."""
+    """`seconds` follow the ramp-up. Then seats that think resign, and the others play their matches out.
+
+    With `web`, the streams are WebSockets on the HTTP port. Otherwise they are gRPC's.
+    """
 
     matches: int
     seconds: float = 0
     profile: str = "ladder"
     think: float = 0
     ramp_up: float = 0
+    web: bool = False
 
     def flags(self) -> list[str]:
         flags = [f"--profile={self.profile}", f"--matches={self.matches}", f"--seconds={self.seconds:g}"]
@@ -63,6 +67,7 @@ class MeasuredRun(NamedTuple):
     generator_bound: bool
     replica_cpu_us: float
     store_cpu_us: float
+    generator_cpu_us: float
     samples: list[Sample]
 
     @property
@@ -73,6 +78,7 @@ class MeasuredRun(NamedTuple):
         return (
             f"{self.shots:,} shots at {self.shots_per_second:,.0f} a second, p99 {self.p99_ms:.1f} ms, "
             f"CPU for a shot: replica {self.replica_cpu_us:.0f} µs + store {self.store_cpu_us:.0f} µs"
+            f" (the generator takes {self.generator_cpu_us:.0f} µs)"
             f"{'; the generator was the bottleneck' if self.generator_bound else ''}"
         )
 
@@ -94,7 +100,8 @@ class Testbed:
                 shards = [stack.enter_context(redis.Redis.from_url(url))]
             self._shards = [psutil.Process(shard.info("server")["process_id"]) for shard in shards]
             self._servers = [
-                stack.enter_context(LocalReplica(redis=url, house=False)) for _ in range(self._count)
+                stack.enter_context(LocalReplica("--web=127.0.0.1:0", redis=url, house=False))
+                for _ in range(self._count)
             ]
             self._replicas = [psutil.Process(server.pid) for server in self._servers]
             self._token = asyncio.run(sign_up(self._servers[0].address))
@@ -105,7 +112,9 @@ class Testbed:
         self._stack.close()
 
     def play(self, load: LoadOptions) -> MeasuredRun:
-        addresses = ",".join(server.address for server in self._servers)
+        addresses = ",".join(
+            f"ws://{each.web_address}" if load.web else each.address for each in self._servers
+        )
         command = module_command("salvo.cli", "load", f"--server={addresses}", "--json", *load.flags())
         environment = environment_without_settings()
         samples, start, before = [], time.monotonic(), self._cpu()
@@ -135,11 +144,14 @@ class Testbed:
             generator_bound=summary["generator"]["bottleneck"],
             replica_cpu_us=(after[0] - before[0]) / shots * 1e6,
             store_cpu_us=(after[1] - before[1]) / shots * 1e6,
+            generator_cpu_us=(after[2] - before[2]) / shots * 1e6,
             samples=samples,
         )
 
-    def _cpu(self) -> tuple[float, float]:
-        return sum(map(cpu_seconds, self._replicas)), sum(map(cpu_seconds, self._shards))
+    def _cpu(self) -> tuple[float, float, float]:
+        """That of the replicas, of the shards, and of the generators that have ended."""
+        replicas, shards = sum(map(cpu_seconds, self._replicas)), sum(map(cpu_seconds, self._shards))
+        return replicas, shards, ended_children_seconds()
 
     def _sample(self, seconds: float) -> Sample:
         try:

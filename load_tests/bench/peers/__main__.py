@@ -12,23 +12,33 @@ from typing import NamedTuple
 
 from salvo.load.bench.command import Report, between, conclude
 from salvo.load.bench.figures import Figure, judge
-from salvo.load.bench.machine import cpu_seconds, describe_temporary
+from salvo.load.bench.machine import cpu_seconds, describe_temporary, ended_children_seconds
 from salvo.load.bench.peers.peer import Peer
 from salvo.load.bench.testbed import LoadOptions, Testbed
 
-# A round of each. The numbers of matches are those at which each is efficient.
+# Like for like: a connection for each seat, as many matches, and as long before they are played out.
+_SEAT_FOR_SEAT = LoadOptions(200, seconds=4, profile="crowd")
+# A round of each. The other numbers of matches are those at which each is efficient.
 _LOADS = {
-    "colyseus": LoadOptions(200, seconds=4),
+    "colyseus": _SEAT_FOR_SEAT,
+    "socket": _SEAT_FOR_SEAT._replace(web=True),
     "ladder": LoadOptions(1000),
     "boardgameio": LoadOptions(50),
-    "crowd": LoadOptions(200, profile="crowd"),
+    "crowd": _SEAT_FOR_SEAT,
 }
-_RATIOS = {("ladder", "colyseus"): 1.0, ("crowd", "colyseus"): None, ("crowd", "boardgameio"): 0.5}
+_PEERS = {"colyseus", "boardgameio"}
+_RATIOS = {
+    ("socket", "colyseus"): 1.5,
+    ("ladder", "colyseus"): 0.75,
+    ("crowd", "colyseus"): 4.6,
+    ("crowd", "boardgameio"): 0.5,
+}
 
 
 class _Round(NamedTuple):
     cpu_us: float
     store_cpu_us: float
+    client_cpu_us: float
     shots_per_second: float
     errors: int
 
@@ -36,10 +46,11 @@ class _Round(NamedTuple):
 def _measure(server: Peer | Testbed, load: LoadOptions) -> _Round:
     if isinstance(server, Testbed):
         run = server.play(load)
-        return _Round(run.cpu_us, run.store_cpu_us, run.shots_per_second, run.errors)
-    before = cpu_seconds(server.process)
+        return _Round(run.cpu_us, run.store_cpu_us, run.generator_cpu_us, run.shots_per_second, run.errors)
+    before, clients_before = cpu_seconds(server.process), ended_children_seconds()
     shots, seconds = server.play(load.matches, load.seconds)
-    return _Round((cpu_seconds(server.process) - before) / shots * 1e6, 0, shots / seconds, 0)
+    cpu, client_cpu = cpu_seconds(server.process) - before, ended_children_seconds() - clients_before
+    return _Round(cpu / shots * 1e6, 0, client_cpu / shots * 1e6, shots / seconds, 0)
 
 
 def _take_turns(names: Sequence[str], rounds: int) -> dict[str, list[_Round]]:
@@ -48,7 +59,7 @@ def _take_turns(names: Sequence[str], rounds: int) -> dict[str, list[_Round]]:
         servers: dict[str, Peer | Testbed] = {}
         for name in names:
             load = _LOADS[name]
-            if name == load.profile:
+            if name not in _PEERS:
                 servers[name] = stack.enter_context(Testbed())
                 _measure(servers[name], load._replace(matches=20))
             else:
@@ -65,14 +76,16 @@ def _take_turns(names: Sequence[str], rounds: int) -> dict[str, list[_Round]]:
 def _bench(names: Sequence[str], rounds: int) -> Report:
     print(hardware := describe_temporary(), flush=True)
     results = _take_turns(names, rounds)
-    print(f"\n{'':<13}{'matches':>8}{'µs a shot':>11}{'range':>12}{'of it, store':>14}{'shots/s':>9}")
+    print(
+        f"\n{'':<13}{'matches':>8}{'µs a shot':>11}{'range':>12}{'of it, store':>14}{'client':>8}{'shots/s':>9}"
+    )
     medians, contenders = {}, {}
     for name, runs in results.items():
-        cpu, store, speed, errors = zip(*runs, strict=True)
+        cpu, store, client, speed, errors = zip(*runs, strict=True)
         medians[name] = statistics.median(cpu)
         print(
             f"{name:<13}{_LOADS[name].matches:>8,}{medians[name]:>11.1f}{f'{min(cpu):.0f}-{max(cpu):.0f}':>12}"
-            f"{statistics.median(store):>14.1f}{statistics.median(speed):>9,.0f}"
+            f"{statistics.median(store):>14.1f}{statistics.median(client):>8.0f}{statistics.median(speed):>9,.0f}"
         )
         contenders[name] = {
             "matches": _LOADS[name].matches,
@@ -80,7 +93,8 @@ def _bench(names: Sequence[str], rounds: int) -> Report:
             "errors": sum(errors),
             "rounds": [run._asdict() for run in runs],
         }
-    print("\nThe peers hold their state in memory, and use one socket for each seat, as crowd does.")
+    print("\nThe peers hold their state in memory, and use one socket for each seat, as socket and crowd do:")
+    print("socket on WebSockets, and crowd on gRPC.", end=" ")
     print("Ladder plays all its matches on a few streams. Salvo syncs every shot to disk.")
     ratios = [
         Figure(f"{ours}_vs_{peer}", f"CPU for a shot, {ours} / {peer}", medians[ours] / medians[peer], most)
