@@ -41,7 +41,7 @@ bench: .venv/has-salvo store
 	@$(BIN)/python -m salvo.load.bench
 
 # Each is the module of that name in load_tests/bench. Give options like this: ARGS="--rounds 1".
-BENCHES := bench-peers bench-capacity bench-soak bench-scaling bench-failover bench-flood bench-site bench-hosts bench-odds bench-coach bench-sonar
+BENCHES := bench-peers bench-capacity bench-starts bench-soak bench-scaling bench-failover bench-flood bench-site bench-hosts bench-odds bench-coach bench-sonar
 .PHONY: $(BENCHES)
 $(BENCHES): bench-%: .venv/has-salvo store
 	@$(BIN)/python -m salvo.load.bench.$* $(ARGS)

@@ -1,10 +1,11 @@
-"""`make bench-capacity`: many slow matches on one replica, and then many connections on a fresh one.
+"""`make bench-capacity`: many slow matches on one replica, and then many WebSockets on a fresh one.
 
 Matches start over the first half of a run and are measured in the second. They are resigned at its end,
 so the memory is that of young matches; `make bench` measures it for matches near their last shot.
 """
 
 import argparse
+import resource
 
 from salvo.load.bench.command import Report, between, conclude
 from salvo.load.bench.figures import Figure, judge
@@ -12,13 +13,28 @@ from salvo.load.bench.machine import describe_temporary
 from salvo.load.bench.testbed import LoadOptions, Testbed
 
 _THINK_SECONDS = 10
+_SPARE_FILES = 200
 
 
-def _bench(matches: int, connections: int, seconds: int) -> Report:
+def _connections_allowed(wanted: int) -> int:
+    """The replica and the generator each need an open file for every connection."""
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if hard == resource.RLIM_INFINITY or wanted + _SPARE_FILES <= hard:
+        return wanted
+    allowed = hard - _SPARE_FILES
+    print(
+        f"This run takes {allowed:,} connections, NOT {wanted:,}: the system allows a process only {hard:,} "
+        f"open files. For the full size, raise the hard limit (ulimit -Hn) to {wanted + _SPARE_FILES:,}."
+    )
+    return allowed
+
+
+def _bench(matches: int, wanted: int, seconds: int, *, web: bool) -> Report:
     print(hardware := describe_temporary(), flush=True)
+    connections = _connections_allowed(wanted)
     loads = [
         LoadOptions(matches, seconds / 2, "ladder", _THINK_SECONDS, ramp_up=seconds / 2),
-        LoadOptions(connections // 2, seconds / 4, "crowd", _THINK_SECONDS, ramp_up=seconds / 4),
+        LoadOptions(connections // 2, seconds / 4, "crowd", _THINK_SECONDS, ramp_up=seconds / 4, web=web),
     ]
     figures, errors = [], 0
     for load in loads:
@@ -26,7 +42,7 @@ def _bench(matches: int, connections: int, seconds: int) -> Report:
             continue
         with Testbed() as testbed:
             run = testbed.play(load)
-        name, errors = load.profile, errors + run.errors
+        name, errors = "socket" if load.web else load.profile, errors + run.errors
         print(f"{name}, {load.matches:,} matches: {run}", flush=True)
         peak_mb = max(sample.replica_mb for sample in run.samples)
         figures += [
@@ -34,24 +50,27 @@ def _bench(matches: int, connections: int, seconds: int) -> Report:
             Figure(f"{name}_peak_mb", f"{name}: the replica's peak RSS in MB", peak_mb, 1000),
         ]
         # A run that never reached its size proves nothing.
-        if name == "crowd":
+        if load.profile == "crowd":
             opened = [sample.descriptors for sample in run.samples]
             short = 2 * load.matches - (max(opened) - min(opened))
-            figures.append(Figure("crowd_short", "crowd: connections short at the peak", max(short, 0), 0))
+            figures.append(
+                Figure(f"{name}_short", f"{name}: connections short at the peak", max(short, 0), 0)
+            )
         else:
             short = load.matches - max(sample.live for sample in run.samples)
             figures.append(Figure("ladder_short", "ladder: matches short at the peak", max(short, 0), 0))
-    sizes = {"matches": matches, "connections": connections, "seconds": seconds}
+    sizes = {"matches": matches, "connections": connections, "connections_wanted": wanted, "seconds": seconds}
     values = {figure.key: figure.value for figure in figures}
     return {"passed": judge(figures, errors), **values, "errors": errors, **sizes, "hardware": hardware}
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m salvo.load.bench.capacity", description=__doc__)
-    parser.add_argument("--matches", type=between(0, 100_000), default=50_000, help="in ladder; 0 skips it")
-    parser.add_argument("--connections", type=between(0, 20_000), default=5_000, help="in crowd; 0 skips it")
-    parser.add_argument("--seconds", type=between(30, 3600), default=100, help="of ladder; crowd takes half")
+    parser.add_argument("--matches", type=between(0, 200_000), default=100_000, help="in ladder; 0 skips it")
+    parser.add_argument("--connections", type=between(0, 20_000), default=20_000, help="in crowd; 0 skips it")
+    parser.add_argument("--grpc", action="store_true", help="those connections are gRPC's, not WebSockets")
+    parser.add_argument("--seconds", type=between(10, 3600), default=200, help="of ladder; crowd takes half")
     options = parser.parse_args()
     if not options.matches and options.connections < 2:
         parser.error("there is nothing to measure")
-    conclude(lambda: _bench(options.matches, options.connections, options.seconds))
+    conclude(lambda: _bench(options.matches, options.connections, options.seconds, web=not options.grpc))

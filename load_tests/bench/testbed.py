@@ -98,13 +98,14 @@ class Testbed:
                 folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="salvo-bench-"))
                 url = stack.enter_context(private_store(Path(folder)))
                 shards = [stack.enter_context(redis.Redis.from_url(url))]
+            self.store_url = url
             self._shards = [psutil.Process(shard.info("server")["process_id"]) for shard in shards]
             self._servers = [
                 stack.enter_context(LocalReplica("--web=127.0.0.1:0", redis=url, house=False))
                 for _ in range(self._count)
             ]
             self._replicas = [psutil.Process(server.pid) for server in self._servers]
-            self._token = asyncio.run(sign_up(self._servers[0].address))
+            self.token = asyncio.run(sign_up(self._servers[0].address))
             self._stack = stack.pop_all()
         return self
 
@@ -112,17 +113,13 @@ class Testbed:
         self._stack.close()
 
     def play(self, load: LoadOptions) -> MeasuredRun:
-        addresses = ",".join(
-            f"ws://{each.web_address}" if load.web else each.address for each in self._servers
-        )
+        addresses = ",".join(self.addresses(web=load.web))
         command = module_command("salvo.cli", "load", f"--server={addresses}", "--json", *load.flags())
         environment = environment_without_settings()
-        samples, start, before = [], time.monotonic(), self._cpu()
+        samples, start, before = [], time.monotonic(), (*self.cpu(), ended_children_seconds())
         with (
             tempfile.TemporaryFile() as output,
-            child_process(
-                command, env=environment | {"SALVO_TOKEN": self._token}, stdout=output
-            ) as generator,
+            child_process(command, env=environment | {"SALVO_TOKEN": self.token}, stdout=output) as generator,
         ):
             while generator.poll() is None:
                 if (seconds := time.monotonic() - start) > load.ramp_up + load.seconds + _PLAY_OUT_SECONDS:
@@ -130,7 +127,7 @@ class Testbed:
                 samples.append(self._sample(seconds))
                 with suppress(subprocess.TimeoutExpired):
                     generator.wait(_SAMPLE_SECONDS)
-            after = self._cpu()
+            after = (*self.cpu(), ended_children_seconds())
             output.seek(0)
             summary = json.loads(output.read() or "{}")
         if not (shots := summary.get("shots")):
@@ -148,10 +145,12 @@ class Testbed:
             samples=samples,
         )
 
-    def _cpu(self) -> tuple[float, float, float]:
-        """That of the replicas, of the shards, and of the generators that have ended."""
-        replicas, shards = sum(map(cpu_seconds, self._replicas)), sum(map(cpu_seconds, self._shards))
-        return replicas, shards, ended_children_seconds()
+    def addresses(self, *, web: bool) -> list[str]:
+        return [f"ws://{server.web_address}" if web else server.address for server in self._servers]
+
+    def cpu(self) -> tuple[float, float]:
+        """The seconds that the replicas have used, and the shards."""
+        return sum(map(cpu_seconds, self._replicas)), sum(map(cpu_seconds, self._shards))
 
     def _sample(self, seconds: float) -> Sample:
         try:

@@ -76,9 +76,7 @@ def _take_turns(names: Sequence[str], rounds: int) -> dict[str, list[_Round]]:
 def _bench(names: Sequence[str], rounds: int) -> Report:
     print(hardware := describe_temporary(), flush=True)
     results = _take_turns(names, rounds)
-    print(
-        f"\n{'':<13}{'matches':>8}{'µs a shot':>11}{'range':>12}{'of it, store':>14}{'client':>8}{'shots/s':>9}"
-    )
+    print(f"\n{'matches':>21}{'µs a shot':>11}{'range':>12}{'of it, store':>14}{'client':>8}{'shots/s':>9}")
     medians, contenders = {}, {}
     for name, runs in results.items():
         cpu, store, client, speed, errors = zip(*runs, strict=True)
