@@ -27,11 +27,21 @@ Outages = tuple[tuple[int, int], ...]
 """Spans in which the service may not have been able to take a shot: in order, and apart."""
 
 
+def with_span(outages: Outages, start: int, end: int) -> Outages:
+    """The outages, and whatever part of this span comes after them."""
+    start = max(start, outages[-1][1]) if outages else start
+    return (*outages, (start, end)) if start < end else outages
+
+
 def credit(outages: Outages, since: int, now: int) -> int:
     """How much of the time from `since` to `now` lies in an outage."""
-    if not outages or outages[-1][1] <= since:
-        return 0
-    return sum(max(0, min(end, now) - max(start, since)) for start, end in _after(outages, since))
+    total = 0
+    for start, end in reversed(outages):
+        if end <= since:
+            break
+        if start < now and since < now:  # No min or max: on a busy replica, every shot comes here.
+            total += (end if end < now else now) - (start if start > since else since)
+    return total
 
 
 def runs_out(outages: Outages, since: int, allowed: int) -> int:

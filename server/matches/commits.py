@@ -4,6 +4,7 @@ A match has at most one append in flight, and its jobs are done in order. No
 job is answered, and no event sent, before the store has confirmed the state
 on which it was decided; that goes for refusals too. On a conflict the match
 catches up and its jobs are decided again, which is also how it is first loaded.
+A busy replica pauses between commits, and no seat is charged for the pause.
 Whatever goes wrong with one match sets that match aside, and the batch goes on.
 """
 
@@ -16,7 +17,7 @@ from typing import NamedTuple
 import structlog
 
 from salvo.server import metrics
-from salvo.server.engine.clock import Outages
+from salvo.server.engine.clock import Outages, with_span
 from salvo.server.engine.events import Accepted, Created, Ended, Event, FleetConfirmed, Shot, Withdrawn
 from salvo.server.engine.match import Match, apply, begin, build
 from salvo.server.engine.refusal import Code, Refusal
@@ -27,6 +28,7 @@ from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.feed import Feed
 from salvo.server.matches.ids import checked_id
 from salvo.server.matches.loading import load, unpacked
+from salvo.server.matches.pacing import Pacing
 from salvo.server.matches.whereabouts import Whereabouts
 from salvo.server.store.matches.logs import (
     ARCHIVED,
@@ -84,6 +86,7 @@ class Commits:
         self._held: list[CachedMatch] = []
         self._idle: OrderedDict[str, CachedMatch] = OrderedDict()
         self._work = asyncio.Event()
+        self._pacing = Pacing()
         store.on_wake["grown"] = self.catch_up
         store.on_break.append(self._release_held)
         clock.on_beat.append(self._release_held)
@@ -134,8 +137,10 @@ class Commits:
             while not self._ready:
                 self._work.clear()
                 await self._work.wait()
+            paused_at = await self._pause()
             metrics.COMMIT_WAIT_SECONDS.observe(self.lag())
             batch = [self._ready.popleft() for _ in range(min(len(self._ready), _MOST_IN_BATCH))]
+            self._pacing.note((cached.id for cached in batch), time.monotonic())
             try:
                 self.settled = self._clock.settled
                 outages = await self.whereabouts.outages(batch)
@@ -143,36 +148,50 @@ class Commits:
                 self._fail(batch, refusal)
                 continue
             now = self._clock.now()
+            paused_at = min(paused_at or now, now)
             if not self._clock.beating.is_set():
                 self._fail(batch, unavailable())
             elif self._clock.may_have_missed_an_outage(now):
                 self._held += batch
-            elif plans := self._plans(batch, outages, now):
-                await self._commit(plans, now)
+            elif plans := self._plans(batch, outages, paused_at, now):
+                await self._commit(plans, paused_at, now)
 
-    def _plans(self, batch: list[CachedMatch], outages: dict[str, Outages], now: int) -> list[_Plan]:
+    async def _pause(self) -> int | None:
+        """Let a busy replica's batch grow. Returns when the pause began, if there was one."""
+        seconds = self._pacing.pause(time.monotonic())
+        if not seconds or len(self._ready) >= _MOST_IN_BATCH:
+            return None
+        began = self._clock.now()
+        await self._store.collect_calls(seconds)
+        return began
+
+    def _plans(
+        self, batch: list[CachedMatch], outages: dict[str, Outages], paused_at: int, now: int
+    ) -> list[_Plan]:
         plans, of_all, aside = [], self._clock.troubles.of_all, self._aside.matches
+        usual = with_span(of_all, paused_at, now)
         for cached in batch:
             if cached.id in aside:
                 self._fail([cached], self._aside.refusal(cached.id))
                 continue
-            cached.outages = outages.get(cached.id, of_all)
+            cached.outages = own = outages.get(cached.id, of_all)
+            credited = usual if own is of_all else with_span(own, paused_at, now)
             try:
-                if plan := self._plan(cached, now):
+                if plan := self._plan(cached, now, credited):
                     plans.append(plan)
             except Exception:
                 _log.exception("match failed", match=cached.id)
                 self._set_aside(cached, "the server failed on it")
         return plans
 
-    def _plan(self, cached: CachedMatch, now: int) -> _Plan | None:
+    def _plan(self, cached: CachedMatch, now: int, credited: Outages) -> _Plan | None:
         """Decide a match's jobs, up to the first that has events."""
         state = cached.state
         refusals: list[Refusal | None] = []
         events: tuple[Event, ...] = ()
         for ask, _ in cached.jobs:
             try:
-                events = ask(state, now, cached.outages)
+                events = ask(state, now, credited)
             except Refusal as refusal:
                 if refusal.code is Code.TOO_LATE and self._may_be_credited(cached, now):
                     self._clock.hurry()
@@ -220,7 +239,7 @@ class Commits:
             return False
         return self.settled < cached.state.deadline(cached.outages) <= now
 
-    async def _commit(self, plans: list[_Plan], now: int) -> None:
+    async def _commit(self, plans: list[_Plan], paused_at: int, now: int) -> None:
         replica, started = self._store.replica, time.perf_counter()
         try:
             conflicts = await self._logs.commit([plan.append for plan in plans], now)
@@ -230,7 +249,7 @@ class Commits:
         pause_at = time.perf_counter() + _SLICE_SECONDS
         metrics.COMMIT_SECONDS.observe(time.perf_counter() - started)
         metrics.COMMIT_MATCHES.observe(len(plans))
-        shots = credited = 0
+        shots, credited, paused = 0, 0, now - paused_at
         for cached, refusals, events, states, append in plans:
             if cached.id in conflicts:
                 continue
@@ -238,8 +257,8 @@ class Commits:
                 for index, event in enumerate(events):
                     fact = event.fact
                     shots += type(fact) is Shot
-                    if event.credited_ms and not cached.hosted:
-                        credited += event.credited_ms
+                    if event.credited_ms > paused and not cached.hosted:  # A pause is no sign of an outage.
+                        credited += event.credited_ms - paused
                     if (
                         isinstance(fact, _MOVES)
                         and fact.seat not in cached.viewers.values()

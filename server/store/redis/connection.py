@@ -39,6 +39,8 @@ class Store:
         self.wait_replicas = wait_replicas
         self._links: list[Link] = []
         self._broken = asyncio.Event()
+        self._sending = asyncio.Event()
+        self._sending.set()
         self._cause = ""
         self._warned = ("", 0.0)
 
@@ -58,6 +60,14 @@ class Store:
         """Run a `named_script`."""
         names = " ".join((*script_keys, *arguments))
         return self.run(partition, sha, (*script_keys.values(),), (names, *arguments.values()))
+
+    async def collect_calls(self, seconds: float) -> None:
+        """Send nothing for this long, so that the calls made meanwhile share the next one's trip and sync."""
+        self._sending.clear()
+        try:
+            await asyncio.sleep(seconds)
+        finally:
+            self._sending.set()
 
     def groups(self, partitions: Iterable[int]) -> list[list[int]]:
         """The partitions, split into those that one script may touch together."""
@@ -103,7 +113,7 @@ class Store:
                     await links[node].open([keys.WAKES[partition] + replica.encode() for partition in served])
             self.replica, self._links = replica, [links[node] for node in primaries]
             self._broken.clear()
-            work = [self._until_broken(), *(link.run_commands() for link in links.values())]
+            work = [self._until_broken(), *(link.run_commands(self._sending) for link in links.values())]
             work += [link.run_wakes(self._wake) for link in links.values()]
             work += [self._notice_moves(primaries)] if self.topology.can_move else []
             tasks = [asyncio.create_task(each) for each in work]

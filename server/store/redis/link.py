@@ -76,9 +76,10 @@ class Link:
             await self._wakes.send_command("PING")
         await pong
 
-    async def run_commands(self) -> None:
+    async def run_commands(self, sending: asyncio.Event) -> None:
         while True:
             await self._work.wait()
+            await sending.wait()
             self._work.clear()
             self._sent, self._queued = self._queued, []
             async with asyncio.timeout(ANSWER_SECONDS):

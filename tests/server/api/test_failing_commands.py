@@ -1,36 +1,16 @@
 """A replica in this process, so that a fault can be planted in the handling of one command."""
 
-import asyncio
-
 import pytest
 
 from salvo._wire.errors import decode_refusal
-from salvo.server.api.grpc.listener import Listener
-from salvo.server.api.services import Services
-from salvo.server.replica import Replica
-from salvo.server.settings import Settings
-from salvo.server.store.redis.connection import Store
+from support.in_process import replica_in_process
 from support.wire import Wire, battle, refused
 
 
 @pytest.fixture
 async def address(store_url):
-    settings = Settings(listen="127.0.0.1:0")
-    store = Store(store_url, settings.wait_replicas)
-    running = [asyncio.create_task(store.keep_connected())]
-    await store.up.wait()
-    replica = Replica(settings, store, ())
-    await replica.open_store()
-    running.append(asyncio.create_task(replica.run()))
-    await replica.clock.beating.wait()
-    listener = Listener(replica, Services(replica))
-    address, _ = listener.bind()
-    await listener.start()
-    yield address
-    await listener.stop()
-    for task in running:
-        task.cancel()
-    await asyncio.wait(running)
+    async with replica_in_process(store_url) as address:
+        yield address
 
 
 def broken(*_):
