@@ -97,7 +97,8 @@ async def _serve(
             if settings.host_bots:
                 host = run_host(house_address, replica.registration.host_token())
                 companions.append(tasks.create_task(host))
-            running.append(tasks.create_task(collect_seldom()))
+            collector = collect_seldom(lambda: len(replica.commits.cache), lambda: len(services.streams))
+            running.append(tasks.create_task(collector))
             defer_other_threads()
             if settings.local_mode:
                 _log.info("local mode: every local caller is trusted; behind a proxy, choose --registration")

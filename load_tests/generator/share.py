@@ -77,7 +77,8 @@ class LoadShare:
 
     async def play(self) -> None:
         """Raises Refusal if the server will not have the run."""
-        self._watch("collector", asyncio.create_task(collect_seldom()))  # A pause would pass for latency.
+        collector = collect_seldom(lambda: self._started, lambda: len(self._connected))
+        self._watch("collector", asyncio.create_task(collector))  # A pause would pass for latency.
         if self._pace:
             self._watch("pace", asyncio.create_task(self._keep_pace(self._pace)))
         try:

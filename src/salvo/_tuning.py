@@ -5,17 +5,19 @@ import gc
 import os
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 
 _LOOK_SECONDS = 0.1
 _FEWEST_NEW_OBJECTS = 50_000
+_OBJECTS_FOR_A_MATCH, _OBJECTS_FOR_A_STREAM = 40, 300  # About twice what each holds.
 
 
-async def collect_seldom() -> None:
-    """Until cancelled, collect cycles only when the number of objects has doubled.
+async def collect_seldom(matches: Callable[[], int], streams: Callable[[], int]) -> None:
+    """Until cancelled, collect cycles only when the objects have doubled, and the load does not explain it.
 
-    Matches hold no cycles, and every shot makes its match's state young again. So each of Python's own
-    collections walks all the matches for nothing, which takes up to half a second with 50,000 of them.
+    Matches hold no cycles, so a collection walks them all for nothing, which stops the loop for over a second
+    with 100,000 of them. `matches` and `streams` say how many the process holds.
     """
     gc.disable()
     gc.freeze()  # What start-up made is there to stay.
@@ -23,7 +25,8 @@ async def collect_seldom() -> None:
         most = _FEWEST_NEW_OBJECTS
         while True:
             await asyncio.sleep(_LOOK_SECONDS)
-            if gc.get_count()[0] > most:
+            explained = matches() * _OBJECTS_FOR_A_MATCH + streams() * _OBJECTS_FOR_A_STREAM
+            if gc.get_count()[0] > max(most, explained):
                 gc.collect()
                 most = max(_FEWEST_NEW_OBJECTS, len(gc.get_objects()))
     finally:
