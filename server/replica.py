@@ -81,7 +81,7 @@ class Replica:
         self._archiving = Archiving(archive, logs, inboxes, self.directory, self.clock, settings.keep_rated)
         self.page_worker = Worker("drawing pages", most_jobs=200)
         self.heat = Heat(archive, logs, inboxes, self.directory, self.page_worker)
-        self.filing = Filing(self.commits, logs, inboxes, self.directory, aside, self._archiving, keep_ms)
+        self.filing = Filing(self.commits, inboxes, self.directory, aside, self._archiving, keep_ms)
         self.ids = Ids(secret)
         admission = Admission(settings, self.commits, inboxes, self.directory, Withdrawals(store))
         self.filing.on_over.append(admission.note_over)

@@ -46,7 +46,7 @@ class Admission:
         ahead = self._arriving[account]
         self._arriving[account] += 1
         try:
-            seats, challenges = await self._inboxes.seats_taken(account, besides=match_id)
+            seats, challenges = await self._inboxes.seats_taken(caller.player, besides=match_id)
             if not caller.unlimited:
                 if seats + ahead >= settings.account_matches:
                     message = (

@@ -18,8 +18,9 @@ from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.loading import load
 from salvo.server.store.accounts.directory import Directory
 from salvo.server.store.matches.archive import Archive
-from salvo.server.store.matches.inboxes import Inboxes, Listing
+from salvo.server.store.matches.inboxes import Inboxes
 from salvo.server.store.matches.logs import Logs
+from salvo.server.store.matches.steps import Listing
 from salvo.v1 import events_pb2
 
 _log = structlog.get_logger()

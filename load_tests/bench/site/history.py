@@ -23,7 +23,8 @@ from salvo.server.store.competitions.ladders import Ladder, LadderId, Ladders, S
 from salvo.server.store.competitions.results import Conduct, RatedResult, Results
 from salvo.server.store.format import Secret, open_format
 from salvo.server.store.matches.archive import Archive
-from salvo.server.store.matches.inboxes import Inboxes, Listing
+from salvo.server.store.matches.inboxes import Inboxes
+from salvo.server.store.matches.steps import Listing
 from salvo.server.store.redis.connection import Store
 from salvo.v1 import events_pb2
 

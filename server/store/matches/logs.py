@@ -13,7 +13,6 @@ from salvo.server.store.redis.scripts import script
 
 _COMMIT = script(__name__, "commit")
 _CLAIM_DUE = script(__name__, "claim_due")
-_FILED = script(__name__, "filed")
 
 LEASE_MS = 1000
 """How long one replica has for a due deadline or a filing before another may take it."""
@@ -122,11 +121,6 @@ class Logs:
         """Matches, with their event counts then, that the replica that changed them failed to file."""
         members = (member.partition(":") for member in await self._claim(keys.OUTBOX, _UNFILED, now, now))
         return [(match_id, int(count)) for match_id, _, count in members]
-
-    async def filed(self, match_id: str, count: int, keep_ms: int) -> None:
-        partition = keys.partition_of_match(match_id)
-        script_keys = (keys.OUTBOX[partition], keys.log(match_id), keys.visits(match_id))
-        await self._store.run(partition, _FILED, script_keys, (f"{match_id}:{count}", keep_ms))
 
     async def _claim(self, sets: list[bytes], pattern: str, due_by: int, now: int) -> list[str]:
         arguments = (due_by, now + LEASE_MS, _MOST_CLAIMED, pattern)

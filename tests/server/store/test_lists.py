@@ -1,12 +1,16 @@
 """Lists of matches, and the counts of an account's seats, written as a filing writes them."""
 
+import math
 import secrets
 
 import pytest
 
+from salvo.server.engine.refusal import Refusal
 from salvo.server.store import keys
 from salvo.server.store.accounts.directory import StoredPlayer
-from salvo.server.store.matches.inboxes import Inboxes, Listing
+from salvo.server.store.matches import steps
+from salvo.server.store.matches.inboxes import Inboxes
+from salvo.server.store.matches.steps import Listing
 from support.stores import client_of
 
 DAY = 86_400_000
@@ -68,6 +72,38 @@ async def test_garbage_in_a_list_fails_no_page(store, raw, ada, end, garbage):
 async def test_a_late_filing_of_a_challenge_does_not_open_it_again(store, ada):
     inboxes, counts = Inboxes(store, DAY), []
     for standing in ("asking", "asking", "playing", "asking", "over"):
-        await inboxes.assign(ada, "a" * 14, standing)
-        counts.append(await inboxes.seats_taken(ada.account, besides=""))
+        await inboxes.file([steps.assign(ada, "a" * 14, standing)])
+        counts.append(tuple(await inboxes.seats_taken(ada, besides="")))
     assert counts == [(1, 1), (1, 1), (1, 0), (1, 0), (0, 0)]
+
+
+@pytest.fixture
+def unfiled(raw):
+    """The id of a match that is in the outbox, and a way to ask whether it still is."""
+    match_id = secrets.token_hex(7)
+    outbox, member = keys.OUTBOX[keys.partition_of_match(match_id)], f"{match_id}:2"
+    raw.zadd(outbox, {member: math.inf})
+    yield match_id, lambda: raw.zscore(outbox, member) is not None
+    raw.zrem(outbox, member)
+
+
+async def test_a_filing_of_a_live_match_stays_in_the_outbox_if_the_match_may_have_ended(
+    store, raw, ada, unfiled
+):
+    match_id, is_unfiled = unfiled
+    deadlines = keys.DEADLINES[keys.partition_of_match(match_id)]
+    filing = [steps.assign(ada, match_id, "playing")], steps.strike_if_live(match_id, 2)
+    assert await Inboxes(store, DAY).file(*filing) and is_unfiled()
+    raw.zadd(deadlines, {match_id: math.inf})
+    assert not await Inboxes(store, DAY).file(*filing) and not is_unfiled()
+    raw.zrem(deadlines, match_id)
+
+
+async def test_a_damaged_list_stops_only_its_own_step_and_the_last(store, raw, ada, unfiled):
+    (match_id, is_unfiled), inboxes = unfiled, Inboxes(store, DAY)
+    raw.set(keys.inbox(ada.account, ada.name, "live"), "text", ex=60)
+    first = steps.list_in([ada], Listing(match_id, DAY, False, None), DAY)
+    with pytest.raises(Refusal, match="damaged"):
+        await inboxes.file([*first, steps.assign(ada, match_id, "playing")], steps.strike(match_id, 2))
+    assert await inboxes.seats_taken(ada, besides="") == [1, 0]
+    assert is_unfiled()
