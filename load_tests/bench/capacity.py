@@ -5,33 +5,34 @@ so the memory is that of young matches; `make bench` measures it for matches nea
 """
 
 import argparse
-import resource
 
 from salvo.load.bench.command import Report, between, conclude
 from salvo.load.bench.figures import Figure, judge
 from salvo.load.bench.machine import describe_temporary
 from salvo.load.bench.testbed import LoadOptions, Testbed
+from salvo.server.open_files import most_connections, most_web_connections, raise_file_limit
 
 _THINK_SECONDS = 10
-_SPARE_FILES = 200
+_SPARE_CONNECTIONS = 72  # The generator's plain calls take some, and a closed one may linger.
 
 
-def _connections_allowed(wanted: int) -> int:
-    """The replica and the generator each need an open file for every connection."""
-    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if hard == resource.RLIM_INFINITY or wanted + _SPARE_FILES <= hard:
+def _connections_allowed(wanted: int, *, web: bool) -> int:
+    """The replica inherits this process's limit on open files, and shares it between its two ports."""
+    raise_file_limit()
+    most = most_web_connections() if web else most_connections() - most_web_connections()
+    if wanted <= (allowed := most - _SPARE_CONNECTIONS):
         return wanted
-    allowed = hard - _SPARE_FILES
     print(
-        f"This run takes {allowed:,} connections, NOT {wanted:,}: the system allows a process only {hard:,} "
-        f"open files. For the full size, raise the hard limit (ulimit -Hn) to {wanted + _SPARE_FILES:,}."
+        f"This run takes {allowed:,} connections, NOT {wanted:,}. The system's limit on open files leaves a "
+        f"replica's port room for only {most:,}. For the full size, raise the hard limit (ulimit -Hn).",
+        flush=True,
     )
     return allowed
 
 
 def _bench(matches: int, wanted: int, seconds: int, *, web: bool) -> Report:
     print(hardware := describe_temporary(), flush=True)
-    connections = _connections_allowed(wanted)
+    connections = _connections_allowed(wanted, web=web)
     loads = [
         LoadOptions(matches, seconds / 2, "ladder", _THINK_SECONDS, ramp_up=seconds / 2),
         LoadOptions(connections // 2, seconds / 4, "crowd", _THINK_SECONDS, ramp_up=seconds / 4, web=web),
