@@ -3,7 +3,6 @@
 They are kept as bytes, since a parsed command keeps its whole frame in memory.
 """
 
-import asyncio
 import itertools
 from collections import OrderedDict
 
@@ -21,7 +20,6 @@ class Backlog:
         self._waiting: OrderedDict[int, bytes] = OrderedDict()
         self._places = itertools.count()
         self._bytes = 0
-        self._added = asyncio.Event()
 
     def __len__(self) -> int:
         return len(self._waiting)
@@ -32,13 +30,6 @@ class Backlog:
         if match_id := _followed_by(command):
             self.follows.setdefault(match_id, []).append(place)
         self._grow(len(data) + _BYTES_TO_KEEP_ONE)
-        self._added.set()
-
-    async def wait(self) -> None:
-        """Until there is a command."""
-        while not self._waiting:
-            self._added.clear()
-            await self._added.wait()
 
     def pop(self, match_id: str | None = None) -> Command:
         """The oldest command, or a match's oldest follow or unfollow."""

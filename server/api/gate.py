@@ -1,7 +1,7 @@
 """The way in: every RPC is denied unless `allow` has given it a rule.
 
 The gate authenticates, checks the rule and the caller's limits, and seals page tokens. It knows no
-transport: a transport hands a `Route` the bytes of a request, or a pair of functions for a stream.
+transport: a transport hands a `Route` the bytes of a request, or a `Carrier` for a stream.
 """
 
 import time
@@ -17,6 +17,7 @@ from google.protobuf.message_factory import GetMessageClass
 from salvo.server import metrics
 from salvo.server.accounts.origin import Origin
 from salvo.server.accounts.tokens import Tokens
+from salvo.server.api.carrier import Carrier
 from salvo.server.api.paging import PageTokens
 from salvo.server.api.quotas import CALL_COST, HEAVY_COST, Quotas, Work
 from salvo.server.caller import Caller, Scope, anonymous_reader
@@ -30,12 +31,6 @@ LARGEST_REQUEST = 16_384
 _RULES: dict[Callable[..., Any], tuple[Scope | None, int, Work | None, int]] = {}
 _USUAL_WORK = {Scope.READ: Work.READ, Scope.PLAY: Work.PLAY}
 
-Receive = Callable[[], Awaitable[bytes | None]]
-"""Gives the client's next message, or None once the client has closed its side of the stream."""
-Send = Callable[[bytes], Awaitable[None]]
-"""Writes one message, and waits while the client is behind. Both raise ConnectionError if it has gone."""
-Refuse = Callable[[Refusal], Awaitable[None]]
-"""Ends a stream, and tells the client why."""
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -47,7 +42,7 @@ def allow(
     `cost` counts against their allowance for `work`, which is by default the work that the scope is for.
     `largest` is the most bytes in its request.
     A unary method takes (caller, request), with an Origin for a caller if anyone may call it.
-    A streaming one takes `send` as well, and `receive` in place of the request if the client streams too.
+    A streaming one takes its Carrier as well, and no request if the client streams too.
     """
 
     def rule(method: Method) -> Method:
@@ -172,7 +167,7 @@ class Route:
             refusal = over_the_limit
         return as_refusal(refusal, self.rpc.name, origin, "")
 
-    async def stream(self, origin: Origin, receive: Receive, send: Send, refuse: Refuse) -> None:
+    async def stream(self, origin: Origin, carrier: Carrier) -> None:
         """Serve a stream to its end. If only the server streams, the request is the first message."""
         assert self._scope is not None
         caller: Caller | Origin = origin
@@ -181,19 +176,22 @@ class Route:
         # A stream counts until its refusal is sent: one that is not read holds memory until then.
         with ExitStack() as counted:
             try:
-                data = b"" if self.rpc.client_streaming else await receive() or b""
+                data = b"" if self.rpc.client_streaming else await carrier.receive() or b""
                 _check_size(data, self.largest)
                 caller = await self._admit(origin, self._scope, data)
                 counted.enter_context(self._gate.quotas.stream(caller))
-                request = receive if self.rpc.client_streaming else parse(self._request_class, data)
-                await self._method(caller, request, send)
+                if self.rpc.client_streaming:
+                    await self._method(caller, carrier)
+                else:
+                    request = parse(self._request_class, data)
+                    await self._method(caller, request, carrier)
                 return
             except ConnectionError:
                 return
             except Exception as error:
                 refusal = as_refusal(error, self.rpc.name, caller, getattr(request, "match_id", ""))
             data = request = None  # `refuse` may raise, and so keep this frame until the next collection.
-            await refuse(refusal)
+            await carrier.refuse(refusal)
 
     async def _admit(self, origin: Origin, scope: Scope, data: bytes) -> Caller:
         match_id = ""

@@ -8,14 +8,20 @@ under way, or the client is behind. So a flood waits in the client's own connect
 """
 
 import asyncio
+import time
 from collections import OrderedDict
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
+from google.protobuf.message import DecodeError
+
 from salvo.server.api.backlog import Backlog
-from salvo.server.api.gate import Receive, parse
+from salvo.server.api.carrier import Carrier
+from salvo.server.api.gate import parse
 from salvo.server.api.play_commands import PlayCommands, Unary
 from salvo.server.api.quotas import CALL_COST, HEAVY_COST, Allowance, Quotas, Work
+from salvo.server.api.streams import until_closed
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.matches.feed import Feed
@@ -26,6 +32,7 @@ MOST_COMMANDS_IN_FRAME = 1000
 # The backlog stops at half of each bound, which leaves the other half to moves.
 _MOST_WORK = 4096
 _BEHIND_BYTES = 1_000_000
+_LONGEST_LONE_SHOT_BYTES = 128  # A longer frame is not parsed just to see whether it is one.
 _MOVES = frozenset(("fire", "confirm_fleet", "resign"))
 _COSTS: dict[str | None, int] = {"confirm_fleet": CALL_COST, "draw_fleet": CALL_COST}
 _COSTS |= dict.fromkeys(("challenge", "accept", "rematch"), HEAVY_COST // 2)
@@ -45,35 +52,57 @@ class PlayStream:
         self._quotas = quotas
         self._moves = quotas.allowance(caller, Work.MOVE)
         self._may_play = Scope.PLAY in caller.scopes
-        self._room = asyncio.Event()
+        self._room = feed.room
         self._commands = PlayCommands(replica, caller, feed, unary, self._room)
         self._backlog = Backlog()
         self._prepaid: OrderedDict[str, list[str]] = OrderedDict()
-        self._reading = True
-        feed.on_new_match = self._prepay
+        self._backlog_task: asyncio.Task[None] | None = None
+        self._paused_until = 0.0  # Set when a shot that was taken at once has overdrawn the allowance.
 
-    def finished(self) -> bool:
-        """Asked after each write. A client that has closed its side is served until all is sent."""
-        self._room.set()
-        commands = self._commands
-        return not (
-            self._reading or self._backlog or commands.work or self._feed.following or commands.client
-        )
+    async def serve(self, carrier: Carrier) -> None:
+        self._feed.on_new_match = self._prepay
+        reader = self._feed.start(partial(self._read, carrier))
+        try:
+            await until_closed(self._feed)
+        finally:
+            self._may_play = False  # The carrier can offer one more message before the reader has ended.
+            reader.cancel()
+            if self._backlog_task is not None:
+                self._backlog_task.cancel()
+                self._backlog_task = None
+            self._commands.leave()
 
-    def leave(self) -> None:
-        self._feed.on_new_match = None  # It would hold this stream in a cycle.
-        self._commands.leave()
+    def _take_lone_shot(self, data: bytes) -> bool:
+        """What `_read` would do with the commonest frame, if it need not wait. It saves waking a task."""
+        if len(data) > _LONGEST_LONE_SHOT_BYTES or self._paused_until or not self._may_play:
+            return False
+        try:
+            commands = pb.PlayRequest.FromString(data).commands
+        except DecodeError:
+            return False
+        if len(commands) != 1 or self._backlog.follows or self._is_full():
+            return False
+        command = commands[0]
+        if not command.HasField("fire"):
+            return False
+        self._commands.fire(command.id, command.fire, self._now())
+        if (wait := self._moves.spend(1)) > 0:
+            self._paused_until = time.monotonic() + max(wait, _LEAST_PAUSE_SECONDS)
+        return True
 
-    async def read(self, receive: Receive) -> None:
+    async def _read(self, carrier: Carrier) -> None:
         backlog, taken = self._backlog, self._commands
-        while (data := await receive()) is not None:
+        while (data := await carrier.receive(self._take_lone_shot)) is not None:
+            if self._paused_until:
+                await asyncio.sleep(self._paused_until - time.monotonic())
+                self._paused_until = 0.0
             commands = parse(pb.PlayRequest, data).commands
             if len(commands) > MOST_COMMANDS_IN_FRAME:
                 raise Refusal(Code.BAD_REQUEST, f"A frame holds at most {MOST_COMMANDS_IN_FRAME} commands.")
             # Every shot of the frame was chosen by now, so whatever it waits for from here on is credited.
             arrived = self._now()
             for command in commands:
-                while taken.work >= _MOST_WORK or self._feed.unsent > _BEHIND_BYTES or backlog.full:
+                while self._is_full():
                     await self._wait_for_room()
                 kind = command.WhichOneof("request")
                 if kind == "fire" and self._may_play and not backlog.follows:
@@ -85,13 +114,19 @@ class PlayStream:
                     await _pause(wait)
             if not commands:
                 await _pause(self._moves.spend(CALL_COST))
-        self._reading = False
+        self._feed.finished = self._has_nothing_to_come
         self._feed.push(b"")
 
-    async def work_off_backlog(self) -> None:
+    def _is_full(self) -> bool:
+        return self._commands.work >= _MOST_WORK or self._feed.unsent > _BEHIND_BYTES or self._backlog.full
+
+    def _has_nothing_to_come(self) -> bool:
+        """A client that has closed its side is served until all is sent."""
+        return not (self._backlog or self._commands.work or self._feed.following or self._commands.client)
+
+    async def _work_off_backlog(self) -> None:
         backlog = self._backlog
-        while True:
-            await backlog.wait()
+        while backlog:
             if self._commands.heavy_work >= _MOST_WORK // 2 or self._feed.unsent > _BEHIND_BYTES // 2:
                 await self._wait_for_room()
                 continue
@@ -102,6 +137,7 @@ class PlayStream:
             await self._take_paid(
                 command, self._quotas.allowance(self._caller, work, command.follow.match_id)
             )
+        self._backlog_task = None
 
     async def _take_or_defer(self, command: pb.Command, kind: str | None, arrived: int) -> float:
         """Returns how long to wait before the next command."""
@@ -120,6 +156,7 @@ class PlayStream:
             self._commands.take(command)
         else:
             self._backlog.add(command)
+            self._backlog_task = self._backlog_task or self._feed.start(self._work_off_backlog)
         return 0
 
     async def _take_paid(self, command: pb.Command, allowance: Allowance) -> None:

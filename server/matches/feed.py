@@ -1,14 +1,14 @@
-"""What waits to be written to one client's stream.
+"""What waits to be written to one client's stream, and the writing of it.
 
-Its size is bounded: a client that falls too far behind is cut off, and resumes
-from its last event. Only a feed that takes turns waits for a timer.
+Its size is bounded: a client that falls too far behind is cut off, and resumes from its last event.
+One frame is written at a time, and holds all that piled up before it.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from typing import Protocol
 
 from salvo.server.engine.refusal import Code, Refusal
-from salvo.server.matches.turns import Turns
 
 MOST_UNSENT_BYTES = 3_500_000
 """Also the largest frame, so it stays under the 4 MiB that gRPC clients accept by default."""
@@ -18,56 +18,93 @@ def too_slow() -> Refusal:
     return Refusal(Code.TOO_SLOW, "You fell behind in reading this stream. Reconnect and resume.")
 
 
+class Outlet(Protocol):
+    def send_at_once(self, frame: bytes) -> bool:
+        """Write a frame if that needs no wait, and say whether it was written. It never raises."""
+
+    async def send(self, frame: bytes) -> None:
+        """Write a frame, and wait while the client is behind. Raises ConnectionError if it has gone."""
+
+
 class Feed:
     __slots__ = (
-        "_parts",
-        "_turns",
-        "_waiter",
-        "closed",
-        "following",
-        "idle_rounds",
-        "on_new_match",
-        "unsent",
+        *("_idle", "_outlet", "_parts", "_schedule", "_writer"),
+        *("closed", "finished", "following", "idle_rounds", "on_new_match", "room", "unsent"),
     )
 
-    def __init__(self, turns: Turns | None = None) -> None:
-        self._turns = turns
+    def __init__(self, outlet: Outlet, schedule: Callable[[Callable[[], None]], None]) -> None:
+        """`schedule` chooses when to write, which must be after it has returned."""
         self.following: set[str] = set()
         self.on_new_match: Callable[[str], None] | None = None  # Told of a match's first assignment.
+        self.finished: Callable[[], bool] | None = None  # Asked when all is written: will no more come?
+        self.room = asyncio.Event()  # Set after each write.
         self.unsent = 0
         self.idle_rounds = 0
-        self.closed: asyncio.Future[Refusal | None] = asyncio.get_running_loop().create_future()
+        self.closed: asyncio.Future[Exception | None] = asyncio.get_running_loop().create_future()
+        self._outlet = outlet
+        self._schedule = schedule
         self._parts: list[bytes] = []
-        self._waiter: asyncio.Future[None] | None = None
+        self._idle = True  # Open, with no write scheduled or under way.
+        self._writer: asyncio.Task[None] | None = None
 
     def push(self, part: bytes) -> None:
         """Add serialised fields to the next frame. Empty bytes make a heartbeat."""
         self.unsent += len(part)
         if self.unsent > MOST_UNSENT_BYTES:
-            self.discard(too_slow())
+            self.close(too_slow())
             return
         self._parts.append(part)
-        if (waiter := self._waiter) is not None:
-            self._waiter = None
-            if self._turns is not None:
-                self._turns.wake_in_turn(waiter)
-            elif not waiter.done():
-                waiter.set_result(None)
+        if self._idle:
+            self._idle = False
+            self._schedule(self._write)
 
-    async def next_frame(self) -> bytes:
-        # Once a part has been dropped, sending any later one would leave a gap.
-        while not self._parts or self.unsent > MOST_UNSENT_BYTES:
-            self._waiter = self.closed.get_loop().create_future()  # Asking asyncio costs a system call.
-            await self._waiter
-        frame = b"".join(self._parts)
+    def start(self, work: Callable[[], Awaitable[None]]) -> asyncio.Task[None]:
+        """Start a part of the stream's work, whose failure closes the feed."""
+        return self.closed.get_loop().create_task(self._close_if_fails(work))
+
+    def close(self, cause: Exception | None = None) -> None:
+        """Nothing more is written: once a part has been dropped, any later one would leave a gap."""
         self._parts.clear()
-        self.unsent = self.idle_rounds = 0
-        return frame
-
-    def discard(self, cause: Refusal | None = None) -> None:
-        self._parts.clear()
-        self.close(cause)
-
-    def close(self, cause: Refusal | None = None) -> None:
+        self._idle = False
+        self.on_new_match = self.finished = None  # They would hold their stream in a cycle.
+        if self._writer is not None:
+            self._writer.cancel()
+            self._writer = None
         if not self.closed.done():
             self.closed.set_result(cause)
+
+    def _write(self) -> None:
+        if self.closed.done():
+            return
+        if self._outlet.send_at_once(b"".join(self._parts)):
+            self._parts.clear()
+            self.unsent = self.idle_rounds = 0
+            self._rest()
+        else:
+            self._writer = self.start(self._write_and_wait)
+
+    async def _write_and_wait(self) -> None:
+        while self._parts:
+            frame = b"".join(self._parts)
+            self._parts.clear()
+            self.unsent = self.idle_rounds = 0
+            await self._outlet.send(frame)
+            self.room.set()
+        self._writer = None
+        self._rest()
+
+    def _rest(self) -> None:
+        self._idle = True
+        self.room.set()
+        if self.finished is not None and self.finished():
+            self.close()
+
+    async def _close_if_fails(self, work: Callable[[], Awaitable[None]]) -> None:
+        try:
+            await work()
+        except ConnectionError:  # The client has gone.
+            self.close()
+        except Refusal as refusal:  # A copy has no traceback, which would hold the stream in a cycle.
+            self.close(Refusal(refusal.code, refusal.message, refusal.retry_after))
+        except Exception as failure:
+            self.close(failure)

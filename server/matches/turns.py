@@ -2,27 +2,28 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Callable
 
 
 class Turns:
     def __init__(self, at_once: int, pause_seconds: float) -> None:
         self._at_once = at_once
         self._pause = pause_seconds
-        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._waiting: deque[Callable[[], None]] = deque()
 
     async def wait(self) -> None:
-        waiter = asyncio.get_running_loop().create_future()
-        self.wake_in_turn(waiter)
-        await waiter
+        turn = asyncio.Event()
+        self.call_in_turn(turn.set)
+        await turn.wait()
 
-    def wake_in_turn(self, waiter: asyncio.Future[None]) -> None:
+    def call_in_turn(self, call: Callable[[], None]) -> None:
         if not self._waiting:
-            waiter.get_loop().call_later(self._pause, self._wake_some)
-        self._waiting.append(waiter)
+            asyncio.get_running_loop().call_later(self._pause, self._call_some)
+        self._waiting.append(call)
 
-    def _wake_some(self) -> None:
-        for _ in range(min(self._at_once, len(self._waiting))):
-            if not (waiter := self._waiting.popleft()).done():
-                waiter.set_result(None)
+    def _call_some(self) -> None:
+        calls = [self._waiting.popleft() for _ in range(min(self._at_once, len(self._waiting)))]
         if self._waiting:
-            self._waiting[0].get_loop().call_later(self._pause, self._wake_some)
+            asyncio.get_running_loop().call_later(self._pause, self._call_some)
+        for call in calls:
+            call()

@@ -5,13 +5,14 @@ from contextlib import suppress
 
 from salvo._wire.game import encode_fleet, encode_rules
 from salvo.server.accounts.origin import Origin
-from salvo.server.api.gate import Receive, Send, allow
+from salvo.server.api.carrier import Carrier
+from salvo.server.api.gate import allow
 from salvo.server.api.paging import page_size
 from salvo.server.api.play import PlayStream
 from salvo.server.api.play_commands import Unary
 from salvo.server.api.quotas import HEAVY_COST, Quotas, Work
 from salvo.server.api.requests import clock_parts, fire_response, fleet_of, rules_of
-from salvo.server.api.streams import Streams, until_closed, write_frames
+from salvo.server.api.streams import Streams, until_closed
 from salvo.server.caller import Caller, Scope
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.rules import Rules
@@ -147,30 +148,23 @@ class MatchService:
         return await self._replica.reading.page(caller, request, page_size(request.page_size))
 
     @allow(Scope.READ, HEAVY_COST, Work.FOLLOW)
-    async def Follow(self, caller: Caller, request: pb.FollowRequest, send: Send) -> None:
-        with self._streams.feed(caller) as feed:
-            caught_up = False
+    async def Follow(self, caller: Caller, request: pb.FollowRequest, carrier: Carrier) -> None:
+        with self._streams.feed(caller, carrier) as feed:
 
             def followed(past: bytes, standing: pb.FollowResponse | Refusal) -> None:
-                nonlocal caught_up
                 if isinstance(standing, Refusal):
                     feed.close(standing)
-                else:
-                    caught_up = True
+                elif not feed.closed.done():
+                    feed.finished = lambda: not feed.following
                     feed.push(past + standing.SerializeToString())
 
             self._replica.reading.follow(caller, request, feed, followed)
-            await until_closed(feed, write_frames(feed, send, lambda: caught_up and not feed.following))
+            await until_closed(feed)
 
     @allow(Scope.READ, work=Work.PLAY)
-    async def Play(self, caller: Caller, receive: Receive, send: Send) -> None:
-        with self._streams.feed(caller) as feed:
-            stream = PlayStream(self._replica, caller, feed, self._on_stream, self._quotas)
-            try:
-                writing = write_frames(feed, send, stream.finished)
-                await until_closed(feed, stream.read(receive), stream.work_off_backlog(), writing)
-            finally:
-                stream.leave()
+    async def Play(self, caller: Caller, carrier: Carrier) -> None:
+        with self._streams.feed(caller, carrier) as feed:
+            await PlayStream(self._replica, caller, feed, self._on_stream, self._quotas).serve(carrier)
 
     async def _rules(self, caller: Caller, request: pb.ChallengeRequest | pb.DrawFleetRequest) -> Rules:
         if not request.HasField("rule_set"):

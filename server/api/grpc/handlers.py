@@ -1,6 +1,5 @@
 """A route as a gRPC handler: bytes go in and out as they are, and a refusal becomes the call's status."""
 
-from functools import partial
 from typing import Any, NoReturn
 from urllib.parse import unquote
 
@@ -8,6 +7,7 @@ import grpc
 
 from salvo._wire.statuses import DETAILS_KEY, rich_status, status_of
 from salvo.server.accounts.origin import Origin
+from salvo.server.api.carrier import TakeAtOnce
 from salvo.server.api.gate import Route
 from salvo.server.engine.refusal import Refusal
 
@@ -24,8 +24,7 @@ def handler_of(route: Route) -> "grpc.RpcMethodHandler[Any, Any]":
         return answer
 
     async def stream(_: object, context: _Context) -> None:
-        receive, send = partial(_receive, context), partial(_send, context)
-        await route.stream(_origin(context), receive, send, partial(_abort, context))
+        await route.stream(_origin(context), _Call(context))
 
     if route.rpc.server_streaming:  # On the wire, a lone request is a stream of one.
         return grpc.stream_stream_rpc_method_handler(stream)
@@ -42,19 +41,30 @@ def _origin(context: _Context) -> Origin:
     return Origin(host_of(context.peer()), {name: text for name, text in metadata if isinstance(text, str)})
 
 
-async def _receive(context: _Context) -> bytes | None:
-    try:
-        data = await context.read()
-    except _CLIENT_GONE:
-        raise ConnectionError from None
-    return data if isinstance(data, bytes) else None
+class _Call:
+    """A Carrier on which every message is waited for, since gRPC has no other way."""
 
+    def __init__(self, context: _Context) -> None:
+        self._context = context
 
-async def _send(context: _Context, data: bytes) -> None:
-    try:
-        await context.write(data)
-    except _CLIENT_GONE:
-        raise ConnectionError from None
+    async def receive(self, take_at_once: TakeAtOnce | None = None) -> bytes | None:
+        try:
+            data = await self._context.read()
+        except _CLIENT_GONE:
+            raise ConnectionError from None
+        return data if isinstance(data, bytes) else None
+
+    def send_at_once(self, frame: bytes) -> bool:
+        return False
+
+    async def send(self, frame: bytes) -> None:
+        try:
+            await self._context.write(frame)
+        except _CLIENT_GONE:
+            raise ConnectionError from None
+
+    async def refuse(self, refusal: Refusal) -> None:
+        await _abort(self._context, refusal)
 
 
 async def _abort(context: _Context, refusal: Refusal) -> NoReturn:

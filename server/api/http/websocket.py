@@ -12,7 +12,9 @@ from aiohttp.typedefs import Handler
 
 from salvo._wire.errors import encode_refusal
 from salvo.server.accounts.origin import Origin
+from salvo.server.api.carrier import TakeAtOnce
 from salvo.server.api.gate import LARGEST_REQUEST, Route
+from salvo.server.api.http.direct_socket import DirectSocket
 from salvo.server.api.http.encodings import Json
 from salvo.server.api.http.failures import error_response
 from salvo.server.api.http.readers import READERS
@@ -34,7 +36,7 @@ def play_handler(route: Route, json: Json) -> Handler:
         largest = (
             LARGEST_MESSAGE if protocol == _PROTO and origin.headers["authorization"] else LARGEST_REQUEST
         )
-        socket = web.WebSocketResponse(
+        socket = DirectSocket(
             protocols=(_JSON, _PROTO),
             compress=False,
             max_msg_size=largest + 1,
@@ -52,7 +54,7 @@ def play_handler(route: Route, json: Json) -> Handler:
         except ConnectionError:
             return web.Response()
         frames = _Frames(socket, origin, json if protocol == _JSON else None)
-        await route.stream(origin, frames.receive, frames.send, frames.refuse)
+        await route.stream(origin, frames)
         await frames.close(WSCloseCode.OK)
         if request.transport and request.transport.get_write_buffer_size():
             request.transport.abort()  # Closing would wait for ever for a client that does not read.
@@ -62,13 +64,15 @@ def play_handler(route: Route, json: Json) -> Handler:
 
 
 class _Frames:
-    def __init__(self, socket: web.WebSocketResponse, origin: Origin, json: Json | None) -> None:
+    """A Carrier. JSON can have to wait for its translation, so only its heartbeats go at once."""
+
+    def __init__(self, socket: DirectSocket, origin: Origin, json: Json | None) -> None:
         self._socket = socket
         self._origin = origin
         self._json = json
 
-    async def receive(self) -> bytes:
-        message = await self._socket.receive()
+    async def receive(self, take_at_once: TakeAtOnce | None = None) -> bytes:
+        message = await self._socket.receive_rest(None if self._json else take_at_once)
         if message.type is WSMsgType.BINARY and not self._json:
             return bytes(message.data)
         if message.type is WSMsgType.TEXT and self._json:
@@ -81,6 +85,11 @@ class _Frames:
         if message.type in (WSMsgType.BINARY, WSMsgType.TEXT):
             raise Refusal(Code.BAD_REQUEST, f"Send text messages with {_JSON}, and binary with {_PROTO}.")
         raise ConnectionError
+
+    def send_at_once(self, frame: bytes) -> bool:
+        if self._json:
+            return not frame and self._socket.send_at_once(b"{}", WSMsgType.TEXT)
+        return self._socket.send_at_once(frame)
 
     async def send(self, frame: bytes) -> None:
         if self._json:
