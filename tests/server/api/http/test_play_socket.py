@@ -1,11 +1,15 @@
+import time
+
 import aiohttp
 import pytest
 
+from salvo.server.local import LocalReplica
+from salvo.v1 import errors_pb2
 from salvo.v1 import matches_pb2 as pb
-from support.web import ask, bearer, code_of, ending
+from support.web import Port, ask, bearer, code_of, ending
 from support.wire import battle, placing
 
-JSON = "salvo.v1.json"
+JSON, PROTO = "salvo.v1.json", "salvo.v1.proto"
 
 
 async def test_a_seat_fires_in_json_and_an_anonymous_spectator_sees_no_fleet(port, pair):
@@ -28,11 +32,8 @@ async def test_a_seat_fires_in_json_and_an_anonymous_spectator_sees_no_fleet(por
 async def test_a_seat_fires_in_protobuf(port, pair):
     match_id, first, _ = await battle(*pair)
     async with port.socket("salvo.v1.proto", headers=bearer(first.token)) as socket:
-        shot = pb.Command(id=7, fire=pb.FireRequest(match_id=match_id, at="A1"))
-        await socket.send_bytes(pb.PlayRequest(commands=[shot]).SerializeToString())
-        while not (data := await socket.receive_bytes(timeout=30)):
-            pass
-        assert pb.PlayResponse.FromString(data).replies[0].fire.event.shot.at == "A1"
+        reply = await _answered(socket, fire={"match_id": match_id, "at": "A1"})
+        assert reply.fire.event.shot.at == "A1"
 
 
 async def test_the_address_names_the_player_but_never_the_token(port, pair):
@@ -101,3 +102,47 @@ async def test_a_socket_says_what_it_plays_in_its_address(port, pair):
     async with port.socket() as older, port.socket(query="?plays=2") as newer:
         assert code_of((await ask(older, follow=follow))[0]["error"]) == "UNKNOWN_RULES"
         assert "follow" in (await ask(newer, follow=follow))[0]
+
+
+async def test_every_idle_socket_gets_heartbeats_in_its_own_encoding(port, pair):
+    async with port.socket() as text, port.socket(PROTO, headers=bearer(pair[0].token)) as binary:
+        assert await text.receive_str(timeout=30) == "{}"
+        assert await binary.receive_bytes(timeout=30) == b""
+
+
+async def test_a_short_message_that_is_not_protobuf_ends_the_stream(port, pair):
+    async with port.socket(PROTO, headers=bearer(pair[0].token)) as socket:
+        await _answered(socket, draw_fleet={})
+        await socket.send_bytes(b"\xff")
+        assert (await _replies(socket))[0].error.code == errors_pb2.ERROR_CODE_BAD_REQUEST
+        await socket.receive(30)
+        assert socket.close_code == 1008
+
+
+async def test_lone_shots_are_held_to_the_allowance_and_answered_in_order(session, store_url, ada):
+    flags = "--web", "127.0.0.1:0", "--account-commands", "100"
+    with LocalReplica(*flags, redis=store_url, house=False) as replica:
+        async with Port(session, replica.web_url).socket(PROTO, headers=bearer(ada.token)) as socket:
+            await _answered(socket, draw_fleet={})
+            started, tags = time.monotonic(), []
+            for tag in range(1, 301):
+                await _send(socket, id=tag, fire={"match_id": "none", "at": "A1"})
+            while len(tags) < 300:
+                tags += [reply.id for reply in await _replies(socket)]
+            assert tags == list(range(1, 301))
+            assert time.monotonic() - started > 0.7  # About 210 are within the burst.
+
+
+async def _send(socket, **command):
+    await socket.send_bytes(pb.PlayRequest(commands=[command]).SerializeToString())
+
+
+async def _replies(socket):
+    while not (replies := pb.PlayResponse.FromString(await socket.receive_bytes(timeout=30)).replies):
+        pass
+    return replies
+
+
+async def _answered(socket, **request):
+    await _send(socket, id=1, **request)
+    return (await _replies(socket))[0]
