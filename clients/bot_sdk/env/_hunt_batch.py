@@ -12,8 +12,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
+from salvo._analysis.bits import Indices
 from salvo.sdk.env import _terms
-from salvo.sdk.env._layouts import LayoutStock, Numbers, position_tables
+from salvo.sdk.env._layouts import LayoutStock, position_tables
 from salvo.sdk.env._observation import (
     HIT,
     MISS,
@@ -94,7 +95,7 @@ class HuntBatch(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
     def render(self) -> tuple[Any, ...] | None:
         return tuple(map(picture, self._sea)) if self.render_mode else None
 
-    def _checked(self, actions: ArrayLike) -> Numbers:
+    def _checked(self, actions: ArrayLike) -> Indices:
         squares = np.asarray(actions)
         if squares.shape != (self.num_envs,) or squares.dtype.kind not in "iu":
             given = f"{squares.dtype} of shape {squares.shape}"
@@ -111,7 +112,7 @@ class HuntBatch(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         mask = self._sea[:, OPEN].copy().reshape(self.num_envs, -1)
         return {"action_mask": mask, "_action_mask": np.ones(self.num_envs, bool)}
 
-    def _begin(self, rows: Numbers, layouts: Numbers) -> None:
+    def _begin(self, rows: Indices, layouts: Indices) -> None:
         self._sea[rows], self._afloat[rows] = self._first["sea"], self._first["afloat"]
         self._layouts[rows], self._unhit[rows], self._ships_left[rows] = (
             layouts,
@@ -124,7 +125,7 @@ class HuntBatch(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         self._named[rows], self._due[rows] = 0, min(self._aimed.shape[1], self._size)
         self._steps_left[rows] = _terms.STEPS_PER_SQUARE * self._size
 
-    def _aim(self, rows: Numbers, squares: Numbers) -> None:
+    def _aim(self, rows: Indices, squares: Indices) -> None:
         sea = self._sea.ravel()
         sea[self._starts[rows] + squares] = 0
         self._aimed[rows, self._named[rows]] = squares
@@ -139,7 +140,7 @@ class HuntBatch(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         self._named[full] = 0
         self._due[full] = np.minimum(self._aimed.shape[1], self._sea[full, OPEN].sum(axis=(1, 2)))
 
-    def _land(self, rows: Numbers, squares: Numbers) -> None:
+    def _land(self, rows: Indices, squares: Indices) -> None:
         # Flat indices, as numpy follows one array of them several times faster than two.
         sea, unhit, size = self._sea.ravel(), self._unhit.ravel(), self._size
         ships, at = self._ship_at.take(rows * size + squares), self._starts[rows] + squares

@@ -11,17 +11,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from salvo._analysis.bits import Indices, Words, members, packed, sizes
 from salvo.server.engine.room import bounds_of
 from salvo.server.engine.rules import Rules
 
-Numbers = NDArray[np.intp]
-Words = NDArray[np.uint64]
-
 _FIRST_ATTEMPTS = 64  # Few, since a caller who seeds every episode uses one layout of each seed.
 _MOST_WORDS = 1 << 19  # In all the attempts that run at once.
-_SET_BITS = np.argsort([[not byte >> bit & 1 for bit in range(8)] for byte in range(256)], kind="stable")
 
 
 class PositionTables(NamedTuple):
@@ -30,8 +26,8 @@ class PositionTables(NamedTuple):
     `spares` has a column for each position: those that a ship there leaves free. `empty` has them all.
     """
 
-    squares: Numbers
-    water: Numbers
+    squares: Indices
+    water: Indices
     spares: Words
     empty: Words
     words: dict[int, slice]
@@ -52,7 +48,7 @@ def position_tables(rules: Rules) -> PositionTables:
             for table, cells in (squares, run), (water, around):
                 table[position] = np.resize([r * sea.width + c for r, c in cells], table.shape[1])
             covers[squares[position], position] = True
-    on = np.packbits(covers, axis=1, bitorder="little").view("<u8").T
+    on = packed(covers)
     barred = np.zeros((len(on), len(squares)), np.uint64)
     for column in (squares if rules.ships_may_touch else np.hstack([squares, water])).T:
         barred |= on[:, column]
@@ -69,7 +65,7 @@ class LayoutStock:
         self._attempts = _FIRST_ATTEMPTS
         self._drawn = np.empty((0, len(rules.fleet)), np.intp)
 
-    def take(self, count: int) -> Numbers:
+    def take(self, count: int) -> Indices:
         while len(self._drawn) < count:
             self._drawn = np.concatenate([self._drawn, _attempt(self._rules, self.rng, self._attempts)])
             self._attempts = min(2 * self._attempts, _MOST_WORDS // len(position_tables(self._rules).empty))
@@ -84,7 +80,7 @@ def _steps(rules: Rules) -> list[tuple[int, int]]:
     return list(zip(order, bounds_of(rules, [rules.fleet[ship].length for ship in order]), strict=True))
 
 
-def _attempt(rules: Rules, rng: np.random.Generator, attempts: int) -> Numbers:
+def _attempt(rules: Rules, rng: np.random.Generator, attempts: int) -> Indices:
     """The layouts of those attempts that get every ship down."""
     tables = position_tables(rules)
     (first, _), *steps = _steps(rules)
@@ -95,12 +91,11 @@ def _attempt(rules: Rules, rng: np.random.Generator, attempts: int) -> Numbers:
         own = tables.words[rules.fleet[ship].length]
         free = free[own.start - start :] & tables.spares[own.start :].take(positions, axis=1)
         start, size = own.start, own.stop - own.start
-        counts = np.bitwise_count(free[:size])
-        ranks = rng.integers(bound, size=len(positions), dtype=np.int16)
-        going = np.flatnonzero(ranks < counts.sum(axis=0, dtype=np.int16))
+        ranks = rng.integers(bound, size=len(positions), dtype=np.uint16)
+        going = np.flatnonzero(ranks < sizes(free[:size]))
         trail.append((positions, going))
         free = free.take(going, axis=1)
-        positions = 64 * start + _nth_bit(free[:size], counts.take(going, axis=1), ranks[going])
+        positions = 64 * start + members(free[:size], ranks[going])
     layouts, kept = np.empty((len(positions), len(rules.fleet)), np.intp), np.arange(len(positions))
     for ship, _ in reversed(steps):
         layouts[:, ship] = positions[kept]
@@ -108,23 +103,3 @@ def _attempt(rules: Rules, rng: np.random.Generator, attempts: int) -> Numbers:
         kept = going[kept]
     layouts[:, first] = positions[kept]
     return layouts
-
-
-def _nth_bit(words: Words, counts: NDArray[np.uint8], ranks: NDArray[np.int16]) -> Numbers:
-    """In each column, the number of the set bit that has `ranks` others below it."""
-    row, past = np.zeros(len(ranks), np.uint8), np.ones(len(ranks), bool)
-    for count in counts[:-1]:
-        past &= ranks >= count
-        ranks = ranks - count * past
-        row += past
-    rows, rank = row.astype(np.intp), ranks.astype(np.uint8)
-    word, bit = words.take(rows * len(ranks) + np.arange(len(ranks))), np.zeros_like(rank)
-    for half, narrower in (32, np.uint32), (16, np.uint16), (8, np.uint8):
-        below = np.bitwise_count(word.astype(narrower))
-        past = rank >= below
-        rank -= below * past
-        shift = past * np.uint8(half)
-        word = (word >> shift).astype(narrower)
-        bit += shift
-    found: Numbers = 64 * rows + bit + _SET_BITS.take(word.astype(np.intp) * 8 + rank)
-    return found

@@ -21,7 +21,7 @@ from salvo.cli.screens.salvo_app import SalvoApp
 from salvo.cli.screens.sea_widget import SeaWidget
 
 _TILES = ((8, 3), (6, 2), HEAT_TILE)
-_NOTES_WIDTH = 34
+_NOTES_WIDTH, _NOTES_ROWS = 34, 12
 _CHART_ROWS = (4, 11)
 _OTHER_ROWS = 8
 """The bar, the result's two, the column letters, the key, the chart's title and marks, and the footer."""
@@ -81,7 +81,7 @@ class CoachPage(Screen[None]):
         )
         self._appearance = self._appearance._replace(tile=tile)
         self._sea.fit(down // tile[1], across // tile[0])
-        shown = max(len(self._sea.window.rows) * tile[1], min(down, 10))
+        shown = max(len(self._sea.window.rows) * tile[1], min(down, _NOTES_ROWS - 1))
         self.query_one("#shot").styles.height = shown + 1
         self._chart_rows = min(most, least + down - shown)
         self._draw()

@@ -82,6 +82,7 @@ def test_a_volley_is_judged_on_what_was_known_before_it():
     assert hit.shot.result is Result.HIT
     assert corner.chance == pytest.approx(0.08, abs=1e-5)
     assert corner.mistake is Mistake.POOR_SEARCH
+    assert corner.reason.endswith("had 21%, but was not in the volley")
     assert [each.cost for each in middle] == [0, 0, 0]
 
 

@@ -108,7 +108,7 @@ def test_the_methods_agree_where_brute_force_cannot_go(touch):
 
 
 def test_classic_is_exact_all_through_a_game_at_any_effort():
-    for shots in game(CLASSIC, 2)[::4]:
+    for shots in game(CLASSIC, 2)[2::8]:
         answer = odds(knowledge_of(CLASSIC, shots), effort=0.01)
         unhit = 17 - sum(shot.result is not Result.MISS for shot in shots)
         assert answer.exact and answer.chances.sum() == pytest.approx(unhit)

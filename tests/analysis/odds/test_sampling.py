@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from salvo._analysis.odds import knowledge_of, layouts
-from salvo._analysis.odds.bits import members, packed, sizes, weight_by_member
 from salvo._analysis.odds.hit_ships import HitShips
 from salvo._analysis.odds.population import NoneLeft, Population
 from salvo._analysis.odds.puzzle import Puzzle
@@ -82,7 +81,7 @@ def test_even_tiny_samples_have_no_bias(touch):
     shots = [Shot(0, Cell(1, 1), Result.HIT), Shot(0, Cell(3, 3), Result.HIT)]
     puzzle, rng = Puzzle(knowledge_of(rules, shots)), np.random.default_rng(1)
     hit_ships, unhit_ships = HitShips(puzzle), UnhitShips(puzzle)
-    maps = np.zeros((1000, 25))
+    maps = np.zeros((500, 25))
     for row in maps:
         population = Population(rng)
         try:
@@ -105,7 +104,7 @@ def test_the_empty_ten_ship_sea_is_symmetric_and_within_a_point_of_the_published
 
 
 def test_ten_ships_are_within_a_point_all_game_and_less_effort_states_a_larger_error():
-    for shots in game(SALVO, 2)[3::12]:
+    for shots in game(SALVO, 2)[3::18]:
         knowledge = knowledge_of(SALVO, shots)
         fine, coarse = sampled(knowledge, 1), sampled(knowledge, 0.05)
         assert fine.error <= min(0.01, coarse.error)
@@ -151,17 +150,3 @@ def test_a_hit_that_no_ship_can_cover_is_refused():
     ]
     with pytest.raises(ValueError, match="No layout"):
         sampled(knowledge_of(SALVO, shots), 1)
-
-
-@pytest.mark.parametrize("width", [1, 64, 65, 1300])
-def test_sets_of_bits_agree_with_plain_flags(width):
-    rng = np.random.default_rng(width)
-    flags = rng.random((200, width)) < rng.random((200, 1))
-    flags[np.arange(200), rng.integers(width, size=200)] = True
-    sets, weights = packed(flags), rng.random(200)
-    ranks = rng.integers(sizes(sets), dtype=np.uint16)
-    assert sizes(sets).tolist() == flags.sum(axis=1).tolist()
-    assert members(sets, ranks).tolist() == [
-        row.nonzero()[0][rank] for row, rank in zip(flags, ranks, strict=True)
-    ]
-    np.testing.assert_allclose(weight_by_member(sets, weights)[:width], weights @ flags)

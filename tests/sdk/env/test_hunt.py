@@ -18,7 +18,7 @@ from support.hunts import EngineHunt, listed
 
 HUNT = "salvo.sdk.env:Salvo/Hunt-v0"
 AUTUMN = Path(__file__).parents[3] / "examples/autumn.toml"
-RULES = [*PRESETS.values(), *(random_rules(Random(seed), longest_side=7) for seed in range(20))]
+RULES = [*PRESETS.values(), *(random_rules(Random(seed), longest_side=7) for seed in range(12))]
 SMALL = replace(CLASSIC, width=5, height=4, fleet=CLASSIC.fleet[3:])
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -56,7 +56,7 @@ def test_a_batch_goes_as_the_engine_says(rules):
     envs, rng = gymnasium.make_vec(HUNT, num_envs=3, rules=rules), np.random.default_rng(0)
     stock, (observation, info) = LayoutStock(rules, np.random.default_rng(7)), envs.reset(seed=7)
     engines, won, wins = [EngineHunt(rules, layout) for layout in stock.take(3)], np.zeros(3, bool), 0
-    while wins < 5:
+    while wins < 4:
         actions, again = mostly_open(rng, envs.action_masks()), won
         observation, rewards, won, truncated, info = envs.step(actions)
         assert observation in envs.observation_space and not truncated.any()

@@ -8,10 +8,10 @@ from random import Random
 import numpy as np
 import pytest
 
+from salvo._analysis.odds import knowledge_of, odds
 from salvo.sdk import Refusal, Ship, ShipClass
 from salvo.sdk.env._layouts import LayoutStock, position_tables
 from salvo.server.engine.fleet import legal_fleet
-from salvo.server.engine.layouts import random_fleet
 from salvo.server.engine.rules import CLASSIC, RUSSIAN
 from support.engine import random_rules
 from support.hunts import fleet_at
@@ -40,13 +40,12 @@ def test_every_legal_layout_is_as_likely_as_every_other(width, height, lengths, 
     assert abs(chi_squared - len(legal)) < 4 * (2 * len(legal)) ** 0.5
 
 
-def test_ten_ships_lie_where_the_engine_lays_them():
-    count, rng = 3000, Random(1)
+def test_ten_ships_lie_where_the_odds_say():
+    count = 10_000
     layouts = LayoutStock(RUSSIAN, np.random.default_rng(1)).take(count)
     taken = np.zeros((count, 100), bool)
     np.put_along_axis(taken, position_tables(RUSSIAN).squares[layouts].reshape(count, -1), True, axis=1)
-    engine = Counter(cell for _ in range(count) for ship in random_fleet(RUSSIAN, rng) for cell in ship.cells)
-    assert np.abs(taken.sum(axis=0) - [engine[cell] for cell in RUSSIAN.sea.cells]).max() < 0.045 * count
+    assert np.abs(taken.mean(axis=0) - odds(knowledge_of(RUSSIAN, [])).chances.ravel()).max() < 0.02
 
 
 @pytest.mark.parametrize("seed", range(10))

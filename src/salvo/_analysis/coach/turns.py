@@ -35,6 +35,7 @@ def judge_turn(
     passed_over = [square for square in reversed(likeliest) if square not in named]
     instead = dict(zip(strays, passed_over, strict=False))
     best = likeliest[0]
+    aside = ", but was not in the volley" if due > 1 else ""  # Every reason ends on the better square.
     for shot, square in zip(turn, named, strict=True):
         chance, better = float(chances[square]), instead.get(square, square)
         graded = ShotGrade(
@@ -46,14 +47,14 @@ def judge_turn(
             yield graded
         elif not chance and (known.exact or not _reached(knowledge, square)):
             reason = no_fit_reason(rules, earlier, graded, cells[better])
-            yield graded._replace(cost=1.0, mistake=Mistake.NO_FIT, reason=reason)
+            yield graded._replace(cost=1.0, mistake=Mistake.NO_FIT, reason=reason + aside)
         elif most >= NEAR * par:
             yield graded
         elif most >= FAR * par or par - most < LEAST_GAP:
             yield graded._replace(cost=1 - most / (NEAR * par))
         else:
             mistake, reason = poor_odds_reason(earlier, turn, graded, cells[better])
-            yield graded._replace(cost=1 - most / (NEAR * par), mistake=mistake, reason=reason)
+            yield graded._replace(cost=1 - most / (NEAR * par), mistake=mistake, reason=reason + aside)
 
 
 def _reached(knowledge: Knowledge, square: int) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from salvo._analysis.odds.bits import Indices, Words
+from salvo._analysis.bits import Indices, Words
 from salvo._analysis.odds.knowledge import Knowledge
 from salvo._analysis.odds.puzzle import Puzzle, uncovered
 

@@ -5,8 +5,8 @@ Every change leaves the expected weight of each layout as it was, which is what 
 
 import numpy as np
 
+from salvo._analysis.bits import Indices
 from salvo._analysis.boxes import Floats
-from salvo._analysis.odds.bits import Indices
 
 
 class NoneLeft(Exception):

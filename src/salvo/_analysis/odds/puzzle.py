@@ -7,8 +7,8 @@ does; then the ships that were never hit, longest first. So no layout is found t
 import numpy as np
 from numpy.typing import NDArray
 
+from salvo._analysis.bits import Indices, Words, packed
 from salvo._analysis.boxes import Floats
-from salvo._analysis.odds.bits import Indices, Words, packed
 from salvo._analysis.odds.knowledge import Knowledge, squares_of
 
 

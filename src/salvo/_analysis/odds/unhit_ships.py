@@ -7,8 +7,8 @@ layout's weight grows with the number that it had. The last ship is summed over 
 import numpy as np
 from numpy.typing import NDArray
 
+from salvo._analysis.bits import Words, members, packed, sizes, weight_by_member
 from salvo._analysis.boxes import Floats
-from salvo._analysis.odds.bits import Words, members, packed, sizes, weight_by_member
 from salvo._analysis.odds.population import Population
 from salvo._analysis.odds.puzzle import Puzzle
 
