@@ -64,7 +64,7 @@ class CachedMatch:
         self.state: Match | None = None
         self.count = 0
         self.last = b""
-        self.armed = 0  # The deadline that this replica stored, while no other has written since.
+        self.armed = 0  # The stored deadline, if this replica has seen each append since it was written.
         self._bodies = bytearray()  # One buffer instead of an object for each event halves the memory.
         self._ends = array("I", [0])
         self._secret: dict[tuple[int, int | None], bytes] = {}  # By event number and seat.

@@ -40,6 +40,7 @@ from salvo.server.store.matches.logs import (
     Append,
     Conflict,
     Logs,
+    appends_in,
 )
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.link import unavailable
@@ -88,6 +89,7 @@ class Commits:
         self._work = asyncio.Event()
         self._pacing = Pacing()
         store.on_wake["grown"] = self.catch_up
+        store.on_appends = self._take_appends
         store.on_break.append(self._release_held)
         clock.on_beat.append(self._release_held)
 
@@ -352,6 +354,25 @@ class Commits:
         for match_id in match_ids:
             if (cached := self.cache.get(match_id)) and (cached.viewers or cached.queued_at):
                 self.submit(match_id, no_events, no_answer)
+
+    def _take_appends(self, wake: bytes) -> None:
+        """Take other replicas' events straight from a wake. Wherever that is in doubt, the log decides."""
+        for match_id, deadline, last, events in appends_in(wake):
+            if (cached := self.cache.get(match_id)) is None:
+                continue
+            if cached.last != last or cached.queued_at or match_id in self._aside.matches:
+                self.catch_up([match_id])
+                continue
+            steps, fault = load(match_id, cached.state, cached.count, events)
+            if fault:
+                self.catch_up([match_id])
+                continue
+            for step in steps:
+                cached.take(*step)
+            if deadline != KEEP_DEADLINE:
+                cached.armed = deadline
+            if not cached.viewers:
+                self._shelve(cached)
 
     def _release_held(self, _: Beat | None = None) -> None:
         for cached in self._held:

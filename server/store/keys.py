@@ -51,6 +51,7 @@ FOLLOWERS = _each(b"followers")  # hash: match id -> the replicas to wake
 OUTBOX = _each(b"outbox")  # sorted set: "match id:event count" still to be filed, by when to retry
 FENCE = _each(b"fence")  # a write for WAIT to wait on
 WAKES = _each(b"wake:")  # channel, completed by a replica's id
+APPENDS = b":appends"  # follows that id in the channel of wakes that carry events; `commit.lua` spells it too
 
 
 def log(match_id: str) -> bytes:

@@ -33,9 +33,9 @@ def client_of(url):
 
 
 @asynccontextmanager
-async def connected(url):
+async def connected(url, wait_replicas=0):
     """A Store that is up, with no server around it."""
-    store = Store(url)
+    store = Store(url, wait_replicas)
     holding = asyncio.create_task(store.keep_connected())
     try:
         await store.up.wait()

@@ -3,7 +3,7 @@
 import asyncio
 import struct
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from salvo.server.store import keys
@@ -45,7 +45,21 @@ class Append(NamedTuple):
 
 
 # An argument costs about as much to send as a whole append's numbers cost to pack into one.
-_pack_numbers = struct.Struct(">HdBB").pack
+_HEAD = struct.Struct(f">HdBB{keys.ID_LENGTH}s")
+
+
+def appends_in(wake: bytes) -> Iterator[tuple[str, int, bytes, list[bytes]]]:
+    """The match id, deadline, previous event and new events of each append that a wake carries."""
+    at, head_size = 0, _HEAD.size
+    while at < len(wake):
+        _, deadline, _, fresh, match_id = _HEAD.unpack_from(wake, at)
+        at += head_size
+        events = []
+        for _ in range(1 + fresh):
+            start = at + 2
+            at = start + (wake[at] << 8 | wake[at + 1])
+            events.append(wake[start:at])
+        yield match_id.decode(), int(deadline), events.pop(0), events
 
 
 class Conflict(NamedTuple):
@@ -72,20 +86,18 @@ class Logs:
         for append in appends:
             by_partition.setdefault(append.partition, []).append(append)
         calls, groups, began = [], self._store.groups(by_partition), time.monotonic()
+        pack = _HEAD.pack
         for group in groups:
             script_keys: list[bytes] = []
             latest = now + _STALE_MS + self._ahead.get(group[0], 0)
-            arguments: list[Argument] = [self._store.replica, now + LEASE_MS, latest]
+            arguments: list[Argument] = [self._store.replica, now + LEASE_MS, latest, keys.WAKES[group[0]]]
             for partition in group:
                 script_keys += (keys.DEADLINES[partition], keys.FOLLOWERS[partition], keys.OUTBOX[partition])
-                arguments += (keys.WAKES[partition], len(by_partition[partition]))
+                arguments.append(len(by_partition[partition]))
                 for _, key, match_id, known, last, deadline, flags, events in by_partition[partition]:
                     script_keys.append(key)
-                    arguments += (
-                        _pack_numbers(known, deadline, flags, len(events)) + match_id.encode(),
-                        last,
-                        *events,
-                    )
+                    arguments += pack(known, deadline, flags, len(events), match_id.encode()), last
+                    arguments += events
             calls.append(self._store.run(group[0], _COMMIT, script_keys, arguments))
         answers = [await calls[0]] if len(calls) == 1 else await asyncio.gather(*calls)
         conflicts: dict[str, Conflict] = {}

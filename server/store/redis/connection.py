@@ -36,6 +36,7 @@ class Store:
         self.up = asyncio.Event()
         self.on_break: list[Callable[[], None]] = []
         self.on_wake: dict[str, Callable[[list[str]], None]] = {}
+        self.on_appends: Callable[[bytes], None] = lambda wake: None
         self.wait_replicas = wait_replicas
         self._links: list[Link] = []
         self._broken = asyncio.Event()
@@ -109,12 +110,13 @@ class Store:
                 served = [partition for partition, primary in enumerate(primaries) if primary == node]
                 connections = self.topology.connection(node), self.topology.connection(node)
                 links[node] = Link(*connections, keys.FENCE[served[0]], self.wait_replicas)
+                channels = [keys.WAKES[partition] + replica.encode() for partition in served]
                 async with asyncio.timeout(ANSWER_SECONDS):
-                    await links[node].open([keys.WAKES[partition] + replica.encode() for partition in served])
+                    await links[node].open([*channels, *(channel + keys.APPENDS for channel in channels)])
             self.replica, self._links = replica, [links[node] for node in primaries]
             self._broken.clear()
             work = [self._until_broken(), *(link.run_commands(self._sending) for link in links.values())]
-            work += [link.run_wakes(self._wake) for link in links.values()]
+            work += [link.run_wakes(self._wake, self._appends) for link in links.values()]
             work += [self._notice_moves(primaries)] if self.topology.can_move else []
             tasks = [asyncio.create_task(each) for each in work]
             self.up.set()
@@ -155,6 +157,13 @@ class Store:
             with suppress(RedisError, OSError):
                 if await self.topology.primaries() != primaries:
                     self.break_hold("the store's primaries have changed")
+
+    def _appends(self, wake: bytes) -> None:
+        try:
+            self.on_appends(wake)
+        except Exception:
+            _log.exception("wake failed", kind="appends")
+            self.break_hold("a wake could not be taken")
 
     def _wake(self, message: str) -> None:
         kind, *words = message.split(" ")

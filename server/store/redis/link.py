@@ -10,6 +10,7 @@ import asyncio
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import hiredis
@@ -19,6 +20,7 @@ from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import NoScriptError, OutOfMemoryError, RedisError, ResponseError
 
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.store import keys
 from salvo.server.store.redis.scripts import SOURCES
 from salvo.server.store.redis.topology import fields, hang_up
 
@@ -36,6 +38,11 @@ _Call = tuple[tuple[Argument, ...], asyncio.Future[Any]]
 
 def unavailable() -> Refusal:
     return Refusal(Code.UNAVAILABLE, "This replica cannot reach its store. Try again.", 0.2)
+
+
+def _if_confirmed(on_appends: Callable[[bytes], None], wake: bytes, call: asyncio.Future[Any]) -> None:
+    if call.exception() is None:
+        on_appends(wake)
 
 
 class Link:
@@ -56,8 +63,11 @@ class Link:
         await self._commands.send_command("HELLO", 2)
         if fields(await self._commands.read_response())["role"] != b"master":
             raise RedisConnectionError("That server is a replica, not a primary.")
-        for channel in channels:  # One command each, since the channels are in different slots.
-            await self._wakes.send_command("SSUBSCRIBE", channel)
+        # One command each, since the channels are in different slots.
+        await self._wakes.send_packed_command(
+            self._wakes.pack_commands([("SSUBSCRIBE", channel) for channel in channels])
+        )
+        for _ in channels:
             await self._wakes.read_response()
 
     def call(self, command: tuple[Argument, ...]) -> asyncio.Future[Any]:
@@ -88,11 +98,18 @@ class Link:
                 self._deliver(command, future, answer)
             self._sent = []
 
-    async def run_wakes(self, on_wake: Callable[[str], None]) -> None:
+    async def run_wakes(self, on_wake: Callable[[str], None], on_appends: Callable[[bytes], None]) -> None:
         while True:
             kind, *rest = await self._wakes.read_response()
             if kind == b"smessage":
-                on_wake(rest[1].decode())
+                channel, message = rest
+                if not channel.endswith(keys.APPENDS):
+                    on_wake(message.decode())
+                elif self._wait_replicas:
+                    # The store's replicas may lack these events yet. Any later call's WAIT covers them.
+                    self.call(("PING",)).add_done_callback(partial(_if_confirmed, on_appends, message))
+                else:
+                    on_appends(message)
             elif kind != b"pong":
                 raise RedisConnectionError("A partition has moved to another shard.")
             elif not (pong := self._pongs.pop(0)).done():

@@ -1,0 +1,106 @@
+"""A wake brings another replica the new events, and never a gap or an event that could still be lost."""
+
+import asyncio
+import signal
+import time
+
+import pytest
+
+from salvo.server.local import LocalReplica
+from salvo.server.store import keys
+from salvo.server.store.matches.logs import KEEP_DEADLINE, WAKE_ME, Append, Logs, appends_in
+from support.stores import back_end, client_of, connected
+from support.waiting import until
+from support.wire import Wire, battle
+
+ONE, OTHER = (letter * keys.ID_LENGTH for letter in "ab")
+
+
+async def append(store, *changes):
+    """Each change is a match's id, its log so far, its deadline and its new events."""
+    appends = [
+        Append(keys.partition_of_match(it), keys.log(it), it, len(log), b"".join(log[-1:]), due, WAKE_ME, new)
+        for it, log, due, new in changes
+    ]
+    assert await Logs(store).commit(appends, int(time.time() * 1000)) == {}
+
+
+async def follow(store, *match_ids):
+    heard = []
+    store.on_appends = lambda wake: heard.extend(appends_in(wake))
+    await append(store, *((match_id, [], KEEP_DEADLINE, []) for match_id in match_ids))
+    return heard
+
+
+@pytest.fixture(scope="module")
+def single(tmp_path_factory):
+    with back_end("redis-single", tmp_path_factory.mktemp("store")) as store:
+        yield store
+
+
+async def test_each_follower_gets_the_appends_of_its_own_matches(new_store):
+    with new_store() as url:
+        async with connected(url) as writer, connected(url) as first, connected(url) as second:
+            of_both, of_one = await follow(first, ONE, OTHER), await follow(second, ONE)
+            of_writer, events = await follow(writer, ONE), [b"\xff \x00", b"long" * 100]
+            await append(writer, (ONE, [], 7, events), (OTHER, [], KEEP_DEADLINE, [b"x"]))
+            await append(writer, (ONE, events, 0, [b"end"]))
+            await asyncio.gather(*(store.hear_wakes() for store in (writer, first, second)))
+    assert of_one == [(ONE, 7, b"", events), (ONE, 0, events[-1], [b"end"])]
+    assert sorted(of_both) == sorted([*of_one, (OTHER, KEEP_DEADLINE, b"", [b"x"])])
+    assert of_writer == []
+
+
+async def test_a_replica_of_the_first_release_is_told_the_ids(single):
+    partition, client = keys.partition_of_match(ONE), client_of(single.url)
+    client.hset(keys.FOLLOWERS[partition], ONE, "0123abcd")
+    with client.pubsub(ignore_subscribe_messages=True) as released:
+        released.ssubscribe(keys.WAKES[partition] + b"0123abcd")
+        await until(lambda: client.spublish(keys.WAKES[partition] + b"0123abcd", "probe"))
+        async with connected(single.url) as writer:
+            await append(writer, (ONE, [], KEEP_DEADLINE, [b"\xff"]))
+        await until(lambda: (released.get_message() or {}).get("data") == f"grown {ONE}".encode())
+    client.flushall()
+
+
+async def test_a_wake_waits_for_the_store_replicas_asked_for(tmp_path):
+    with back_end("redis-sentinel", tmp_path) as store:
+        async with connected(store.url) as writer, connected(store.url, wait_replicas=2) as follower:
+            heard, broken = await follow(follower, ONE), asyncio.Event()
+            follower.on_break.append(broken.set)
+            await append(writer, (ONE, [], KEEP_DEADLINE, [b"safe"]))
+            await until(lambda: heard)
+            store.nodes[-1].process.send_signal(signal.SIGSTOP)
+            await append(writer, (ONE, [b"safe"], KEEP_DEADLINE, [b"unsafe"]))
+            await asyncio.wait_for(broken.wait(), 10)
+            store.thaw()
+    assert [events for *_, events in heard] == [[b"safe"]]
+
+
+async def test_the_log_is_read_only_when_a_wake_is_out_of_step(single):
+    client = client_of(single.url)
+    with (
+        LocalReplica(redis=single.url, house=False) as here,
+        LocalReplica(redis=single.url, house=False) as there,
+    ):
+        match_id, first, second = await battle(await Wire.new(here.address), await Wire.new(here.address))
+        stream = second.at(there.address).play()
+        await stream.ask(follow={"match_id": match_id})
+
+        def commits_there():
+            return next(line for line in there.read_metrics(10).splitlines() if "batch_matches_count" in line)
+
+        before = commits_there()
+        await first.Fire(match_id=match_id, at="J10")
+        await stream.read_until(lambda: len(stream.events) == 6)
+        assert commits_there() == before
+
+        followers = keys.FOLLOWERS[keys.partition_of_match(match_id)]
+        listed = client.hget(followers, match_id)
+        client.hdel(followers, match_id)
+        await second.Fire(match_id=match_id, at="J10")
+        client.hset(followers, match_id, listed)
+        await first.Fire(match_id=match_id, at="J9")
+        await stream.read_until(lambda: len(stream.events) >= 8)
+        assert [event.number for event in stream.events] == list(range(1, 9))
+        assert commits_there() != before
