@@ -68,6 +68,10 @@ services:
       - "yes"
       - --appendfsync
       - always
+      - --save
+      - ""
+      - --rdbcompression
+      - "no"
       - --maxmemory
       - 1gb
       - --maxmemory-policy

@@ -15,6 +15,7 @@ _DATA_SETTINGS = (
     "appendonly yes",
     "appendfsync always",
     'save ""',
+    "rdbcompression no",
     "maxmemory-policy noeviction",
     "repl-diskless-sync-delay 0",
 )

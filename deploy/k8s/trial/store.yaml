@@ -36,6 +36,7 @@ spec:
           args: [
             --bind, 0.0.0.0, --port, "6379", --dir, /data, --requirepass, $(REDISCLI_AUTH),
             --appendonly, "yes", --appendfsync, always, --maxmemory, 512mb, --maxmemory-policy, noeviction,
+            --save, "", --rdbcompression, "no",
           ]
           env:
             - name: REDISCLI_AUTH

@@ -32,6 +32,7 @@ class StoreLauncher:
             "appendonly": "yes",
             "appendfsync": "always",
             "save": "",
+            "rdbcompression": "no",  # Compressing takes over half of the CPU of a rewrite.
             "maxmemory-policy": "noeviction",
         }
 

@@ -67,6 +67,7 @@ def data_dir():
 def test_the_store_is_durable_and_for_its_owner_alone(data_dir):
     with private_store(data_dir) as url, redis.Redis.from_url(url, decode_responses=True) as client:
         wanted = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction", "port": "0"}
+        wanted |= {"save": "", "rdbcompression": "no"}
         assert client.config_get(*wanted) == wanted
         assert socket_of(url).stat().st_mode & 0o777 == 0o600
         assert (data_dir / "store").stat().st_mode & 0o777 == 0o700
