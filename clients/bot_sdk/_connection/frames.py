@@ -6,7 +6,6 @@ A lone shot has no frame ahead of it, and leaves at once.
 """
 
 import asyncio
-import time
 from contextlib import suppress
 from typing import TypeAlias
 
@@ -16,8 +15,8 @@ from salvo.v1.matches_pb2 import Command, PlayRequest, PlayResponse
 
 PlayCall: TypeAlias = "grpc.aio.StreamStreamCall[PlayRequest, PlayResponse]"
 MAX_FRAME_COMMANDS = 1000
-# Not every frame is answered, so a hold ends by itself. It doubles while the replica stays silent.
-_HOLD_SECONDS = 0.01, 0.16
+# A hold is charged to the seat, so it ends within 20 ms, even by a timer that is a little late.
+_HOLD_SECONDS = 0.018
 
 
 async def write_frames(
@@ -36,20 +35,17 @@ async def write_frames(
             writer.cancel()
 
     call.add_done_callback(stop_writing)
-    shortest, longest = _HOLD_SECONDS
-    hold, hold_until = shortest, 0.0
+    heard.set()  # The first frame has none ahead of it.
     with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):  # The reader learns why.
         while await ready.wait():
             if not heard.is_set() and len(unsent) < MAX_FRAME_COMMANDS:
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(hold_until - time.monotonic()):
+                    async with asyncio.timeout(_HOLD_SECONDS):
                         await heard.wait()
             frame = PlayRequest(commands=unsent[:MAX_FRAME_COMMANDS])
             del unsent[:MAX_FRAME_COMMANDS]
             if not unsent:
                 ready.clear()
             if frame.commands:
-                hold = shortest if heard.is_set() else min(2 * hold, longest)
-                hold_until = time.monotonic() + hold
                 heard.clear()
                 await call.write(frame)

@@ -37,7 +37,7 @@ class Writer:
 
 
 async def test_commands_pile_up_until_the_replica_speaks(monkeypatch):
-    monkeypatch.setattr(_frames, "_HOLD_SECONDS", (3600, 3600))
+    monkeypatch.setattr(_frames, "_HOLD_SECONDS", 3600)
     writer = Writer()
     await writer.send(1)
     assert await writer.frames.get() == [1]
@@ -47,12 +47,23 @@ async def test_commands_pile_up_until_the_replica_speaks(monkeypatch):
     writer.task.cancel()
 
 
-async def test_a_frame_that_gets_no_answer_does_not_hold_the_next_for_ever():
-    writer = Writer()
-    for number in (1, 2):
-        await writer.send(number)
-        assert await writer.frames.get() == [number]
-    writer.task.cancel()
+def test_no_command_is_held_over_20_ms_however_long_the_replica_is_silent():
+    loop, now = asyncio.SelectorEventLoop(), 0.0
+    loop.time = lambda: now
+
+    async def send_unanswered():
+        nonlocal now
+        writer = Writer()
+        for number in range(10):
+            await writer.send(number)
+            now += 0.02
+            for _ in range(5):  # Enough turns of the loop for a timer that is due to take effect.
+                await asyncio.sleep(0)
+            assert writer.frames.get_nowait() == [number]
+        writer.task.cancel()
+
+    with asyncio.Runner(loop_factory=lambda: loop) as runner:
+        runner.run(send_unanswered())
 
 
 async def test_a_refusal_that_overtakes_a_write_is_what_the_reader_gets(server, monkeypatch):
