@@ -2,6 +2,7 @@
 
 from random import Random
 
+from salvo._wire.game import encode_fleet
 from salvo.load.generator.player import GeneratedPlayer
 from salvo.load.generator.seat import GeneratedSeat
 from salvo.load.generator.tally import LoadTally
@@ -17,8 +18,9 @@ class _KnowingSeat(GeneratedSeat):
 
     def __init__(self, match_id: str, index: int, rules: Rules, tally: LoadTally) -> None:
         super().__init__(match_id, index, rules, tally)
-        self._fleet = random_fleet(rules, Random(match_id))
-        ships = [str(cell) for ship in self._fleet for cell in ship.cells]
+        fleet = random_fleet(rules, Random(match_id))
+        self._fleet = encode_fleet(fleet)
+        ships = [str(cell) for ship in fleet for cell in ship.cells]
         self._order = (*self._order[: Random().randint(0, _MOST_MISSES)], *ships)
 
 

@@ -13,9 +13,12 @@ class DurationHistogram(Counter[int]):
     """Counts by the last microsecond of each bucket, so a figure is never too low. `update` merges."""
 
     def record(self, seconds: float, count: int = 1) -> None:
-        microseconds = min(max(round(seconds * 1e6), 1), _LONGEST_MICROSECONDS)
+        microseconds = round(seconds * 1e6)
+        if not 1 <= microseconds <= _LONGEST_MICROSECONDS:
+            microseconds = min(max(microseconds, 1), _LONGEST_MICROSECONDS)
         dropped_bits = (microseconds >> _SIGNIFICANT_BITS).bit_length()
-        self[microseconds | ((1 << dropped_bits) - 1)] += count
+        bucket = microseconds | ((1 << dropped_bits) - 1)
+        self[bucket] = self.get(bucket, 0) + count
 
     def milliseconds(self, percentile: float) -> float:
         """The time within which this percentage of the durations lie, or 0 if there are none."""

@@ -101,22 +101,23 @@ class GeneratedPlayer:
 
     def receive(self, frame: PlayResponse, now: float) -> None:
         """Take in a frame. Raises Refusal, with UNAVAILABLE if a new stream will mend it."""
-        if frame.events:
+        # A loop over a slice is quicker than one over a repeated field, which ends by raising an exception.
+        if events := frame.events[:]:
             self._tally.last_event_at = now
-            self._read_events(frame, now)
-        for reply in frame.replies:
+            self._read_events(events, now)
+        for reply in frame.replies[:]:
             self._read_reply(reply, now)
-        for match_id in frame.assigned:
+        for match_id in frame.assigned[:]:
             self.join(match_id)
         self._top_up(now)
 
-    def _read_events(self, frame: PlayResponse, now: float) -> None:
+    def _read_events(self, events: list[events_pb2.Event], now: float) -> None:
         seats, keeping = self._seats, self._plan.keep and self._opponent
         # Shots that left together and land together share one entry in the histogram.
-        landed: defaultdict[float, int] = defaultdict(int)
+        landed: dict[float, int] = {}
         movers: set[GeneratedSeat] = set()
         try:
-            for event in frame.events:
+            for event in events:
                 seat = seats.get(event.match_id)
                 if seat is None:
                     self._tally.errors["STRAY_EVENT"] += 1
@@ -129,7 +130,7 @@ class GeneratedPlayer:
                     self._logs[seat.match_id].append(decoded)
                 if event.HasField("shot"):
                     if seat.read_shot(event) and seat.fired_at:
-                        landed[seat.fired_at] += 1
+                        landed[seat.fired_at] = landed.get(seat.fired_at, 0) + 1
                         seat.shots_counted += 1
                         if not seat.aimed:
                             seat.fired_at = 0.0

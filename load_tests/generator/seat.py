@@ -7,8 +7,9 @@ It counts only the first thing that the server gets wrong, since the rest may fo
 """
 
 import random
+from collections.abc import Iterator
 from functools import cache, lru_cache
-from itertools import islice
+from itertools import cycle, islice
 
 from salvo._wire.game import encode_fleet
 from salvo.load.generator.tally import LoadTally
@@ -21,11 +22,21 @@ from salvo.v1.game_pb2 import REASON_FLEET_SUNK, REASON_RESIGNED, RESULT_HIT, RE
 
 _RANDOM = random.Random()
 _NO_ONE = -1
+_FLEETS, _ORDERS = 1021, 1024  # They share no factor, so a pairing returns only after a million seats.
 
 
 @cache
 def _bits_by_name(sea: Sea) -> dict[str, int]:
     return {str(cell): bit for cell, bit in sea.bits.items()}
+
+
+@lru_cache(maxsize=16)
+def _fleets_and_orders(rules: Rules) -> Iterator[tuple[Fleet, tuple[str, ...]]]:
+    """Drawing them is most of a new seat's cost and size, so each is drawn once and dealt again in turn."""
+    squares = list(_bits_by_name(rules.sea))
+    fleets = (encode_fleet(random_fleet(rules, _RANDOM)) for _ in range(_FLEETS))
+    orders = (tuple(_RANDOM.sample(squares, len(squares))) for _ in range(_ORDERS))
+    return zip(cycle(fleets), cycle(orders))
 
 
 @lru_cache(maxsize=4096)
@@ -43,9 +54,7 @@ class GeneratedSeat:
         self._wronged = False
         self._rules = rules
         self._bits = _bits_by_name(rules.sea)
-        self._fleet = random_fleet(rules, _RANDOM)
-        # The garbage collector stops looking into a tuple of strings, which shortens its pauses.
-        self._order = tuple(_RANDOM.sample(list(self._bits), len(self._bits)))
+        self._fleet, self._order = next(_fleets_and_orders(rules))
         self.forget()
 
     def forget(self) -> None:
@@ -191,14 +200,15 @@ class GeneratedSeat:
             # A shot that is sent again keeps its first time: the wait for a reconnect is latency too.
             self.fired_at = self.fired_at or now
         elif self.duty == "place":
-            fleet = matches_pb2.ConfirmFleetRequest(match_id=self.match_id, fleet=encode_fleet(self._fleet))
-            commands.append(matches_pb2.Command(confirm_fleet=fleet))
+            commands.append(command := matches_pb2.Command())
+            command.confirm_fleet.match_id = self.match_id
+            command.confirm_fleet.fleet.CopyFrom(self._fleet)
         elif self.duty == "accept":
             commands.append(matches_pb2.Command(accept=matches_pb2.AcceptRequest(match_id=self.match_id)))
         return None
 
     def _masks(self, fleet: Fleet) -> tuple[int, ...]:
-        return tuple(_mask(self._rules.sea, ship.at) for ship in fleet.ships)
+        return tuple([_mask(self._rules.sea, ship.at) for ship in fleet.ships[:]])
 
     def _blame(self, fault: str) -> None:
         if not self._wronged:

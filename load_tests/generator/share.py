@@ -37,6 +37,7 @@ class LoadShare:
         thinking = ThinkingPace(plan.think_time) if plan.think_time else None
         self._pace = FixedRatePace(plan.rate, tally) if plan.rate else thinking
         self._groups = form_groups(target, plan, tally, self._pace)
+        self._unfinished = self._groups.copy()
         self._started = 0
         self._connected: list[GeneratedClient] = []
         self._tasks: dict[GeneratedClient | str, asyncio.Task[None]] = {}
@@ -92,7 +93,7 @@ class LoadShare:
         plan, tally = self._plan, self._tally
         start = now = tally.last_event_at = time.perf_counter()
         cpu, to_drop = time.thread_time(), 0.0
-        while self._started < plan.matches or any(c.busy for group in self._groups for c in group.clients):
+        while self._started < plan.matches or self._busy():
             self._ramp_up(now - start, now)
             before, cpu_before = now, cpu
             asleep = time.perf_counter()
@@ -112,6 +113,12 @@ class LoadShare:
             for client in random.sample(self._connected, min(int(drops), len(self._connected))):
                 tally.reconnects += 1
                 self._connect(client, random.randrange(len(self._target.addresses)))
+
+    def _busy(self) -> bool:
+        """A group that has played all its matches is not looked at again: a crowd has thousands."""
+        while self._unfinished and not any(client.busy for client in self._unfinished[-1].clients):
+            self._unfinished.pop()
+        return bool(self._unfinished)
 
     def _ramp_up(self, elapsed: float, now: float) -> None:
         plan = self._plan
