@@ -42,6 +42,7 @@ class PlayCommands:
         self.heavy_work = 0
         self._replica = replica
         self._caller = caller
+        self._hosted = caller.player.hosted
         self._feed = feed
         self._unary = unary
         self._room = room
@@ -51,15 +52,15 @@ class PlayCommands:
             self._replica.attendance.leave(self._caller.player, self.client, self._feed)
 
     def fire(self, tag: int, request: pb.FireRequest, arrived: int) -> None:
-        match_id, number, replica = request.match_id, request.shot_number, self._replica
-        answer = partial(self._fired, tag, number) if tag else self._landed
+        match_id = request.match_id
+        answer = partial(self._fired, tag, request.shot_number) if tag else self._landed
         try:
-            if self._caller.player.hosted:
+            if self._hosted:
                 ask = seats.fire_as_host(self._caller, request)
-                replica.commits.submit(match_id, ask, answer).hosted = True
+                self._replica.commits.submit(match_id, ask, answer).hosted = True
             else:
-                ask = seats.fire(self._caller, request, arrived)
-                replica.commits.submit(match_id, ask, answer)
+                ask = seats.fire(self._caller, match_id, request, arrived)
+                self._replica.commits.submit(match_id, ask, answer)
             self.work += 1
         except Exception as error:
             self._refuse(tag, match_id, error)

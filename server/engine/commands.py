@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.ship import Fleet
+from salvo.server.engine.value import Value
 
 
 class Accept(NamedTuple):
@@ -21,7 +22,7 @@ class ConfirmFleet(NamedTuple):
     fleet: Fleet
 
 
-class Fire(NamedTuple):
+class Fire(Value, frozen=True):
     """A whole turn. `number` is its first shot's, counting the seat's own from 1; 0 means whichever is next.
 
     `waited` is how long the service has held the shot, which is not the seat's time.

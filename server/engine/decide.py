@@ -106,7 +106,7 @@ def _place(
 
 
 def _fire(match: Match, command: Fire, now: int, outages: Outages) -> Events:
-    seat, cells, number, waited = command
+    seat, cells, number = command.seat, command.cells, command.number
     side = match.sides[seat]
     if number and number != side.fired + 1:
         return _fire_again(match, command)
@@ -114,8 +114,10 @@ def _fire(match: Match, command: Fire, now: int, outages: Outages) -> Events:
         _expect(match, Phase.BATTLE)
     if match.turn != seat:
         raise Refusal(Code.NOT_YOUR_TURN, "It is your opponent's turn. Wait for their shot.")
-    since, arrived = match.since, now - waited
-    charged = arrived - since - credit(outages, since, arrived) if arrived > since else 0
+    since, arrived = match.since, now - command.waited
+    charged = arrived - since if arrived > since else 0
+    if outages and charged:
+        charged -= credit(outages, since, arrived)
     credited = now - since - charged if now > since else 0
     terms = match.terms
     due = 1 if terms.rules.shots == 1 else match.shots_due()  # A lone shot is spared the call.
@@ -127,12 +129,12 @@ def _fire(match: Match, command: Fire, now: int, outages: Outages) -> Events:
 
 
 def _fire_again(match: Match, command: Fire) -> Events:
-    seat, cells, number, _ = command
+    seat, number = command.seat, command.number
     fired = match.sides[seat].fired
     if number > fired:
         _expect(match, Phase.BATTLE)
         raise Refusal(Code.WRONG_SHOT_NUMBER, f"Your next shot is number {fired + 1}, not {number}.")
-    check_repeat(match, seat, cells, number)
+    check_repeat(match, seat, command.cells, number)
     return ()
 
 

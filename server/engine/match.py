@@ -6,7 +6,8 @@
 import struct
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from salvo.server.engine.clock import AUTOMATIC_SHOTS_TO_LOSE, Outages, credit, runs_out
 from salvo.server.engine.events import (
@@ -20,9 +21,10 @@ from salvo.server.engine.events import (
     Shot,
     Withdrawn,
 )
+from salvo.server.engine.value import Value
 
-TURN_TIME = struct.Struct("<IQ")
-"""The milliseconds of one turn: charged, and credited."""
+TURN_TIME = struct.Struct("<qIQ")
+"""When one turn ended, and its milliseconds: charged, and credited."""
 
 
 class Phase(StrEnum):
@@ -33,7 +35,7 @@ class Phase(StrEnum):
     WITHDRAWN = "withdrawn"
 
 
-class Side(NamedTuple):
+class Side(Value, frozen=True):
     """One seat. `ships` masks its own squares; `closed` and `hits` mask the enemy's sea."""
 
     placed: FleetConfirmed | None
@@ -46,7 +48,7 @@ class Side(NamedTuple):
     automatic_run: int
 
 
-class Match(NamedTuple):
+class Match(Value, frozen=True):
     """`since` is when the running clock started, and `turn` means something only in battle."""
 
     terms: Created
@@ -58,12 +60,18 @@ class Match(NamedTuple):
     latest_shots: tuple[Shot, ...]  # Kept apart, so that a shot copies a few and not the whole history.
     outcome: Ended | Withdrawn | None
     dates: tuple[int, int]  # When it was created, and when it ended or else 0.
-    turn_times: bytes  # A TURN_TIME for each shot, and for the ending. Tuples would take six times the room.
+    earlier_times: bytes
+    latest_times: bytes
     volley: tuple[Shot, ...] = ()  # The shots that have landed of a volley that has more to come.
 
     @property
     def shots(self) -> tuple[Shot, ...]:
         return self.earlier_shots + self.latest_shots
+
+    @property
+    def turn_times(self) -> bytes:
+        """A TURN_TIME for each shot, and for the ending. Tuples would take six times the room."""
+        return self.earlier_times + self.latest_times
 
     def shots_due(self) -> int:
         """How many squares the seat on turn must still name."""
@@ -87,7 +95,7 @@ class Match(NamedTuple):
         return side.sunk == len(self.terms.rules.fleet) or side.automatic_run >= AUTOMATIC_SHOTS_TO_LOSE
 
     def deadline(self, outages: Outages = ()) -> int:
-        return runs_out(outages, self.since, self.allowed())
+        return runs_out(outages, self.since, self.allowed()) if outages else self.since + self.allowed()
 
     def time_left(self, now: int, outages: Outages = ()) -> int:
         used = max(0, now - self.since - credit(outages, self.since, now))
@@ -101,7 +109,7 @@ def begin(event: Event) -> Match:
         raise ValueError("A match's first event must be its creation.")
     side = Side(None, 0, 0, 0, 0, 0, terms.time_control.reserve_ms, 0)
     return Match(
-        terms, Phase.CHALLENGE, (side, side), 0, event.time_ms, (), (), None, (event.time_ms, 0), b""
+        terms, Phase.CHALLENGE, (side, side), 0, event.time_ms, (), (), None, (event.time_ms, 0), b"", b""
     )
 
 
@@ -112,20 +120,20 @@ def apply(match: Match, event: Event) -> Match:
     match fact:
         case Accepted():
             terms = match.terms._replace(players=fact.players)
-            return match._replace(terms=terms, phase=Phase.PLACEMENT, since=event.time_ms)
+            return replace(match, terms=terms, phase=Phase.PLACEMENT, since=event.time_ms)
         case FleetConfirmed():
             ships = match.terms.rules.sea.mask(cell for ship in fact.fleet for cell in ship.cells)
-            side = match.sides[fact.seat]._replace(placed=fact, ships=ships)
-            return match._replace(sides=(match.sides[0], side) if fact.seat else (side, match.sides[1]))
+            side = replace(match.sides[fact.seat], placed=fact, ships=ships)
+            return replace(match, sides=(match.sides[0], side) if fact.seat else (side, match.sides[1]))
         case BattleStarted():
             terms = match.terms._replace(first=fact.first)
-            return match._replace(terms=terms, phase=Phase.BATTLE, turn=fact.first, since=event.time_ms)
+            return replace(match, terms=terms, phase=Phase.BATTLE, turn=fact.first, since=event.time_ms)
         case Ended():
-            times = match.turn_times + TURN_TIME.pack(event.charged_ms, event.credited_ms)
+            times = match.latest_times + TURN_TIME.pack(event.time_ms, event.charged_ms, event.credited_ms)
             dates = match.dates[0], event.time_ms
-            return match._replace(phase=Phase.ENDED, outcome=fact, dates=dates, turn_times=times)
+            return replace(match, phase=Phase.ENDED, outcome=fact, dates=dates, latest_times=times)
         case Withdrawn():
-            return match._replace(phase=Phase.WITHDRAWN, outcome=fact)
+            return replace(match, phase=Phase.WITHDRAWN, outcome=fact)
     raise ValueError("A match is created only once.")
 
 
@@ -137,42 +145,53 @@ def replay(events: Iterable[Event]) -> Match:
     return match
 
 
-# Building a named tuple through its own constructor takes twice as long, and a shot builds four.
+# Building a named tuple through its own constructor takes twice as long.
 build = tuple.__new__
 _BATTLE, _MISS = Phase.BATTLE, Result.MISS
 _MOST_LATEST = 16
 
 
 def _apply_shot(match: Match, shot: Shot, event: Event) -> Match:
-    terms, phase, sides, _, _, earlier, latest, _, dates, times, volley = match
-    seat, cell, result, _, wreck, automatic, more = shot
-    placed, ships, closed, hits, fired, sunk, reserve, automatic_run = sides[seat]
-    time, _, charged, credited = event
-    rules = terms.rules
-    bit = rules.sea.bits[cell]
-    closed |= bit
-    if result is not _MISS:
+    terms, seat, time, charged = match.terms, shot.seat, event.time_ms, event.charged_ms
+    rules, (zero, one) = terms.rules, match.sides
+    side = one if seat else zero
+    bit = rules.sea.bits[shot.cell]
+    closed, hits, sunk, reserve = side.closed | bit, side.hits, side.sunk, side.reserve
+    if shot.result is not _MISS:
         hits |= bit
-        if wreck is not None:
+        if shot.sunk is not None:
             sunk += 1
     if charged > terms.time_control.shot_ms:
         reserve = max(0, reserve - max(0, charged - terms.time_control.shot_ms * match.shots_due()))
-    if more:
-        turn, volley = seat, (*volley, shot)
+    if shot.more:
+        turn, volley, automatic_run = seat, (*match.volley, shot), side.automatic_run
     else:
-        turn = 1 - seat
+        turn, volley, automatic_run = 1 - seat, (), side.automatic_run + 1 if shot.automatic else 0
         if rules.fire_again_on_hit or rules.mark_water:
-            for landed in (*volley, shot):
+            for landed in (*match.volley, shot):
                 if rules.fire_again_on_hit and landed.result is not _MISS:
                     turn = seat
                 if rules.mark_water and landed.sunk is not None:
                     closed |= rules.sea.halo(rules.sea.mask(landed.sunk.cells))
-        volley = ()
-        automatic_run = automatic_run + 1 if automatic else 0
-    side = build(Side, (placed, ships, closed, hits, fired + 1, sunk, reserve, automatic_run))
-    sides = (sides[0], side) if seat else (side, sides[1])
+    side = Side(side.placed, side.ships, closed, hits, side.fired + 1, sunk, reserve, automatic_run)
+    sides = (zero, side) if seat else (side, one)
+    earlier, latest = match.earlier_shots, match.latest_shots
+    earlier_times, times = match.earlier_times, match.latest_times
     if len(latest) == _MOST_LATEST:
-        earlier, latest = earlier + latest, ()
+        earlier, latest, earlier_times, times = earlier + latest, (), earlier_times + times, b""
     latest += (shot,)
-    times += TURN_TIME.pack(charged, credited)
-    return build(Match, (terms, phase, sides, turn, time, earlier, latest, None, dates, times, volley))
+    times += TURN_TIME.pack(time, charged, event.credited_ms)
+    return Match(
+        terms,
+        match.phase,
+        sides,
+        turn,
+        time,
+        earlier,
+        latest,
+        None,
+        match.dates,
+        earlier_times,
+        times,
+        volley,
+    )

@@ -1,6 +1,6 @@
 """Where a shot may go, and what it does there. A single shot is a volley of one."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.events import Result, Shot, turns_of
@@ -9,7 +9,7 @@ from salvo.server.engine.refusal import Code, Refusal
 
 # There are few distinct shots, so live matches share them instead of each holding 200 of its own.
 shared_shot = lru_cache(maxsize=1 << 16)(Shot)
-_MISS, _HIT = Result.MISS, Result.HIT  # Reading an enum's member costs as much as a call.
+_HIT = Result.HIT  # Reading an enum's member costs as much as a call.
 _ADVICE = "Choose an open square; it is still your turn."
 
 
@@ -21,7 +21,7 @@ def landing(match: Match, cell: Cell, due: int, automatic: bool) -> Shot:
     if bit is None or side.closed & bit:
         raise _bad_square(match, cell)
     if not enemy.ships & bit:
-        return shared_shot(seat, cell, _MISS, None, None, automatic, due > 1)
+        return _miss(seat, cell, automatic, due > 1)
     assert enemy.placed is not None
     for ship in enemy.placed.fleet:
         if cell in ship.cells:
@@ -31,6 +31,11 @@ def landing(match: Match, cell: Cell, due: int, automatic: bool) -> Shot:
         return shared_shot(seat, cell, _HIT, name, None, automatic, due > 1)
     more = due > 1 and side.sunk + 1 < len(rules.fleet)
     return shared_shot(seat, cell, Result.SUNK, ship.name, ship, automatic, more)
+
+
+@cache  # Most shots miss, and a cache with no order to keep is quicker. The largest sea bounds it.
+def _miss(seat: int, cell: Cell, automatic: bool, more: bool) -> Shot:
+    return shared_shot(seat, cell, Result.MISS, None, None, automatic, more)
 
 
 def check_volley(match: Match, cells: tuple[Cell, ...], due: int) -> None:

@@ -4,6 +4,8 @@ A fleet is secret from everyone but its seat until the match ends; sunk ships
 show in the shots that sank them. The viewer is a seat, or None for a spectator.
 """
 
+from msgspec.structs import replace
+
 from salvo.server.engine.events import Event, FleetConfirmed
 from salvo.server.engine.match import Match, Side
 
@@ -19,13 +21,13 @@ def view_event(event: Event, viewer: int | None) -> Event:
 def view_match(match: Match, viewer: int | None) -> Match:
     """The state that `viewer` gets by applying the events that it may see."""
     zero, one = match.sides
-    return match._replace(
-        sides=(zero if viewer == 0 else _hidden(zero), one if viewer == 1 else _hidden(one))
+    return replace(
+        match, sides=(zero if viewer == 0 else _hidden(zero), one if viewer == 1 else _hidden(one))
     )
 
 
 def _hidden(side: Side) -> Side:
-    return side._replace(placed=side.placed and _sealed(side.placed), ships=0)
+    return replace(side, placed=side.placed and _sealed(side.placed), ships=0)
 
 
 def _sealed(placed: FleetConfirmed) -> FleetConfirmed:

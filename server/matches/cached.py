@@ -1,14 +1,14 @@
 """One match as a replica knows it: committed events only, and possibly not the latest.
 
-Events leave only as `view_event` made them for a viewer.
+Events leave only as `view_event` made them for a viewer. A shot is not kept as
+bytes, which would double a match's memory: the state holds all of it but its clock.
 """
 
-from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from salvo.server.engine.clock import Outages
-from salvo.server.engine.events import Event
-from salvo.server.engine.match import Match
+from salvo.server.engine.events import Event, Shot
+from salvo.server.engine.match import TURN_TIME, Match
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.view import view_event
 from salvo.server.matches import entries
@@ -23,11 +23,13 @@ credited for: the events to append, or a Refusal."""
 Answer = Callable[["CachedMatch", Refusal | None], None]
 """Told once, after the store has confirmed the state that `Ask` saw and taken its events."""
 
+_FIRST_SHOT = 6  # After the creation, the acceptance, two fleets and the start of the battle.
+
 
 class CachedMatch:
     __slots__ = (
         *("id", "partition", "key", "state", "count", "last", "viewers", "jobs", "queued_at", "wakes_on"),
-        *("rearm", "askers", "_identity", "_bodies", "armed", "_ends", "_secret", "outages", "hosted"),
+        *("rearm", "askers", "_identity", "_kept", "armed", "_secret", "outages", "hosted"),
     )
 
     def __init__(self, match_id: str) -> None:
@@ -65,8 +67,7 @@ class CachedMatch:
         self.count = 0
         self.last = b""
         self.armed = 0  # The stored deadline, if this replica has seen each append since it was written.
-        self._bodies = bytearray()  # One buffer instead of an object for each event halves the memory.
-        self._ends = array("I", [0])
+        self._kept: list[bytes] = []  # For a shot its clock, which matches share; else the public body.
         self._secret: dict[tuple[int, int | None], bytes] = {}  # By event number and seat.
 
     def answer_next(self, refusal: Refusal | None) -> None:
@@ -82,17 +83,14 @@ class CachedMatch:
         clock = entries.clock_part(state, event)
         public = view_event(event, None)
         if public is event:
-            body = stored + clock
-            entry = entries.to_entry(self._identity + body)
+            entry = entries.to_entry(self._identity + stored + clock)
             for feed in self.viewers:
                 feed.push(entry)
-            self._bodies += body
-            self._ends.append(len(self._bodies))
+            self._kept.append(clock if type(event.fact) is Shot else stored + clock)
         else:
             owner = 0 if view_event(event, 0) is event else 1
             self._secret[self.count, owner] = stored + clock
-            self._bodies += entries.to_stored(self.count, public) + clock
-            self._ends.append(len(self._bodies))
+            self._kept.append(entries.to_stored(self.count, public) + clock)
             for feed, seat in self.viewers.items():
                 feed.push(self.entries_after(self.count - 1, seat))
         if state.outcome is not None:
@@ -101,12 +99,11 @@ class CachedMatch:
             self.viewers.clear()
 
     def entries_after(self, number: int, seat: int | None) -> bytes:
-        numbers = range(number + 1, self.count + 1)
-        return b"".join([entries.to_entry(self._message(later, seat)) for later in numbers])
+        return b"".join([entries.to_entry(message) for message in self._messages(number + 1, seat)])
 
     def event(self, number: int) -> events_pb2.Event:
         """An event as a spectator sees it."""
-        return events_pb2.Event.FromString(self._message(number, None))
+        return events_pb2.Event.FromString(next(self._messages(number, None)))
 
     def resume(self, after: int, after_time: int, seat: int | None) -> bytes:
         """What a viewer lacks whose last event has this number and time."""
@@ -114,6 +111,14 @@ class CachedMatch:
             return entries.rewound(self.entries_after(0, seat))
         return self.entries_after(after, seat)
 
-    def _message(self, number: int, seat: int | None) -> bytes:
-        public = self._bodies[self._ends[number - 1] : self._ends[number]]
-        return self._identity + self._secret.get((number, seat), public)
+    def _messages(self, first: int, seat: int | None) -> Iterator[bytes]:
+        """The events from this number on."""
+        shots, times = (self.state.shots, self.state.turn_times) if self.state else ((), b"")
+        for number in range(first, self.count + 1):
+            kept, index = self._kept[number - 1], number - _FIRST_SHOT
+            if 0 <= index < len(shots):
+                time, charged, credited = TURN_TIME.unpack_from(times, index * TURN_TIME.size)
+                event = view_event(Event(time, shots[index], charged, credited), seat)
+                yield self._identity + entries.to_stored(number, event) + kept
+            else:
+                yield self._identity + self._secret.get((number, seat), kept)

@@ -14,6 +14,7 @@ from salvo.v1 import events_pb2, matches_pb2
 _EVENTS_FIELD = b"\x0a"  # Field 1, in both PlayResponse and FollowResponse.
 _BATTLE = Phase.BATTLE
 _MOST_VALUES = 1 << 14
+_MOST_SHOTS = 1 << 16
 
 
 class _Field(dict[int, bytes]):
@@ -39,14 +40,30 @@ class _Heads(dict[int, bytes]):
         return head
 
 
-_HEADS = _Heads()
+class _Shots(dict[Shot, bytes]):
+    def __missing__(self, shot: Shot) -> bytes:
+        if len(self) >= _MOST_SHOTS:
+            self.clear()
+        part = self[shot] = _fact_part(shot)
+        return part
+
+
+_HEADS, _SHOTS = _Heads(), _Shots()
 _NUMBER, _TIME, _CHARGED, _CREDITED = map(_Field, ("number", "time_ms", "charged_ms", "credited_ms"))
 
 
 def to_stored(number: int, event: Event) -> bytes:
-    time, fact, charged, credited = event
-    part = _shot_part(fact) if type(fact) is Shot else _fact_part(fact)
-    return b"".join((_NUMBER[number], _TIME[time], _CHARGED[charged], _CREDITED[credited], part))
+    fact = event.fact
+    part = _SHOTS[fact] if type(fact) is Shot else _fact_part(fact)
+    return b"".join(
+        (
+            _NUMBER[number],
+            _TIME[event.time_ms],
+            _CHARGED[event.charged_ms],
+            _CREDITED[event.credited_ms],
+            part,
+        )
+    )
 
 
 def id_part(match_id: str) -> bytes:
@@ -101,9 +118,6 @@ def _unless_one(shots: int) -> int:
 
 def _fact_part(fact: Fact) -> bytes:
     return encode_fact(fact).SerializeToString()
-
-
-_shot_part = lru_cache(maxsize=1 << 16)(_fact_part)
 
 
 @lru_cache(maxsize=1 << 12)

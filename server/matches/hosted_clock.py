@@ -7,6 +7,8 @@ So it runs out of time only on its host's word. If the host stays silent for too
 from collections.abc import Callable
 from random import SystemRandom
 
+from msgspec.structs import replace
+
 from salvo.server.engine.clock import Outages
 from salvo.server.engine.commands import ConfirmFleet, Expire, Fire, Void
 from salvo.server.engine.decide import Events, decide
@@ -45,4 +47,4 @@ def expire(match: Match, command: Expire, patience_ms: int, now: int, outages: O
 def _after_thinking(match: Match, command: Fire | ConfirmFleet | Expire, thought: int, now: int) -> Events:
     began = now - min(thought, match.allowed())
     since = min(match.since, began)  # Threads can use more CPU time than has passed.
-    return decide(match._replace(since=since), command, now, _RNG, ((since, began),))
+    return decide(replace(match, since=since), command, now, _RNG, ((since, began),))

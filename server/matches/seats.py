@@ -1,5 +1,6 @@
 """What a seat asks of its match. The seat comes from the caller's player, never from the request."""
 
+from functools import lru_cache
 from random import SystemRandom
 
 from salvo._wire.game import PLAYS
@@ -8,10 +9,11 @@ from salvo.server.engine.cell import Cell
 from salvo.server.engine.clock import Outages
 from salvo.server.engine.commands import ConfirmFleet, Fire, Resign, Withdraw
 from salvo.server.engine.decide import Events, decide
-from salvo.server.engine.match import Match, build
+from salvo.server.engine.match import Match
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.rules import MOST_SHOTS
 from salvo.server.engine.ship import Fleet
+from salvo.server.engine.value import Value
 from salvo.server.matches import hosted_clock
 from salvo.server.matches.cached import Ask
 from salvo.server.matches.ids import no_such_match
@@ -48,15 +50,24 @@ def seated(state: Match | None, match_id: str, caller: Caller) -> tuple[Match, i
     return state, seat
 
 
-def fire(caller: Caller, request: FireRequest, arrived: int) -> Ask:
-    match_id, cells, number = request.match_id, _cells_of(request), request.shot_number
+def fire(caller: Caller, match_id: str, request: FireRequest, arrived: int) -> Ask:
+    return _Turn(caller, match_id, _cells_of(request), request.shot_number, arrived).ask
 
-    def ask(state: Match | None, now: int, outages: Outages) -> Events:
-        match, seat = seated(state, match_id, caller)
-        waited = now - arrived if now - arrived > _CREDITED_WAIT_MS else 0
-        return decide(match, build(Fire, (seat, cells, number, waited)), now, _RNG, outages)
 
-    return ask
+class _Turn(Value, frozen=True):
+    """A closure would be seven objects for each shot, and this with its method is two."""
+
+    caller: Caller
+    match_id: str
+    cells: tuple[Cell, ...]
+    number: int
+    arrived: int
+
+    def ask(self, state: Match | None, now: int, outages: Outages) -> Events:
+        match, seat = seated(state, self.match_id, self.caller)
+        waited = now - self.arrived
+        command = Fire(seat, self.cells, self.number, waited if waited > _CREDITED_WAIT_MS else 0)
+        return decide(match, command, now, _RNG, outages)
 
 
 def fire_as_host(caller: Caller, request: FireRequest) -> Ask:
@@ -75,12 +86,17 @@ def _cells_of(request: FireRequest) -> tuple[Cell, ...]:
         if at := request.at:
             if request.volley:
                 raise Refusal(Code.BAD_REQUEST, "Give at or volley, not both.")
-            return (Cell.parse(at),)
+            return _lone_cell(at)
         if (count := len(request.volley)) > MOST_SHOTS:
             raise Refusal(Code.BAD_REQUEST, f"A volley has at most {MOST_SHOTS} shots, not {count}.")
         return tuple(map(Cell.parse, request.volley or [at]))
     except ValueError as error:
         raise Refusal(Code.BAD_SQUARE, str(error)) from None
+
+
+@lru_cache(maxsize=2048)
+def _lone_cell(at: str) -> tuple[Cell]:
+    return (Cell.parse(at),)
 
 
 def confirm_fleet(caller: Caller, match_id: str, fleet: Fleet, thought: int) -> Ask:

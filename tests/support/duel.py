@@ -2,6 +2,8 @@
 
 from random import Random
 
+from msgspec.structs import replace
+
 from salvo.sdk import View
 from salvo.sdk._game.conduct import new_bot
 from salvo.sdk._game.turn import turn_of
@@ -19,7 +21,7 @@ def views_of(kind, rules, fleet, seed, memory=None):
     commands, views = [Accept("bob"), ConfirmFleet(0, fleet), ConfirmFleet(1, fleet)], []
     while not match.outcome:
         if not commands:
-            match = match._replace(turn=0)
+            match = replace(match, turn=0)
             views.append(View(match, 0))
             commands.append(Fire(0, turn_of(bot, views[-1])))
         for event in decide(match, commands.pop(0), 0, rng):

@@ -1,6 +1,7 @@
 """A hunt as the engine plays it, to which the learning environments are held."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from salvo.sdk import Ship, View
 from salvo.sdk._game.view import aiming
@@ -39,7 +40,7 @@ class EngineHunt:
             self.aimed += (cell,)
             if len(self.aimed) == self.game.match.shots_due():
                 self.game.do(Fire(0, self.aimed))
-                self.game.match, self.aimed = self.game.match._replace(turn=0), ()
+                self.game.match, self.aimed = replace(self.game.match, turn=0), ()
 
     def assert_shows(self, observation, mask, won):
         view = self.view

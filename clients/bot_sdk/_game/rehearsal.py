@@ -11,6 +11,8 @@ from collections import deque
 from collections.abc import Awaitable, Iterator
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from salvo.sdk._game.bot import Bot
 from salvo.sdk._game.conduct import BotError, Faulted, checked_fleet, crash, new_bot
 from salvo.sdk._game.turn import Squares, checked_squares, method_for, whole_turn
@@ -149,9 +151,9 @@ def _questions(record: Record, positions: list[Match], seat: int, only: int | No
         yield _Question(0, "place", opening(record._replace(fleets=((), ()))))
     for at, shot in enumerate(record.shots):
         if (shot.seat == seat or at == only) and not positions[at].volley:
-            yield _Question(at, "fire", positions[at]._replace(turn=seat))
+            yield _Question(at, "fire", replace(positions[at], turn=seat))
     last, ended = positions[-1], ending(record)
     if seat_to_fire(last) is not None and (last.turn == seat or not ended):
-        yield _Question(len(record.shots), "fire", last._replace(turn=seat))
+        yield _Question(len(record.shots), "fire", replace(last, turn=seat))
     if ended:
         yield _Question(len(record.shots), "on_result", apply(last, Event(0, ended)))

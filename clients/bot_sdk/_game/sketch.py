@@ -5,6 +5,8 @@ The match is built from events, as any other is, so its view behaves like a real
 
 import string
 
+from msgspec.structs import replace
+
 from salvo.server.engine.cell import LATIN_COLUMNS, RUSSIAN_COLUMNS, Cell
 from salvo.server.engine.clock import FOR_BOTS
 from salvo.server.engine.events import BattleStarted, Created, Event, Fact, Result, Shot
@@ -33,7 +35,7 @@ def sketched_match(picture: str, rules: Rules) -> Match:
         if mark == "x" or mark in names:
             shots.append(Shot(0, cell, Result.HIT, names.get(mark) if rules.hit_names_ship else None))
     facts: list[Fact] = [Created("picture", rules, FOR_BOTS, ("you", "opponent")), BattleStarted(0), *shots]
-    return replay(Event(0, fact) for fact in facts)._replace(turn=0)
+    return replace(replay(Event(0, fact) for fact in facts), turn=0)
 
 
 def _names(rules: Rules) -> dict[str, str]:

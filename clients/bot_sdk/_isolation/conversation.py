@@ -14,6 +14,8 @@ import pickle
 import signal
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from salvo._child import module_command
 from salvo.sdk._game.conduct import BotError, Faulted, checked_fleet
 from salvo.sdk._game.turn import checked_squares
@@ -69,9 +71,9 @@ class Conversation:
         game = view.match_id, view.seat
         pickler, written = self._games[game]
         # A bot cannot read the turns' times, and the pickler would keep every version of them.
-        terms, phase, sides, *rest = match_of(view)._replace(turn_times=b"")
-        # Plain tuples pickle several times faster than named ones.
-        pickler.dump((view.time_left, view.aimed, terms, phase, tuple(sides[0]), tuple(sides[1]), *rest))
+        pickler.dump(
+            (view.time_left, view.aimed, replace(match_of(view), earlier_times=b"", latest_times=b""))
+        )
         news = written.getvalue()
         written.seek(0)
         written.truncate()

@@ -20,7 +20,6 @@ from salvo.sdk._game.turn import checked_squares, method_for
 from salvo.sdk._game.view import View
 from salvo.sdk._isolation.conversation import INTERRUPT, shortened
 from salvo.sdk._loading.bot_files import code_of, text_of
-from salvo.server.engine.match import Match, Side, build
 from salvo.server.engine.records.record import fleet_json
 
 
@@ -41,8 +40,7 @@ class _Game:
         self._news.write(news)
         self._news.truncate()
         self._news.seek(0)
-        time_left, aimed, terms, phase, zero, one, *rest = self._unpickler.load()
-        match = build(Match, (terms, phase, (build(Side, zero), build(Side, one)), *rest))
+        time_left, aimed, match = self._unpickler.load()
         view = View.__new__(View)  # The parent's view has already hidden what this seat may not know.
         vars(view).update(_match=match, _seat=seat, _time_left=time_left, _aimed=aimed)
         return view

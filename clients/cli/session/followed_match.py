@@ -8,6 +8,8 @@ import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager, suppress
 
+from msgspec.structs import replace
+
 from salvo.sdk import Client, Phase, Refusal, Update
 from salvo.sdk._connection.client import connection_of
 from salvo.server.engine.match import Match
@@ -54,7 +56,7 @@ class FollowedMatch:
 
     def shots_of(self, seat: int) -> int:
         """How many shots a seat's next turn has, as things stand."""
-        return self.match._replace(turn=seat, volley=()).shots_due()
+        return replace(self.match, turn=seat, volley=()).shots_due()
 
     def clock(self, seat: int) -> tuple[float, float]:
         """The seconds that a seat has for its next turn, and in reserve."""

@@ -121,7 +121,9 @@ class MatchService:
             self._commits.submit(request.match_id, ask, answer).hosted = True
         else:
             self._commits.submit(
-                request.match_id, seats.fire(caller, request, self._replica.clock.now()), answer
+                request.match_id,
+                seats.fire(caller, request.match_id, request, self._replica.clock.now()),
+                answer,
             )
         return await done
 

@@ -67,7 +67,7 @@ def timing_of(match: Match) -> Timing | None:
     created_ms, ended_ms = match.dates
     if not created_ms:
         return None
-    turns = list(map(TurnTime._make, TURN_TIME.iter_unpack(match.turn_times)))
+    turns = [TurnTime(charged, credited) for _, charged, credited in TURN_TIME.iter_unpack(match.turn_times)]
     fired = len(match.shots)
     timeout = next((turn for turn in turns[fired:] if any(turn)), None)
     return Timing(created_ms, ended_ms or None, match.terms.time_control, tuple(turns[:fired]), timeout)

@@ -2,6 +2,7 @@ import asyncio
 
 import psutil
 import pytest
+from msgspec.structs import replace
 
 from salvo.sdk import Cell, View
 from salvo.sdk._game.conduct import Faulted
@@ -14,7 +15,7 @@ PLAIN = "def fire(self, view): return view.open_cells[0]"
 
 def position(picture="o x", seconds=5, match_id="one"):
     match = match_of(View.from_picture(picture, "classic"))
-    return View(match._replace(terms=match.terms._replace(id=match_id)), 0, seconds)
+    return View(replace(match, terms=match.terms._replace(id=match_id)), 0, seconds)
 
 
 async def fault_of(bot, view):

@@ -7,6 +7,7 @@ from statistics import mean
 
 import numpy
 import pytest
+from msgspec.structs import replace
 
 from salvo.sdk import Bot, BotError, Cell, Ship, View
 from salvo.sdk._game.conduct import checked_fleet, checked_shot, misspelt_methods, new_bot
@@ -38,7 +39,7 @@ def battle(rules, fleet):
 def fire(match, *cells):
     """Seat 0 fires, with no answer from seat 1."""
     for cell in cells:
-        match = after(match._replace(turn=0), Fire(0, (Cell.parse(str(cell)),)))
+        match = after(replace(match, turn=0), Fire(0, (Cell.parse(str(cell)),)))
     return match
 
 
@@ -46,7 +47,7 @@ def shots_to_win(kind, rules, seed):
     rng = Random(seed)
     match, bot = battle(rules, random_fleet(rules, rng)), new_bot(kind, rng.getrandbits(64), {})
     while not match.outcome:
-        match = match._replace(turn=0)
+        match = replace(match, turn=0)
         match = after(match, Fire(0, turn_of(bot, View(match, 0))))
     return len(match.shots)
 

@@ -5,6 +5,7 @@ from asyncio.subprocess import PIPE
 from dataclasses import replace
 
 import pytest
+from msgspec import structs
 
 from salvo.sdk import Cell, View
 from salvo.sdk._game.conduct import Faulted
@@ -37,7 +38,7 @@ class Counting(Bot):
 
 def view(match_id, picture="."):
     match = match_of(View.from_picture(picture, WIDE))
-    return View(match._replace(terms=match.terms._replace(id=match_id)), 0)
+    return View(structs.replace(match, terms=match.terms._replace(id=match_id)), 0)
 
 
 async def test_one_child_plays_two_games_without_sockets_and_shows_where_it_was_interrupted(tmp_path):

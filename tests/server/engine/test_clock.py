@@ -3,6 +3,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from salvo.server.engine.cell import Cell
 from salvo.server.engine.clock import FOR_BOTS, FOR_PEOPLE, credit, runs_out
@@ -83,10 +84,10 @@ def test_a_third_automatic_shot_that_sinks_the_last_ship_wins():
     table = EngineMatch(CLASSIC, AUTO_SHOT).in_battle()
     carrier = CLASSIC.sea.mask(FIVE_SHIPS[0].cells[:3])
     zero, one = table.match.sides
-    three_squares_left = zero._replace(
-        closed=CLASSIC.sea.everything ^ carrier, hits=one.ships ^ carrier, sunk=4
+    three_squares_left = replace(
+        zero, closed=CLASSIC.sea.everything ^ carrier, hits=one.ships ^ carrier, sunk=4
     )
-    table.match = table.match._replace(sides=(three_squares_left, one))
+    table.match = replace(table.match, sides=(three_squares_left, one))
     for reply in ("A10", "B10"):
         table.run_out_of_time()
         table.fire(reply)

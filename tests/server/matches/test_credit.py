@@ -1,6 +1,7 @@
 from random import Random
 
 import pytest
+from msgspec.structs import replace
 
 from salvo.server.engine.clock import FOR_BOTS, credit
 from salvo.server.engine.events import Accepted, Created, Event
@@ -12,7 +13,7 @@ from salvo.server.store.replicas.beats import Outage
 
 TERMS = Created("m", PRESETS["classic"], FOR_BOTS, ("ada", "bob"))
 PLACING = replay([Event(0, TERMS), Event(1000, Accepted(TERMS.players))])
-ON_TURN = PLACING._replace(phase=Phase.BATTLE, turn=0)
+ON_TURN = replace(PLACING, phase=Phase.BATTLE, turn=0)
 LONG = Outage("sick", "replica", 10_000, 70_000)
 
 
