@@ -146,7 +146,8 @@ def _land(
     event = build(Event, (now, shot, charged, credited))
     if shot.more:
         return event, *_land(apply(match, event), cells[1:], now, 0, 0, automatic)
-    if (shot.sunk or automatic) and (after := apply(match, event)).decided():
+    may_settle = automatic or (shot.sunk and match.sides[match.turn].sunk + 1 == len(match.terms.rules.fleet))
+    if may_settle and (after := apply(match, event)).decided():
         if after.sides[shot.seat].sunk == len(match.terms.rules.fleet):
             return event, Event(now, _ending(after, shot.seat, Reason.FLEET_SUNK))
         return event, Event(now, _ending(after, 1 - shot.seat, Reason.TIMEOUT))

@@ -84,7 +84,9 @@ class Match(Value, frozen=True):
     def allowed(self) -> int:
         """The time that the running clock started with."""
         if self.phase is _BATTLE:
-            return self.terms.time_control.shot_ms * self.shots_due() + self.sides[self.turn].reserve
+            terms = self.terms
+            due = 1 if terms.rules.shots == 1 else self.shots_due()  # A lone shot is spared the call.
+            return terms.time_control.shot_ms * due + self.sides[self.turn].reserve
         if self.phase is Phase.PLACEMENT:
             return self.terms.time_control.placement_ms
         return self.terms.answer_ms if self.phase is Phase.CHALLENGE else 0
@@ -122,7 +124,7 @@ def apply(match: Match, event: Event) -> Match:
             terms = match.terms._replace(players=fact.players)
             return replace(match, terms=terms, phase=Phase.PLACEMENT, since=event.time_ms)
         case FleetConfirmed():
-            ships = match.terms.rules.sea.mask(cell for ship in fact.fleet for cell in ship.cells)
+            ships = match.terms.rules.sea.mask([cell for ship in fact.fleet for cell in ship.cells])
             side = replace(match.sides[fact.seat], placed=fact, ships=ships)
             return replace(match, sides=(match.sides[0], side) if fact.seat else (side, match.sides[1]))
         case BattleStarted():

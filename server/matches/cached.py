@@ -90,9 +90,9 @@ class CachedMatch:
         else:
             owner = 0 if view_event(event, 0) is event else 1
             self._secret[self.count, owner] = stored + clock
-            self._kept.append(entries.to_stored(self.count, public) + clock)
+            self._kept.append(body := entries.to_stored(self.count, public) + clock)
             for feed, seat in self.viewers.items():
-                feed.push(self.entries_after(self.count - 1, seat))
+                feed.push(entries.to_entry(self._identity + self._secret.get((self.count, seat), body)))
         if state.outcome is not None:
             for feed in self.viewers:
                 feed.following.discard(self.id)

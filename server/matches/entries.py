@@ -72,18 +72,19 @@ def id_part(match_id: str) -> bytes:
 
 def clock_part(after: Match, event: Event) -> bytes:
     """The clock as `event` leaves it. A stored event and this make the event's body."""
+    zero, one = after.sides
     if after.phase is not _BATTLE:
+        if after.outcome is not None:
+            return b""
         # A confirmed fleet is the one event that leaves the clock running instead of starting another.
-        left = max(0, after.allowed() - event.charged_ms)
-        return events_pb2.Event(clock=clock_of(after, left)).SerializeToString()
+        return _waiting_part(max(0, after.allowed() - event.charged_ms), zero.reserve, one.reserve)
     shot = event.fact
     if type(shot) is Shot and (shot.more or ((shot.sunk or shot.automatic) and after.decided())):
         return b""
-    turn, (zero, one) = after.turn, after.sides
+    turn, terms = after.turn, after.terms
+    due = 1 if terms.rules.shots == 1 else after.shots_due()  # A lone shot is spared the call.
     fired = one.fired if turn else zero.fired
-    return _turn_part(
-        turn, fired + 1, after.shots_due(), after.terms.time_control.shot_ms, zero.reserve, one.reserve
-    )
+    return _turn_part(turn, fired + 1, due, terms.time_control.shot_ms, zero.reserve, one.reserve)
 
 
 def to_entry(message: bytes) -> bytes:
@@ -118,6 +119,11 @@ def _unless_one(shots: int) -> int:
 
 def _fact_part(fact: Fact) -> bytes:
     return encode_fact(fact).SerializeToString()
+
+
+@lru_cache(maxsize=1 << 10)
+def _waiting_part(left: int, *reserves: int) -> bytes:
+    return events_pb2.Event(clock=events_pb2.Clock(left_ms=left, reserve_ms=reserves)).SerializeToString()
 
 
 @lru_cache(maxsize=1 << 12)

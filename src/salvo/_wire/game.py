@@ -64,12 +64,13 @@ def _shared_rules(data: bytes) -> Rules:
 
 
 def encode_fleet(fleet: Fleet) -> game_pb2.Fleet:
-    return game_pb2.Fleet(ships=[_encode_ship(ship) for ship in fleet])
+    return game_pb2.Fleet.FromString(b"".join(map(_encode_ship, fleet)))
 
 
 @lru_cache(maxsize=8192)
-def _encode_ship(ship: Ship) -> game_pb2.Ship:
-    return game_pb2.Ship(ship=ship.name, at=ship.at)
+def _encode_ship(ship: Ship) -> bytes:
+    """A fleet of this one ship, serialised. Joining these is quicker than copying messages."""
+    return game_pb2.Fleet(ships=[game_pb2.Ship(ship=ship.name, at=ship.at)]).SerializeToString()
 
 
 def decode_fleet(message: game_pb2.Fleet) -> Fleet:
