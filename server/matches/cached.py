@@ -1,7 +1,7 @@
 """One match as a replica knows it: committed events only, and possibly not the latest.
 
 Events leave only as `view_event` made them for a viewer. A shot is not kept as
-bytes, which would double a match's memory: the state holds all of it but its clock.
+bytes, to save memory: the state holds all of it but its clock.
 """
 
 from collections.abc import Callable, Iterator, Sequence
