@@ -44,7 +44,8 @@ async def _measure(testbed: Testbed, matches: int, tally: LoadTally) -> list[Seq
 
 def _bench(matches: int) -> Report:
     print(hardware := describe_temporary(), flush=True)
-    tally, costs = LoadTally(), {}
+    tally = LoadTally()
+    costs: dict[str, float] = {}
     with Testbed() as testbed:
         testbed.play(LoadOptions(20))
         first, begun, ended = uvloop.run(_measure(testbed, matches, tally))
