@@ -1,14 +1,14 @@
 """One match as a replica knows it: committed events only, and possibly not the latest.
 
-Events leave only as `view_event` made them for a viewer. A shot is not kept as
-bytes, to save memory: the state holds all of it but its clock.
+Events leave only as `view_event` made them for a viewer. Shots and fleets are not
+kept as bytes, to save memory: the state holds them, and they are encoded again.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 
 from salvo.server.engine.clock import Outages
 from salvo.server.engine.events import Event, Shot
-from salvo.server.engine.match import TURN_TIME, Match
+from salvo.server.engine.match import TURN_TIME, Match, build
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.view import view_event
 from salvo.server.matches import entries
@@ -23,13 +23,14 @@ credited for: the events to append, or a Refusal."""
 Answer = Callable[["CachedMatch", Refusal | None], None]
 """Told once, after the store has confirmed the state that `Ask` saw and taken its events."""
 
-_FIRST_SHOT = 6  # After the creation, the acceptance, two fleets and the start of the battle.
+_FIRST_FLEET = 3  # After the creation and the acceptance.
+_FIRST_SHOT = 6  # After two fleets and the start of the battle.
 
 
 class CachedMatch:
     __slots__ = (
         *("id", "partition", "key", "state", "count", "last", "viewers", "jobs", "queued_at", "wakes_on"),
-        *("rearm", "askers", "_identity", "_kept", "armed", "_secret", "outages", "hosted"),
+        *("rearm", "askers", "_identity", "_kept", "armed", "_fleets", "outages", "hosted"),
     )
 
     def __init__(self, match_id: str) -> None:
@@ -67,8 +68,9 @@ class CachedMatch:
         self.count = 0
         self.last = b""
         self.armed = 0  # The stored deadline, if this replica has seen each append since it was written.
-        self._kept: list[bytes] = []  # For a shot its clock, which matches share; else the public body.
-        self._secret: dict[tuple[int, int | None], bytes] = {}  # By event number and seat.
+        # Each event's body. Of a shot or a fleet it is only the clock, which matches share.
+        self._kept: list[bytes] = []
+        self._fleets: tuple[Event, ...] = ()  # The events that confirmed them.
 
     def answer_next(self, refusal: Refusal | None) -> None:
         """Answer the oldest job."""
@@ -81,18 +83,18 @@ class CachedMatch:
         self.count += 1
         self.last = stored
         clock = entries.clock_part(state, event)
-        public = view_event(event, None)
-        if public is event:
+        if view_event(event, None) is event:
             entry = entries.to_entry(self._identity + stored + clock)
             for feed in self.viewers:
                 feed.push(entry)
             self._kept.append(clock if type(event.fact) is Shot else stored + clock)
         else:
-            owner = 0 if view_event(event, 0) is event else 1
-            self._secret[self.count, owner] = stored + clock
-            self._kept.append(body := entries.to_stored(self.count, public) + clock)
             for feed, seat in self.viewers.items():
-                feed.push(entries.to_entry(self._identity + self._secret.get((self.count, seat), body)))
+                seen = view_event(event, seat)
+                body = stored if seen is event else entries.to_stored(self.count, seen)
+                feed.push(entries.to_entry(self._identity + body + clock))
+            self._kept.append(clock)
+            self._fleets += (event,)
         if state.outcome is not None:
             for feed in self.viewers:
                 feed.following.discard(self.id)
@@ -115,10 +117,13 @@ class CachedMatch:
         """The events from this number on."""
         shots, times = (self.state.shots, self.state.turn_times) if self.state else ((), b"")
         for number in range(first, self.count + 1):
-            kept, index = self._kept[number - 1], number - _FIRST_SHOT
-            if 0 <= index < len(shots):
+            kept = self._kept[number - 1]
+            if 0 <= (index := number - _FIRST_SHOT) < len(shots):
                 time, charged, credited = TURN_TIME.unpack_from(times, index * TURN_TIME.size)
-                event = view_event(Event(time, shots[index], charged, credited), seat)
-                yield self._identity + entries.to_stored(number, event) + kept
+                event = build(Event, (time, shots[index], charged, credited))
+            elif 0 <= (index := number - _FIRST_FLEET) < len(self._fleets):
+                event = self._fleets[index]
             else:
-                yield self._identity + self._secret.get((number, seat), kept)
+                yield self._identity + kept
+                continue
+            yield self._identity + entries.to_stored(number, view_event(event, seat)) + kept

@@ -1,4 +1,4 @@
-"""A cached match keeps no bytes of its shots, and still gives each viewer the same events twice."""
+"""A cached match keeps no bytes of shots or fleets, and still gives each viewer the same events twice."""
 
 from random import Random
 
