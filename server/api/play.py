@@ -19,7 +19,7 @@ from google.protobuf.message import DecodeError
 from salvo.server.api.backlog import Backlog
 from salvo.server.api.carrier import Carrier
 from salvo.server.api.gate import parse
-from salvo.server.api.play_commands import PlayCommands, Unary
+from salvo.server.api.play_commands import MOST_WORK, PlayCommands, Unary
 from salvo.server.api.quotas import CALL_COST, HEAVY_COST, Allowance, Quotas, Work
 from salvo.server.api.streams import until_closed
 from salvo.server.caller import Caller, Scope
@@ -30,7 +30,6 @@ from salvo.v1 import matches_pb2 as pb
 
 MOST_COMMANDS_IN_FRAME = 1000
 # The backlog stops at half of each bound, which leaves the other half to moves.
-_MOST_WORK = 4096
 _BEHIND_BYTES = 1_000_000
 _LONGEST_LONE_SHOT_BYTES = 128  # A longer frame is not parsed just to see whether it is one.
 _MOVES = frozenset(("fire", "confirm_fleet", "resign"))
@@ -118,7 +117,7 @@ class PlayStream:
         self._feed.push(b"")
 
     def _is_full(self) -> bool:
-        return self._commands.work >= _MOST_WORK or self._feed.unsent > _BEHIND_BYTES or self._backlog.full
+        return self._commands.work >= MOST_WORK or self._feed.unsent > _BEHIND_BYTES or self._backlog.full
 
     def _has_nothing_to_come(self) -> bool:
         """A client that has closed its side is served until all is sent."""
@@ -127,7 +126,7 @@ class PlayStream:
     async def _work_off_backlog(self) -> None:
         backlog = self._backlog
         while backlog:
-            if self._commands.heavy_work >= _MOST_WORK // 2 or self._feed.unsent > _BEHIND_BYTES // 2:
+            if self._commands.heavy_work >= MOST_WORK // 2 or self._feed.unsent > _BEHIND_BYTES // 2:
                 await self._wait_for_room()
                 continue
             command = backlog.pop()

@@ -24,6 +24,7 @@ from salvo.server.replica import Replica
 from salvo.v1 import matches_pb2 as pb
 
 MOST_FOLLOWED = 10_000
+MOST_WORK = 4096
 _HEAVY = 16  # The work of a command that can answer with a whole log; a move's is 1.
 _BYTES_FOR_A_COMMAND = 1000
 _CLIENT_ID = re.compile(r"[A-Za-z0-9]{8,64}")
@@ -35,7 +36,7 @@ class PlayCommands:
     def __init__(
         self, replica: Replica, caller: Caller, feed: Feed, unary: Mapping[str, Unary], room: asyncio.Event
     ) -> None:
-        """`unary` holds the commands that their unary twins answer. `room` is set as work ends."""
+        """`unary` holds the commands that their unary twins answer. `room` is set when more can be taken."""
         self.client = ""
         self.work = 0
         """How much has been taken and not yet answered. `heavy_work` is the part that is not moves."""
@@ -124,8 +125,9 @@ class PlayCommands:
             self._release_heavy()
 
     def _landed(self, cached: CachedMatch, refusal: Refusal | None) -> None:
+        if self.work >= MOST_WORK:
+            self._room.set()
         self.work -= 1
-        self._room.set()
         if refusal is not None:
             self._refuse(0, cached.id, refusal)
 
