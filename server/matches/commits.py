@@ -12,15 +12,15 @@ import asyncio
 import time
 from collections import OrderedDict, deque
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
 import structlog
 
 from salvo.server import metrics
 from salvo.server.engine.clock import Outages, with_span
 from salvo.server.engine.events import Accepted, Created, Ended, Event, FleetConfirmed, Shot, Withdrawn
-from salvo.server.engine.match import Match, apply, begin, build
+from salvo.server.engine.match import Match, apply, begin
 from salvo.server.engine.refusal import Code, Refusal
+from salvo.server.engine.value import Value
 from salvo.server.matches import entries
 from salvo.server.matches.aside import Aside
 from salvo.server.matches.cached import Answer, Ask, CachedMatch
@@ -61,7 +61,7 @@ class CommandFailed(Refusal):
         super().__init__(Code.INTERNAL, "The server failed on this command.")
 
 
-class _Plan(NamedTuple):
+class _Plan(Value, frozen=True):
     """What was decided for a match: a refusal or None for each job, and the last job's events."""
 
     cached: CachedMatch
@@ -231,9 +231,10 @@ class Commits:
                     deadline = due
             if cached.wakes_on != self._store.replica:
                 flags |= WAKE_ME
-        # The fields of an Append, in order: naming them here would double the cost of building it.
-        append = (cached.partition, cached.key, cached.id, cached.count, cached.last, deadline, flags, stored)
-        return build(_Plan, (cached, refusals, events, states, build(Append, append)))
+        append = Append(
+            cached.partition, cached.key, cached.id, cached.count, cached.last, deadline, flags, stored
+        )
+        return _Plan(cached, refusals, events, states, append)
 
     def _may_be_credited(self, cached: CachedMatch, now: int) -> bool:
         """Whether the clock has run out at a time that an outage not yet noticed could cover."""
@@ -252,11 +253,12 @@ class Commits:
         metrics.COMMIT_SECONDS.observe(time.perf_counter() - started)
         metrics.COMMIT_MATCHES.observe(len(plans))
         shots, credited, paused = 0, 0, now - paused_at
-        for cached, refusals, events, states, append in plans:
+        for plan in plans:
+            cached, append = plan.cached, plan.append
             if cached.id in conflicts:
                 continue
             try:
-                for index, event in enumerate(events):
+                for index, event in enumerate(plan.events):
                     fact = event.fact
                     shots += type(fact) is Shot
                     if event.credited_ms > paused and not cached.hosted:  # A pause is no sign of an outage.
@@ -267,7 +269,7 @@ class Commits:
                         and not fact.automatic
                     ):
                         self.whereabouts.note(cached, fact.seat, "call")
-                    cached.take(event, append.events[index], states[index])
+                    cached.take(event, append.events[index], plan.states[index])
                 if append.flags & FILE:
                     self.on_new_phase(cached)
             except Exception:
@@ -278,7 +280,7 @@ class Commits:
                 cached.wakes_on = replica
             if append.deadline != KEEP_DEADLINE:
                 cached.armed, cached.rearm = append.deadline, False
-            for refusal_or_none in refusals:
+            for refusal_or_none in plan.refusals:
                 _answer(cached, refusal_or_none)
             self._next(cached)
         metrics.SHOTS.inc(shots)

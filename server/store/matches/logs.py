@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from salvo.server.engine.value import Value
 from salvo.server.store import keys
 from salvo.server.store.redis.connection import Store
 from salvo.server.store.redis.link import Argument
@@ -31,7 +32,7 @@ KNOWN_OVER = 4
 ARCHIVED = -1
 
 
-class Append(NamedTuple):
+class Append(Value, frozen=True):
     """New events for a log that holds `known` events and ends in `last`. With none, it is only a check."""
 
     partition: int
@@ -94,10 +95,11 @@ class Logs:
             for partition in group:
                 script_keys += (keys.DEADLINES[partition], keys.FOLLOWERS[partition], keys.OUTBOX[partition])
                 arguments.append(len(by_partition[partition]))
-                for _, key, match_id, known, last, deadline, flags, events in by_partition[partition]:
-                    script_keys.append(key)
-                    arguments += pack(known, deadline, flags, len(events), match_id.encode()), last
-                    arguments += events
+                for it in by_partition[partition]:
+                    script_keys.append(it.key)
+                    head = pack(it.known, it.deadline, it.flags, len(it.events), it.match_id.encode())
+                    arguments += head, it.last
+                    arguments += it.events
             calls.append(self._store.run(group[0], _COMMIT, script_keys, arguments))
         answers = [await calls[0]] if len(calls) == 1 else await asyncio.gather(*calls)
         conflicts: dict[str, Conflict] = {}
