@@ -1,12 +1,10 @@
 """When seats fire, if not at once: after thinking, or on a fixed schedule. Neither does I/O."""
 
-import heapq
-import itertools
 import math
 import random
-from collections import deque
+import sys
+from collections import defaultdict, deque
 from collections.abc import Callable
-from typing import NamedTuple
 
 from salvo.load.generator.seat import GeneratedSeat
 from salvo.load.generator.tally import LoadTally
@@ -18,20 +16,14 @@ _MOST_BATCHES = 1000
 _BATTLE_STARTED = 5  # The number of the event before the first shot.
 
 
-class _HeldShot(NamedTuple):
-    due: float
-    arrival: int
-    seat: GeneratedSeat
-    fire: Fire
-
-
 class ThinkingPace:
     """Each shot waits for half to one and a half times the mean, so that seats never fall into step."""
 
     def __init__(self, mean: float) -> None:
         self._mean = mean
-        self._waiting: list[_HeldShot] = []
-        self._arrivals = itertools.count()
+        # By the millisecond at which they are due, which takes the same time however many are waiting.
+        self._waiting: defaultdict[int, list[tuple[GeneratedSeat, Fire]]] = defaultdict(list)
+        self._next_ms = sys.maxsize
 
     def hold(self, seat: GeneratedSeat, fire: Fire, now: float) -> None:
         if seat.event_number > _BATTLE_STARTED:
@@ -39,12 +31,15 @@ class ThinkingPace:
         else:
             # What is left of a pause met at a random moment: matches that start together fire evenly at once.
             share = random.random() * math.sqrt(random.uniform(0.5**2, 1.5**2))
-        heapq.heappush(self._waiting, _HeldShot(now + share * self._mean, next(self._arrivals), seat, fire))
+        due_ms = math.ceil((now + share * self._mean) * 1000)
+        self._waiting[due_ms].append((seat, fire))
+        self._next_ms = min(self._next_ms, due_ms)
 
     def release(self, now: float) -> None:
-        while self._waiting and self._waiting[0].due <= now:
-            held = heapq.heappop(self._waiting)
-            held.fire(held.seat, now)
+        while self._next_ms <= now * 1000:
+            self._next_ms += 1
+            for seat, fire in self._waiting.pop(self._next_ms - 1, ()):
+                fire(seat, now)
 
 
 class FixedRatePace:

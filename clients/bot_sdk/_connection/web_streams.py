@@ -36,8 +36,10 @@ class SocketCall:
 
     async def write(self, frame: pb.PlayRequest) -> None:
         socket = self._socket or await self._opened()
-        with suppress(OSError):  # The reader learns why.
+        try:
             await socket.send_bytes(frame.SerializeToString())
+        except OSError:
+            return  # The reader learns why.
 
     async def __aiter__(self) -> AsyncIterator[pb.PlayResponse]:
         socket = await self._opened()

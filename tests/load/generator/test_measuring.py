@@ -136,3 +136,22 @@ async def test_the_search_ends_within_a_tenth_below_the_truth(truth):
     found = await most_matches(passes, 100, 10_000)
     assert min(truth, 10_000) / 1.1 <= found <= min(truth, 10_000)
     assert len(set(tried)) == len(tried) <= 12
+
+
+def test_a_late_release_fires_each_seat_that_is_due_once_and_none_early():
+    pace, fired = ThinkingPace(10), []
+    seats = [GeneratedSeat("m", 0, CLASSIC, LoadTally()) for _ in range(100)]
+    for seat in seats:
+        seat.event_number = 6
+        pace.hold(seat, lambda seat, _: fired.append(seat), 1000)
+    pace.release(1004.9)
+    assert not fired
+    pace.release(1015.1)
+    assert Counter(fired) == Counter(seats)
+
+
+def test_seats_are_dealt_many_fleets_and_never_the_same_fleet_with_the_same_order():
+    seats = [GeneratedSeat("m", 0, CLASSIC, LoadTally()) for _ in range(5000)]
+    games = {(seat._fleet.SerializeToString(), seat._order) for seat in seats}
+    assert len(games) == len(seats)
+    assert len({fleet for fleet, _ in games}) > 1000
