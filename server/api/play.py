@@ -64,7 +64,6 @@ class PlayStream:
         try:
             await until_closed(self._feed)
         finally:
-            self._may_play = False  # The carrier can offer one more message before the reader has ended.
             reader.cancel()
             if self._backlog_task is not None:
                 self._backlog_task.cancel()

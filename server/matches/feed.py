@@ -12,6 +12,7 @@ from salvo.server.engine.refusal import Code, Refusal
 
 MOST_UNSENT_BYTES = 3_500_000
 """Also the largest frame, so it stays under the 4 MiB that gRPC clients accept by default."""
+_LONGEST_AT_ONCE = 0xFFFF
 
 
 def too_slow() -> Refusal:
@@ -19,8 +20,8 @@ def too_slow() -> Refusal:
 
 
 class Outlet(Protocol):
-    def send_at_once(self, frame: bytes) -> bool:
-        """Write a frame if that needs no wait, and say whether it was written. It never raises."""
+    def send_at_once(self, frame: bytes, /) -> bool:
+        """Write a frame of under 64 KiB if that needs no wait, and say whether it was. It never raises."""
 
     async def send(self, frame: bytes) -> None:
         """Write a frame, and wait while the client is behind. Raises ConnectionError if it has gone."""
@@ -28,7 +29,7 @@ class Outlet(Protocol):
 
 class Feed:
     __slots__ = (
-        *("_idle", "_outlet", "_parts", "_schedule", "_writer"),
+        *("_idle", "_outlet", "_parts", "_schedule", "_send_at_once", "_writer"),
         *("closed", "finished", "following", "idle_rounds", "on_new_match", "room", "unsent"),
     )
 
@@ -37,14 +38,15 @@ class Feed:
         self.following: set[str] = set()
         self.on_new_match: Callable[[str], None] | None = None  # Told of a match's first assignment.
         self.finished: Callable[[], bool] | None = None  # Asked when all is written: will no more come?
-        self.room = asyncio.Event()  # Set after each write.
+        self.room = asyncio.Event()  # Set after each write that was too long, or too early, to go at once.
         self.unsent = 0
         self.idle_rounds = 0
         self.closed: asyncio.Future[Exception | None] = asyncio.get_running_loop().create_future()
         self._outlet = outlet
+        self._send_at_once = outlet.send_at_once
         self._schedule = schedule
         self._parts: list[bytes] = []
-        self._idle = True  # Open, with no write scheduled or under way.
+        self._idle = True  # No write scheduled or under way.
         self._writer: asyncio.Task[None] | None = None
 
     def push(self, part: bytes) -> None:
@@ -65,7 +67,7 @@ class Feed:
     def close(self, cause: Exception | None = None) -> None:
         """Nothing more is written: once a part has been dropped, any later one would leave a gap."""
         self._parts.clear()
-        self._idle = False
+        self.unsent = MOST_UNSENT_BYTES + 1  # There is no room for anything.
         self.on_new_match = self.finished = None  # They would hold their stream in a cycle.
         if self._writer is not None:
             self._writer.cancel()
@@ -74,9 +76,9 @@ class Feed:
             self.closed.set_result(cause)
 
     def _write(self) -> None:
-        if self.closed.done():
+        if not self._parts:  # It has been closed.
             return
-        if self._outlet.send_at_once(b"".join(self._parts)):
+        if self.unsent <= _LONGEST_AT_ONCE and self._send_at_once(b"".join(self._parts)):
             self._parts.clear()
             self.unsent = self.idle_rounds = 0
             self._rest()
@@ -95,7 +97,6 @@ class Feed:
 
     def _rest(self) -> None:
         self._idle = True
-        self.room.set()
         if self.finished is not None and self.finished():
             self.close()
 

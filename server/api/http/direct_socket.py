@@ -40,7 +40,7 @@ class DirectSocket(web.WebSocketResponse):
     def _post_start(self, request: web.BaseRequest, protocol: str | None, writer: WebSocketWriter) -> None:
         """As aiohttp's own, but for the queue."""
         self._ws_protocol, self._writer = protocol, writer
-        self._connection, self._transport = request.protocol, writer.transport
+        self._transport = writer.transport
         self._reader = self._inbox = _Inbox(request.protocol, _QUEUE_BYTES, loop=asyncio.get_running_loop())
         self._parser = WebSocketReader(self._inbox, self._max_msg_size, compress=False, decode_text=True)
         request.protocol.set_parser(self._parser)
@@ -59,12 +59,12 @@ class DirectSocket(web.WebSocketResponse):
         return message
 
     def send_at_once(self, data: bytes, kind: int = _BINARY.value) -> bool:
-        """Write a message, unless it is long, the client is behind, or the socket is closing."""
-        size = len(data)
-        if size > 0xFFFF or self._closed or self._connection.writing_paused or self._transport.is_closing():
+        """Write a message of under 64 KiB, unless the client is behind or the socket is closing."""
+        size, transport = len(data), self._transport
+        if self._closed or transport.get_write_buffer_size() or transport.is_closing():
             return False
         if size <= _LONGEST_SHORT:
-            self._transport.write(b"%c%c%b" % (_FINAL | kind, size, data))
+            transport.write(b"%c%c%b" % (_FINAL | kind, size, data))
         else:
-            self._transport.write(b"%c%c%b%b" % (_FINAL | kind, _LONGEST_SHORT + 1, size.to_bytes(2), data))
+            transport.write(b"%c%c%b%b" % (_FINAL | kind, _LONGEST_SHORT + 1, size.to_bytes(2), data))
         return True

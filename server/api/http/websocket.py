@@ -5,7 +5,9 @@ last frame, whose one reply has an error and no id, followed by the close.
 """
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from aiohttp import WSCloseCode, WSMsgType, web
 from aiohttp.typedefs import Handler
@@ -63,13 +65,21 @@ def play_handler(route: Route, json: Json) -> Handler:
     return play
 
 
+def _send_if_heartbeat(socket: DirectSocket, frame: bytes) -> bool:
+    """Any other frame in JSON can have to wait for its translation."""
+    return not frame and socket.send_at_once(b"{}", WSMsgType.TEXT)
+
+
 class _Frames:
-    """A Carrier. JSON can have to wait for its translation, so only its heartbeats go at once."""
+    """A Carrier."""
 
     def __init__(self, socket: DirectSocket, origin: Origin, json: Json | None) -> None:
         self._socket = socket
         self._origin = origin
         self._json = json
+        self.send_at_once: Callable[[bytes], bool] = (
+            partial(_send_if_heartbeat, socket) if json else socket.send_at_once
+        )
 
     async def receive(self, take_at_once: TakeAtOnce | None = None) -> bytes:
         message = await self._socket.receive_rest(None if self._json else take_at_once)
@@ -85,11 +95,6 @@ class _Frames:
         if message.type in (WSMsgType.BINARY, WSMsgType.TEXT):
             raise Refusal(Code.BAD_REQUEST, f"Send text messages with {_JSON}, and binary with {_PROTO}.")
         raise ConnectionError
-
-    def send_at_once(self, frame: bytes) -> bool:
-        if self._json:
-            return not frame and self._socket.send_at_once(b"{}", WSMsgType.TEXT)
-        return self._socket.send_at_once(frame)
 
     async def send(self, frame: bytes) -> None:
         if self._json:

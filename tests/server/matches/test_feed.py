@@ -61,3 +61,11 @@ async def test_a_finished_feed_closes_only_when_its_last_frame_is_taken(feed, cl
     assert not feed.closed.done()
     client.reading.set()
     assert await feed.closed is None
+
+
+async def test_a_long_frame_is_never_offered_at_once_and_its_writing_makes_room(feed, client):
+    client.reading.set()
+    client.send = lambda frame: asyncio.sleep(0)
+    feed.push(bytes(65_536))
+    await asyncio.wait_for(feed.room.wait(), 30)
+    assert (feed.unsent, client.frames) == (0, [])

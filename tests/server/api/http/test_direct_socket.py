@@ -80,7 +80,6 @@ async def test_a_message_of_any_short_length_goes_out_whole(ends):
     for size in (0, 1, 125, 126, 127, 255, 256, 65_535):
         assert socket.send_at_once(b"%" * size)
         assert await client.receive_bytes(timeout=30) == b"%" * size
-    assert not socket.send_at_once(bytes(65_536))
     assert socket.send_at_once(b"{}", WSMsgType.TEXT)
     assert await client.receive_str(timeout=30) == "{}"
 
