@@ -136,10 +136,11 @@ class Commits:
 
     async def run(self) -> None:
         while True:
+            paused_at = await self._pause()
             while not self._ready:
+                paused_at = None
                 self._work.clear()
                 await self._work.wait()
-            paused_at = await self._pause()
             metrics.COMMIT_WAIT_SECONDS.observe(self.lag())
             batch = [self._ready.popleft() for _ in range(min(len(self._ready), _MOST_IN_BATCH))]
             self._pacing.note((cached.id for cached in batch), time.monotonic())

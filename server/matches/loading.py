@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from salvo._wire.events import LOG_FORMAT, decode_event
 from salvo.server.engine.events import Event, Shot
-from salvo.server.engine.match import Match, apply, begin
+from salvo.server.engine.match import Match, apply, begin, build
 from salvo.server.engine.soundness import half_done, may_follow
 from salvo.server.matches import entries, packing
 from salvo.v1 import events_pb2
@@ -47,7 +47,8 @@ def load(match_id: str, state: Match | None, count: int, tail: Sequence[bytes]) 
             message = events_pb2.Event.FromString(stored)
             if message.number != number:
                 return Loaded(steps, f"event {number} is missing or misnumbered")
-            if message.created.format > LOG_FORMAT or (event := decode_event(message, match_id)) is None:
+            too_new = state is None and message.created.format > LOG_FORMAT
+            if too_new or (event := decode_event(message, match_id)) is None:
                 return Loaded(steps, NEWER)
             if not may_follow(state, event.fact):
                 return Loaded(steps, f"event {number} is not one that the rules allow there")
@@ -56,7 +57,7 @@ def load(match_id: str, state: Match | None, count: int, tail: Sequence[bytes]) 
                 entries.clock_part(state, event)  # Fails on a clock that no frame could hold.
         except Exception:  # Its message could quote a fleet.
             return Loaded(steps, f"event {number} cannot be read")
-        steps.append(Step(event, stored, state))
+        steps.append(build(Step, (event, stored, state)))
     if steps and half_done(steps[-1].state):
         return Loaded(steps, f"event {count + len(steps) + 1} is missing")
-    return Loaded(steps)
+    return build(Loaded, (steps, ""))
