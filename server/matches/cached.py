@@ -72,11 +72,6 @@ class CachedMatch:
         self._kept: list[bytes] = []
         self._fleets: tuple[Event, ...] = ()  # The events that confirmed them.
 
-    def answer_next(self, refusal: Refusal | None) -> None:
-        """Answer the oldest job."""
-        _, answer = self.jobs.pop(0)
-        answer(self, refusal)
-
     def take(self, event: Event, stored: bytes, state: Match) -> None:
         """Move on to the state after a committed event, and send the event to the viewers."""
         self.state = state

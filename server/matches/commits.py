@@ -18,7 +18,7 @@ import structlog
 from salvo.server import metrics
 from salvo.server.engine.clock import Outages, with_span
 from salvo.server.engine.events import Accepted, Created, Ended, Event, FleetConfirmed, Shot, Withdrawn
-from salvo.server.engine.match import Match, apply, begin
+from salvo.server.engine.match import Match, apply, begin, build
 from salvo.server.engine.refusal import Code, Refusal
 from salvo.server.engine.value import Value
 from salvo.server.matches import entries
@@ -27,7 +27,7 @@ from salvo.server.matches.cached import Answer, Ask, CachedMatch
 from salvo.server.matches.clock import ServiceClock
 from salvo.server.matches.feed import Feed
 from salvo.server.matches.ids import checked_id
-from salvo.server.matches.loading import load, unpacked
+from salvo.server.matches.loading import Step, load, load_decided, unpacked
 from salvo.server.matches.pacing import Pacing
 from salvo.server.matches.whereabouts import Whereabouts
 from salvo.server.store.matches.logs import (
@@ -66,8 +66,7 @@ class _Plan(Value, frozen=True):
 
     cached: CachedMatch
     refusals: list[Refusal | None]
-    events: tuple[Event, ...]
-    states: list[Match]  # The state after each event.
+    steps: list[Step]
     append: Append
 
 
@@ -210,12 +209,13 @@ class Commits:
             if events:
                 break
         stored: list[bytes] = []
-        states: list[Match] = []
-        flags = 0
+        steps: list[Step] = []
+        number, flags = cached.count, 0
         for event in events:
             state = begin(event) if state is None else apply(state, event)
-            states.append(state)
-            stored.append(entries.to_stored(cached.count + len(states), event))
+            number += 1
+            stored.append(data := entries.to_stored(number, event))
+            steps.append(build(Step, (event, data, state)))
             if type(event.fact) in _FILED_FACTS:
                 flags = FILE
         deadline = KEEP_DEADLINE
@@ -235,7 +235,7 @@ class Commits:
         append = Append(
             cached.partition, cached.key, cached.id, cached.count, cached.last, deadline, flags, stored
         )
-        return _Plan(cached, refusals, events, states, append)
+        return _Plan(cached, refusals, steps, append)
 
     def _may_be_credited(self, cached: CachedMatch, now: int) -> bool:
         """Whether the clock has run out at a time that an outage not yet noticed could cover."""
@@ -259,7 +259,7 @@ class Commits:
             if cached.id in conflicts:
                 continue
             try:
-                for index, event in enumerate(plan.events):
+                for event, stored, state in plan.steps:
                     fact = event.fact
                     shots += type(fact) is Shot
                     if event.credited_ms > paused and not cached.hosted:  # A pause is no sign of an outage.
@@ -270,7 +270,7 @@ class Commits:
                         and not fact.automatic
                     ):
                         self.whereabouts.note(cached, fact.seat, "call")
-                    cached.take(event, append.events[index], plan.states[index])
+                    cached.take(event, stored, state)
                 if append.flags & FILE:
                     self.on_new_phase(cached)
             except Exception:
@@ -289,7 +289,7 @@ class Commits:
             metrics.CREDITED_SECONDS.inc(credited / 1000)
         for plan in plans if conflicts else ():
             if conflict := conflicts.get(plan.cached.id):
-                metrics.CONFLICTS.inc(bool(plan.events and plan.cached.count))
+                metrics.CONFLICTS.inc(bool(plan.steps and plan.cached.count))
                 self._resolve(plan.cached, conflict)
                 if time.perf_counter() > pause_at:  # Replaying many logs must not starve the heartbeat.
                     await asyncio.sleep(0)
@@ -363,15 +363,12 @@ class Commits:
         for match_id, deadline, last, events in appends_in(wake):
             if (cached := self.cache.get(match_id)) is None:
                 continue
-            if cached.last != last or cached.queued_at or match_id in self._aside.matches:
+            in_step = cached.last == last and not cached.queued_at and match_id not in self._aside.matches
+            if not (in_step and (steps := load_decided(match_id, cached.state, cached.count, events))):
                 self.catch_up([match_id])
                 continue
-            steps, fault = load(match_id, cached.state, cached.count, events)
-            if fault:
-                self.catch_up([match_id])
-                continue
-            for step in steps:
-                cached.take(*step)
+            for event, stored, state in steps:
+                cached.take(event, stored, state)
             if deadline != KEEP_DEADLINE:
                 cached.armed = deadline
             if not cached.viewers:
@@ -385,8 +382,10 @@ class Commits:
 
 
 def _answer(cached: CachedMatch, refusal: Refusal | None) -> None:
+    """Answer the oldest job."""
     try:
-        cached.answer_next(refusal)
+        _, answer = cached.jobs.pop(0)
+        answer(cached, refusal)
     except Exception:
         _log.exception("answer failed", match=cached.id)
 

@@ -1,4 +1,4 @@
-"""Reading stored events, none of which is trusted until it has been checked."""
+"""Reading stored events. None that comes from a log is trusted until it has been checked."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -39,6 +39,22 @@ def unpacked(match_id: str, record: bytes) -> tuple[list[bytes], str]:
     return [], "its record in the archive cannot be read"
 
 
+def load_decided(match_id: str, state: Match | None, count: int, events: Sequence[bytes]) -> list[Step]:
+    """Read events that another replica has just decided on `state`. If one is faulty, none is returned.
+
+    A lone shot is spared the check against the rules, since it comes from the engine and not from a log.
+    """
+    if state is not None and len(events) == 1:
+        try:
+            event = decode_event(events_pb2.Event.FromString(events[0]), match_id)
+            if event is not None and type(event.fact) is Shot:
+                return [build(Step, (event, events[0], apply(state, event)))]
+        except Exception:  # Its message could quote a fleet.
+            return []
+    steps, fault = load(match_id, state, count, events)
+    return [] if fault else steps
+
+
 def load(match_id: str, state: Match | None, count: int, tail: Sequence[bytes]) -> Loaded:
     """Read the events that follow the first `count`, which led to `state`."""
     steps: list[Step] = []
@@ -60,4 +76,4 @@ def load(match_id: str, state: Match | None, count: int, tail: Sequence[bytes]) 
         steps.append(build(Step, (event, stored, state)))
     if steps and half_done(steps[-1].state):
         return Loaded(steps, f"event {count + len(steps) + 1} is missing")
-    return build(Loaded, (steps, ""))
+    return Loaded(steps)

@@ -55,8 +55,8 @@ def appends_in(wake: bytes) -> Iterator[tuple[str, int, bytes, list[bytes]]]:
     while at < len(wake):
         _, deadline, _, fresh, match_id = _HEAD.unpack_from(wake, at)
         at += head_size
-        events = []
-        for _ in range(1 + fresh):
+        events: list[bytes] = []
+        while len(events) <= fresh:
             start = at + 2
             at = start + (wake[at] << 8 | wake[at + 1])
             events.append(wake[start:at])

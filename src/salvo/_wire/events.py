@@ -26,7 +26,7 @@ from salvo.server.engine.events import (
     Withdrawal,
     Withdrawn,
 )
-from salvo.server.engine.match import Phase
+from salvo.server.engine.match import Phase, build
 from salvo.server.engine.rules import ORIGINAL_RULES
 from salvo.server.engine.ship import Ship
 from salvo.server.engine.shots import shared_shot
@@ -124,7 +124,7 @@ def decode_event(message: pb.Event, match_id: str) -> Event | None:
             fact = decode_ending(message.ended)
         case _:
             return None
-    return Event(message.time_ms, fact, message.charged_ms, message.credited_ms)
+    return build(Event, (message.time_ms, fact, message.charged_ms, message.credited_ms))
 
 
 @lru_cache(maxsize=1 << 16)  # Looking a shot up by its bytes is quicker than reading its fields.

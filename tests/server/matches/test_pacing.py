@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from salvo.server import metrics
 from salvo.server.engine.clock import credit, with_span
-from salvo.server.matches import pacing
 from salvo.server.matches.pacing import BUSY_MATCHES, SPACING_SECONDS, WINDOW_SECONDS, Pacing
 from support.in_process import replica_in_process
 from support.wire import Wire, battle
@@ -46,10 +45,12 @@ def test_a_pause_is_credited_once_beside_any_outages(edges, start, end, since, n
 
 async def test_a_seat_is_credited_for_the_pause_which_is_not_reported_as_an_outage(store_url, monkeypatch):
     async with replica_in_process(store_url) as address:
-        match_id, first, _ = await battle(await Wire.new(address), await Wire.new(address))
+        match_id, first, second = await battle(await Wire.new(address), await Wire.new(address))
         reported = metrics.CREDITED_SECONDS.collect()[0].samples[0].value
-        monkeypatch.setattr(pacing.Pacing, "pause", lambda *_: 0.2)
+        seconds = iter([0.5])
+        monkeypatch.setattr(Pacing, "pause", lambda *_: next(seconds, 0))
         monkeypatch.setattr("salvo.server.matches.seats._CREDITED_WAIT_MS", 10_000)
-        event = (await first.Fire(match_id=match_id, at="A1")).event
-    assert event.credited_ms >= 198
+        await first.Fire(match_id=match_id, at="A1")
+        event = (await second.Fire(match_id=match_id, at="A1")).event
+    assert event.credited_ms >= 498
     assert metrics.CREDITED_SECONDS.collect()[0].samples[0].value == reported
