@@ -60,7 +60,7 @@ class Match(Value, frozen=True):
     latest_shots: tuple[Shot, ...]  # Kept apart, so that a shot copies a few and not the whole history.
     outcome: Ended | Withdrawn | None
     dates: tuple[int, int]  # When it was created, and when it ended or else 0.
-    earlier_times: bytes
+    earlier_times: tuple[bytes, ...]  # Pieces of one size, since a buffer that grows leaves holes in memory.
     latest_times: bytes
     volley: tuple[Shot, ...] = ()  # The shots that have landed of a volley that has more to come.
 
@@ -71,7 +71,7 @@ class Match(Value, frozen=True):
     @property
     def turn_times(self) -> bytes:
         """A TURN_TIME for each shot, and for the ending. Tuples would take six times the room."""
-        return self.earlier_times + self.latest_times
+        return b"".join(self.earlier_times) + self.latest_times
 
     def shots_due(self) -> int:
         """How many squares the seat on turn must still name."""
@@ -111,7 +111,7 @@ def begin(event: Event) -> Match:
         raise ValueError("A match's first event must be its creation.")
     side = Side(None, 0, 0, 0, 0, 0, terms.time_control.reserve_ms, 0)
     return Match(
-        terms, Phase.CHALLENGE, (side, side), 0, event.time_ms, (), (), None, (event.time_ms, 0), b"", b""
+        terms, Phase.CHALLENGE, (side, side), 0, event.time_ms, (), (), None, (event.time_ms, 0), (), b""
     )
 
 
@@ -180,7 +180,7 @@ def _apply_shot(match: Match, shot: Shot, event: Event) -> Match:
     earlier, latest = match.earlier_shots, match.latest_shots
     earlier_times, times = match.earlier_times, match.latest_times
     if len(latest) == _MOST_LATEST:
-        earlier, latest, earlier_times, times = earlier + latest, (), earlier_times + times, b""
+        earlier, latest, earlier_times, times = earlier + latest, (), (*earlier_times, times), b""
     latest += (shot,)
     times += TURN_TIME.pack(time, charged, event.credited_ms)
     return Match(

@@ -72,7 +72,7 @@ class Conversation:
         pickler, written = self._games[game]
         # A bot cannot read the turns' times, and the pickler would keep every version of them.
         pickler.dump(
-            (view.time_left, view.aimed, replace(match_of(view), earlier_times=b"", latest_times=b""))
+            (view.time_left, view.aimed, replace(match_of(view), earlier_times=(), latest_times=b""))
         )
         news = written.getvalue()
         written.seek(0)
