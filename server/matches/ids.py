@@ -10,6 +10,7 @@ from salvo.server.store.format import Secret
 from salvo.server.store.keys import ID_ALPHABET, ID_LENGTH, MATCH_ID
 
 _CODE_LENGTH = 10
+_LETTER_OF_BYTE = ID_ALPHABET.encode() * (256 // len(ID_ALPHABET))
 _LOOKALIKES = str.maketrans("oil", "011", " -")
 
 
@@ -40,5 +41,4 @@ class Ids:
         return self.match("invitation", code[:64].strip().lower().translate(_LOOKALIKES))
 
     def _letters(self, length: int, *words: str) -> str:
-        digest = self._secret.digest(*words)
-        return "".join([ID_ALPHABET[byte % len(ID_ALPHABET)] for byte in digest[:length]])
+        return self._secret.digest(*words)[:length].translate(_LETTER_OF_BYTE).decode()

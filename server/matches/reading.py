@@ -125,7 +125,8 @@ class Reading:
 
 def summary(cached: CachedMatch, caller: Caller) -> matches_pb2.Match:
     assert cached.state is not None
-    first, latest = cached.event(1), cached.event(cached.count)
+    first = cached.event(1)
+    latest = first if cached.count == 1 else cached.event(cached.count)
     return _summary(cached.state, cached.state.phase, first, latest, caller)
 
 

@@ -14,7 +14,7 @@ from salvo.server.store.redis.scripts import script
 _NOTE = script(__name__, "note_visits")
 _KEEP_MS = 48 * 3_600_000  # Filing a match's end deletes them, unless the first release does the filing.
 _MOST_FOR_A_MATCH = 32
-_MOST_IN_CALL = 500
+_MOST_IN_CALL = 250
 _STORED = re.compile(r"([01]) (\w+) (stream|call|left) (\d{1,16})", re.ASCII)
 
 How = Literal["stream", "call", "left"]
@@ -34,18 +34,19 @@ class Visits:
         self._store = store
 
     async def note(self, visits: Iterable[tuple[str, Visit]]) -> None:
-        by_partition: dict[int, list[tuple[str, Visit]]] = {}
-        for match_id, visit in visits:
-            by_partition.setdefault(keys.partition_of_match(match_id), []).append((match_id, visit))
+        by_partition: dict[int, dict[str, list[str]]] = {}
+        for match_id, (seat, replica, how, time) in visits:
+            matches = by_partition.setdefault(keys.partition_of_match(match_id), {})
+            matches.setdefault(match_id, []).extend((f"{seat} {replica}", f"{how} {time}"))
         calls = []
         for group in self._store.groups(by_partition):
-            noted = [(partition, *each) for partition in group for each in by_partition[partition]]
+            noted = [(partition, *each) for partition in group for each in by_partition[partition].items()]
             for start in range(0, len(noted), _MOST_IN_CALL):
                 script_keys: list[bytes] = []
                 arguments: list[Argument] = [_KEEP_MS, _MOST_FOR_A_MATCH]
-                for partition, match_id, visit in noted[start : start + _MOST_IN_CALL]:
+                for partition, match_id, fields in noted[start : start + _MOST_IN_CALL]:
                     script_keys += (keys.DEADLINES[partition], keys.visits(match_id))
-                    arguments += (match_id, f"{visit.seat} {visit.replica}", f"{visit.how} {visit.time}")
+                    arguments += (match_id, len(fields), *fields)
                 calls.append(self._store.run(group[0], _NOTE, script_keys, arguments))
         await asyncio.gather(*calls)
 

@@ -84,11 +84,15 @@ def encode_fact(fact: Fact) -> pb.Event:
             return pb.Event(ended=ended)
 
 
+# Many matches have the same of these, and copying a message is far quicker than building it.
+_rules_message, _time_control_message = lru_cache(256)(encode_rules), lru_cache(256)(encode_time_control)
+
+
 def encode_terms(terms: Created) -> pb.Created:
     return pb.Created(
         format=1 if terms.rules in ORIGINAL_RULES else LOG_FORMAT,
-        rules=encode_rules(terms.rules),
-        time_control=encode_time_control(terms.time_control),
+        rules=_rules_message(terms.rules),
+        time_control=_time_control_message(terms.time_control),
         players=terms.players,
         challenger=terms.challenger,
         answer_ms=terms.answer_ms,
