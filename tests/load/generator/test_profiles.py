@@ -62,18 +62,18 @@ def test_an_ordinary_token_finds_its_limit_and_is_told_which(tmp_path):
         async with Client(address) as client:
             return await client.create_account("ada")
 
-    # Two seats to a match, and room for one run's players only.
-    with LocalReplica("--account-matches", "2", "--account-players", "3", house=False) as server:
+    # Room for one match, which is too slow to end and be replaced, and for one run's players only.
+    with LocalReplica("--account-matches", "1", "--account-players", "3", house=False) as server:
         token, report = asyncio.run(register(server.address)), tmp_path / "report.html"
         done = salvo(
             *("load", "--server", server.address, "--token", token, "--capacity", "--max-p99", "1m"),
-            *("--matches", 1, "--seconds", "300ms", "--report", report, "--json"),
+            *("--matches", 1, "--seconds", "300ms", "--think-time", "50ms", "--report", report, "--json"),
         )
     capacity = json.loads(done.stdout)["capacity"]
     assert capacity["matches"] == 1
     assert [(trial["matches"], trial["passed"]) for trial in capacity["trials"]] == [(1, True), (2, False)]
     for text in (done.stderr, report.read_text()):
-        assert "at most 2 live matches" in text
+        assert "at most 1 live matches" in text
         assert "lacks the load scope" in text
     assert report.read_text().count("<svg") == 4
 
