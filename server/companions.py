@@ -1,12 +1,14 @@
 """The clients that a replica runs as child processes: the house bots, and a host.
 
-Each is started again whenever it stops.
+Each is started again whenever it stops. What it prints on standard error goes into the replica's log.
 """
 
 import asyncio
 import os
 import signal
-from contextlib import suppress
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import structlog
 
@@ -15,6 +17,7 @@ from salvo._child import child_process, environment_without_settings, module_com
 _log = structlog.get_logger()
 _RESTART_SECONDS = 1
 _EXIT_SECONDS = 5
+_PIPE_BYTES = 1 << 16
 
 
 async def run_house(address: str, token: str) -> None:
@@ -33,7 +36,10 @@ async def _keep_running(name: str, address: str, variables: dict[str, str], stop
     inherited = environment_without_settings().items()
     environment = {name: value for name, value in inherited if not name.lower().endswith("_proxy")}
     while True:
-        with child_process(command, env=environment | variables) as child:
+        with (
+            child_process(command, env=environment | variables, stderr=subprocess.PIPE) as child,
+            _logging_errors(name, child),
+        ):
             try:
                 while child.poll() is None:
                     await asyncio.sleep(_RESTART_SECONDS)
@@ -43,3 +49,25 @@ async def _keep_running(name: str, address: str, variables: dict[str, str], stop
                     await asyncio.wait_for(asyncio.to_thread(child.wait), _EXIT_SECONDS)
                 child.kill()
         _log.warning("a child process stopped, and is started again", child=name, status=child.returncode)
+
+
+@contextmanager
+def _logging_errors(name: str, child: subprocess.Popen[bytes]) -> Iterator[None]:
+    """A child writes plain text, which would break a log of JSON lines if it went there directly."""
+    assert child.stderr
+    loop, pipe = asyncio.get_running_loop(), child.stderr.fileno()
+
+    def log() -> None:
+        with suppress(BlockingIOError):
+            if not (written := os.read(pipe, _PIPE_BYTES)):
+                loop.remove_reader(pipe)
+            elif text := written.decode(errors="replace").strip():
+                _log.warning("a child process wrote", child=name, text=text)
+
+    os.set_blocking(pipe, False)
+    loop.add_reader(pipe, log)
+    try:
+        yield
+    finally:
+        log()
+        loop.remove_reader(pipe)
