@@ -77,4 +77,6 @@ def refusal_of(failure: grpc.aio.AioRpcError) -> Refusal:
         grpc.StatusCode.RESOURCE_EXHAUSTED: Code.LIMIT_REACHED,
         grpc.StatusCode.UNIMPLEMENTED: Code.BAD_REQUEST,
     }.get(failure.code(), Code.UNAVAILABLE)
+    if failure.details() == "Method not found!":  # gRPC's own words, which name no cause.
+        return Refusal(code, "The server does not have this call. It is an older Salvo, or another program.")
     return Refusal(code, failure.details() or failure.code().name)

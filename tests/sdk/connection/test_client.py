@@ -1,5 +1,6 @@
 import socket
 
+import grpc
 import pytest
 
 from salvo.sdk import Client, Code, Phase, Reason, Refusal, Result
@@ -97,3 +98,15 @@ async def test_a_server_that_never_answered_is_given_up_whatever_the_patience(de
 def test_a_malformed_address_is_refused(address):
     with pytest.raises(Refusal, match="HOST:PORT"):
         Client(address)
+
+
+async def test_a_server_that_lacks_a_call_is_said_to_be_older_or_another_program():
+    empty = grpc.aio.server()
+    port = empty.add_insecure_port("127.0.0.1:0")
+    await empty.start()
+    try:
+        async with Client(f"127.0.0.1:{port}") as client:
+            with pytest.raises(Refusal, match="older Salvo, or another program"):
+                await client.list_rules()
+    finally:
+        await empty.stop(None)
