@@ -84,6 +84,7 @@ def test_an_unreachable_server_exits_3_and_leaves_the_records_file_alone(tmp_pat
         "--matches 0",
         "--seconds 2d",
         "--shot-time 0",
+        "--shot-time 49ms",
         "--shot-time 99d",
         "--rules chess",
         "--rate nan",

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _MOST_MATCHES = 200_000
 _MOST_WATCHING = 2_000_000
 _LONGEST_RUN = 86_400
+_SHORTEST_SHOT = 0.05
 _LONGEST_SHOT = 3_600
 _LONGEST_PAUSE = 1_800
 
@@ -52,7 +53,7 @@ def load(
         float, duration_option("--seconds", "How long to keep them going, after ramp-up.")
     ] = 10,
     rules: RulesOption = DEFAULT_RULES,
-    think_time: Annotated[float, duration_option("--think-time", "Mean pause before each shot.")] = 0,
+    think_time: Annotated[float, duration_option("--think-time", "Mean pause before each turn.")] = 0,
     rate: Annotated[float, _number(0, 1_000_000, "Fire N shots a second, timed from when each was due.")] = 0,
     ramp_up: Annotated[
         float, duration_option("--ramp-up", "Start the matches over this time, unmeasured.")
@@ -135,8 +136,8 @@ def _check(plan: "Plan") -> None:
         raise Failure("A match must fire at least every 20m. Lower --think-time, or raise --rate.")
     if plan.matches * plan.spectators > _MOST_WATCHING:
         raise Failure(f"--matches times --spectators is at most {_MOST_WATCHING:,}.")
-    if plan.shot_time is not None and not 0.001 <= plan.shot_time <= _LONGEST_SHOT:
-        raise Failure("--shot-time is from 1ms to 1h.")
+    if plan.shot_time is not None and not _SHORTEST_SHOT <= plan.shot_time <= _LONGEST_SHOT:
+        raise Failure("--shot-time is from 50ms to 1h.")
     if plan.shot_time is not None and plan.shot_time <= plan.longest_pause:
         raise Failure(
             f"At this pace a seat may wait {plan.longest_pause:g} s. Give a longer --shot-time, or none."
