@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from salvo.cli.failure import Failure
+
 if TYPE_CHECKING:
     from salvo.server.engine.clock import TimeControl
     from salvo.server.engine.rules import Rules
@@ -68,9 +70,13 @@ def when_option(name: str, help: str) -> Any:
 
 def preset(name: str) -> "Rules":
     """The preset called `name`."""
+    from salvo.server.engine.refusal import Refusal
     from salvo.server.engine.rules import rules_named
 
-    return rules_named(name)
+    try:
+        return rules_named(name)
+    except Refusal as refusal:
+        raise Failure(f"{refusal.message} For other rules, even a server's, give their TOML file.") from None
 
 
 def names_a_file(rules: str) -> bool:

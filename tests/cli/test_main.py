@@ -10,6 +10,8 @@ from support.command import SALVO, salvo
     ("arguments", "cause"),
     [
         ("demo --rules chess", "no rule set 'chess'"),
+        ("score house:hunter --rules autumn", "give their TOML file"),
+        ("fleet random --rules autumn", "give their TOML file"),
         ("play --server nowhere", "HOST:PORT"),
         ("play --shot-time soon", "not a time"),
         ("play --invite --against ada", "only one of"),

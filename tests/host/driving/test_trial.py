@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -104,5 +105,6 @@ def test_bot_check_plays_the_trial_on_what_would_be_handed_in(python_bundle):
     check = ("bot", "check", "--sandbox", "--rules", "classic", "--json")
     (passed,) = objects(salvo(*check, folder))
     assert (passed["passed"], passed["games"]) == (True, 4)
+    assert re.search(r"slowest shot took (under 1|[1-9]\d*) ms", salvo(*check[:-1], folder).stdout)
     (alone,) = objects(salvo(*check, folder / "bot.py", status=1))
     assert "No module named 'aim'" in alone["faults"][0]["message"]

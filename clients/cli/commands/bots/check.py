@@ -1,4 +1,4 @@
-"""`salvo bot check`: a bot's conduct under every rule set. It judges faults, never strength."""
+"""`salvo bot check`: a bot's conduct under every preset. It judges faults, never strength."""
 
 import json
 import sys
@@ -52,7 +52,7 @@ def check(
 ) -> None:
     """Look for a bot's illegal moves, crashes and slow answers.
 
-    It plays every rule set, and exits with 1 if it finds one.
+    It plays every preset, and exits with 1 if it finds one.
 
     Example: salvo bot check my_bot.py
     """
@@ -86,7 +86,8 @@ def check(
             found = " and ".join(dict.fromkeys(_KINDS[fault.kind] for fault in faults))
             print(f"{rule_set.name}: FAILED, with {found}.")
         else:
-            print(f"{rule_set.name}: passed {games} games. The slowest shot took {slowest_ms:.1f} ms.")
+            took = "under 1" if slowest_ms < 1 else f"{slowest_ms:.0f}"  # A sandbox counts whole ms.
+            print(f"{rule_set.name}: passed {games} games. The slowest shot took {took} ms.")
         sys.stdout.flush()
         for fault in faults:
             report(fault.error, spec, params)
