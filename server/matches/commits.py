@@ -199,6 +199,7 @@ class Commits:
                     self._clock.hurry()
                     self._held.append(cached)
                     return None
+                refusal.__context__ = None  # A traceback would hold the plan in a cycle that is never freed.
                 refusals.append(refusal.with_traceback(None))
                 continue
             except Exception:

@@ -58,6 +58,11 @@ class DirectSocket(web.WebSocketResponse):
         inbox.queued -= 1
         return message
 
+    def forget_failure(self) -> None:
+        """Once it is closed. A failure's traceback would hold the socket, and all it has read, in a cycle."""
+        self._exception = None
+        self._inbox.feed_eof()
+
     def send_at_once(self, data: bytes, kind: int = _BINARY.value) -> bool:
         """Write a message of under 64 KiB, unless the client is behind or the socket is closing."""
         size, transport = len(data), self._transport

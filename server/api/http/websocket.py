@@ -58,6 +58,7 @@ def play_handler(route: Route, json: Json) -> Handler:
         frames = _Frames(socket, origin, json if protocol == _JSON else None)
         await route.stream(origin, frames)
         await frames.close(WSCloseCode.OK)
+        socket.forget_failure()
         if request.transport and request.transport.get_write_buffer_size():
             request.transport.abort()  # Closing would wait for ever for a client that does not read.
         return socket

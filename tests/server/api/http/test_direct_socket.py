@@ -1,13 +1,20 @@
 """What direct_socket.py assumes of aiohttp, against aiohttp's own client."""
 
 import asyncio
+import gc
+import weakref
 from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 from aiohttp import WSMsgType, web
 from aiohttp.test_utils import TestServer
 
+from salvo.server.accounts.origin import Origin
+from salvo.server.api.gate import LARGEST_REQUEST
 from salvo.server.api.http.direct_socket import DirectSocket
+from salvo.server.api.http.readers import READERS
+from salvo.server.api.http.websocket import play_handler
 from support.waiting import until
 
 LARGEST = 1000
@@ -101,3 +108,33 @@ async def test_nothing_follows_the_close(ends):
     closing.cancel()
     with suppress(asyncio.CancelledError):
         await closing
+
+
+@pytest.mark.parametrize("fault", ["cut off", "too large"])
+async def test_a_socket_that_fails_is_freed_without_the_garbage_collector(session, fault):
+    sockets = []
+
+    async def stream(origin, frames):
+        sockets.append(weakref.ref(frames._socket))
+        with suppress(ConnectionError):
+            await frames.receive()
+
+    app = web.Application()
+    app[READERS] = SimpleNamespace(origin=lambda request: Origin("127.0.0.1", {"authorization": ""}))
+    app.router.add_get("/", play_handler(SimpleNamespace(stream=stream), None))
+    await (runner := web.AppRunner(app)).setup()  # Unlike a TestServer, it cancels no handler.
+    await web.TCPSite(runner, "127.0.0.1", 0).start()
+    url = f"http://127.0.0.1:{runner.addresses[0][1]}/"
+    gc.disable()  # A replica seldom collects.
+    try:
+        async with session.ws_connect(url, protocols=["salvo.v1.proto"]) as client:
+            await until(lambda: sockets)
+            if fault == "cut off":
+                client._writer.transport.abort()
+            else:
+                await client.send_bytes(bytes(LARGEST_REQUEST + 1))
+            await client.receive(30)
+            await until(lambda: sockets[0]() is None, 10)
+    finally:
+        gc.enable()
+        await runner.cleanup()
