@@ -35,10 +35,10 @@ async def write_frames(
             writer.cancel()
 
     call.add_done_callback(stop_writing)
-    heard.set()  # The first frame has none ahead of it.
+    may_hold = False  # The first frame has none ahead of it.
     with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):  # The reader learns why.
         while await ready.wait():
-            if not heard.is_set() and len(unsent) < MAX_FRAME_COMMANDS:
+            if may_hold and not heard.is_set() and len(unsent) < MAX_FRAME_COMMANDS:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_HOLD_SECONDS):
                         await heard.wait()
@@ -47,5 +47,6 @@ async def write_frames(
             if not unsent:
                 ready.clear()
             if frame.commands:
+                may_hold = not unsent  # What did not fit may have been held already.
                 heard.clear()
                 await call.write(frame)

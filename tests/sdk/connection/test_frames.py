@@ -47,6 +47,17 @@ async def test_commands_pile_up_until_the_replica_speaks(monkeypatch):
     writer.task.cancel()
 
 
+async def test_commands_that_do_not_fit_a_held_frame_are_not_held_again(monkeypatch):
+    monkeypatch.setattr(_frames, "_HOLD_SECONDS", 3600)
+    monkeypatch.setattr(_frames, "MAX_FRAME_COMMANDS", 2)
+    writer = Writer()
+    await writer.send(1, 2, 3, 4)
+    writer.heard.set()
+    async with asyncio.timeout(10):
+        assert [await writer.frames.get() for _ in range(3)] == [[1], [2, 3], [4]]
+    writer.task.cancel()
+
+
 def test_no_command_is_held_over_20_ms_however_long_the_replica_is_silent():
     loop, now = asyncio.SelectorEventLoop(), 0.0
     loop.time = lambda: now
