@@ -55,9 +55,8 @@ class Filing:
         self._aside = aside
         self._archiving = archiving
         self._failures: Counter[str] = Counter()
-        self._latest: dict[
-            str, list[asyncio.Future[None]]
-        ] = {}  # Those who wait for a match's latest filing.
+        # Those who wait for a match's latest filing.
+        self._latest: dict[str, list[asyncio.Future[None]]] = {}
         commits.on_new_phase = self._new_phase
 
     async def done(self, match_id: str) -> None:
@@ -119,7 +118,7 @@ class Filing:
             await self._inboxes.file((), steps.strike(cached.id, count))
             self._failures.pop(cached.id, None)
         finally:
-            if self._latest[cached.id] is waiting:
+            if self._latest.get(cached.id) is waiting:
                 del self._latest[cached.id]
             for turn in waiting:
                 if not turn.done():
