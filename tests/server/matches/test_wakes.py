@@ -2,16 +2,18 @@
 
 import asyncio
 import signal
+import struct
 import time
 
 import pytest
 
 from salvo.server.local import LocalReplica
 from salvo.server.store import keys
-from salvo.server.store.matches.logs import KEEP_DEADLINE, WAKE_ME, Append, Logs, appends_in
+from salvo.server.store.matches.logs import _HEAD, KEEP_DEADLINE, WAKE_ME, Append, Logs, appends_in
+from salvo.v1.events_pb2 import Event
 from support.stores import back_end, client_of, connected
 from support.waiting import until
-from support.wire import Wire, battle
+from support.wire import Wire, battle, refused
 
 ONE, OTHER = (letter * keys.ID_LENGTH for letter in "ab")
 
@@ -104,3 +106,26 @@ async def test_the_log_is_read_only_when_a_wake_is_out_of_step(single):
         await stream.read_until(lambda: len(stream.events) >= 8)
         assert [event.number for event in stream.events] == list(range(1, 9))
         assert commits_there() != before
+
+
+async def test_a_damaged_wake_gives_a_client_nothing_that_the_log_lacks(single):
+    client = client_of(single.url)
+    with LocalReplica(redis=single.url, house=False) as replica:
+        match_id, first, second = await battle(*[await Wire.new(replica.address) for _ in range(2)])
+        stream, partition = second.play(), keys.partition_of_match(match_id)
+        await stream.ask(follow={"match_id": match_id})
+        channel = keys.WAKES[partition] + client.hget(keys.FOLLOWERS[partition], match_id) + keys.APPENDS
+        last = client.lindex(keys.log(match_id), -1)
+        off_the_sea = Event(number=6, shot={"at": "Z26", "result": "RESULT_MISS"})
+        for event in (b"\xff", b"", last, off_the_sea.SerializeToString()):
+            parts = (struct.pack(">H", len(it)) + it for it in (last, event))
+            wake = _HEAD.pack(5, KEEP_DEADLINE, 0, 1, match_id.encode()) + b"".join(parts)
+            assert client.spublish(channel, wake)
+            await second.GetMatch(match_id=match_id)  # The next wake finds the match with no job.
+        await first.Fire(match_id=match_id, at="J10")
+        await stream.read_until(lambda: len(stream.events) >= 6)
+        assert [(event.number, event.shot.at) for event in stream.events[5:]] == [(6, "J10")]
+
+        client.spublish(channel, wake[:5])  # It may have been about any match, so every client resumes.
+        with refused("UNAVAILABLE"):
+            await stream.read_until(lambda: False)
