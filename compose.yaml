@@ -11,7 +11,7 @@ services:
   salvo:
     <<: *confined
     build: .
-    image: salvo:0.1.0
+    image: salvo:0.2.0
     pull_policy: build
     init: true
     environment:
@@ -39,7 +39,7 @@ services:
   host:
     <<: *confined
     profiles: [hosting]
-    image: salvo:0.1.0
+    image: salvo:0.2.0
     pull_policy: never
     init: true
     command: [host]

@@ -34,7 +34,7 @@ spec:
             matchLabels: { app.kubernetes.io/name: salvo }
       containers:
         - name: salvo
-          image: salvo:0.1.0
+          image: salvo:0.2.0
           args: [serve]
           envFrom:
             - configMapRef: { name: salvo-settings }

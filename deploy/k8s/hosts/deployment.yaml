@@ -28,7 +28,7 @@ spec:
         - { key: salvo-host, operator: Exists, effect: NoSchedule }
       containers:
         - name: host
-          image: salvo:0.1.0
+          image: salvo:0.2.0
           args: [host]
           envFrom:
             - secretRef: { name: salvo-host }

@@ -7,4 +7,4 @@ resources:
   - deployment.yaml
   - network-policy.yaml
 images:
-  - { name: salvo, newName: salvo, newTag: 0.1.0 }
+  - { name: salvo, newName: salvo, newTag: 0.2.0 }

@@ -22,7 +22,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: load
-          image: salvo:0.1.0
+          image: salvo:0.2.0
           args: [load, --json, --matches, "1000", --seconds, "60"]
           envFrom:
             - secretRef: { name: salvo-load }

@@ -6,4 +6,4 @@ namespace: salvo
 resources:
   - job.yaml
 images:
-  - { name: salvo, newName: salvo, newTag: 0.1.0 }
+  - { name: salvo, newName: salvo, newTag: 0.2.0 }

@@ -8,7 +8,7 @@ resources:
   - load-balancer.yaml
   - network-policy.yaml
 images:
-  - { name: salvo, newName: salvo, newTag: 0.1.0 }
+  - { name: salvo, newName: salvo, newTag: 0.2.0 }
 configMapGenerator:
   - name: salvo-settings
     behavior: merge
