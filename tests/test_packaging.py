@@ -81,7 +81,7 @@ def test_importing_the_sdk_loads_no_server_library():
     assert not packages_loaded_by("from salvo.sdk import Bot") & {"redis", "prometheus_client"}
 
 
-def test_the_engine_needs_only_the_standard_library():
+def test_the_engine_needs_only_the_standard_library_and_msgspec():
     modules = [module.name for module in pkgutil.walk_packages(engine.__path__, "salvo.server.engine.")]
     loaded = packages_loaded_by(f"import {', '.join(modules)}")
-    assert loaded - sys.stdlib_module_names == {"salvo"}
+    assert loaded - sys.stdlib_module_names - packages_loaded_by("import msgspec") == {"salvo"}

@@ -1,5 +1,5 @@
 """The game as pure functions over values: `decide`, `apply` and `view`.
 
-Only the standard library is used and nothing here does I/O. Time and
+Only the standard library and msgspec are used, and nothing here does I/O. Time and
 randomness are arguments, so the server, the arena and replays agree.
 """
