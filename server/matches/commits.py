@@ -182,8 +182,7 @@ class Commits:
                 if plan := self._plan(cached, now, credited):
                     plans.append(plan)
             except Exception:
-                _log.exception("match failed", match=cached.id)
-                self._set_aside(cached, "the server failed on it")
+                self._blame(cached)
         return plans
 
     def _plan(self, cached: CachedMatch, now: int, credited: Outages) -> _Plan | None:
@@ -254,7 +253,7 @@ class Commits:
         pause_at = time.perf_counter() + _SLICE_SECONDS
         metrics.COMMIT_SECONDS.observe(time.perf_counter() - started)
         metrics.COMMIT_MATCHES.observe(len(plans))
-        shots, credited, paused = 0, 0, now - paused_at
+        shots, credited_ms, paused_ms = 0, 0, now - paused_at
         for plan in plans:
             cached, append = plan.cached, plan.append
             if cached.id in conflicts:
@@ -263,8 +262,8 @@ class Commits:
                 for event, stored, state in plan.steps:
                     fact = event.fact
                     shots += type(fact) is Shot
-                    if event.credited_ms > paused and not cached.hosted:  # A pause is no sign of an outage.
-                        credited += event.credited_ms - paused
+                    if event.credited_ms > paused_ms and not cached.hosted:  # A pause is not an outage.
+                        credited_ms += event.credited_ms - paused_ms
                     if (
                         isinstance(fact, _MOVES)
                         and fact.seat not in cached.viewers.values()
@@ -275,8 +274,7 @@ class Commits:
                 if append.flags & FILE:
                     self.on_new_phase(cached)
             except Exception:
-                _log.exception("match failed", match=cached.id)
-                self._set_aside(cached, "the server failed on it")
+                self._blame(cached)
                 continue
             if append.flags & WAKE_ME:
                 cached.wakes_on = replica
@@ -286,8 +284,8 @@ class Commits:
                 _answer(cached, refusal_or_none)
             self._next(cached)
         metrics.SHOTS.inc(shots)
-        if credited:
-            metrics.CREDITED_SECONDS.inc(credited / 1000)
+        if credited_ms:
+            metrics.CREDITED_SECONDS.inc(credited_ms / 1000)
         for plan in plans if conflicts else ():
             if conflict := conflicts.get(plan.cached.id):
                 metrics.CONFLICTS.inc(bool(plan.steps and plan.cached.count))
@@ -313,10 +311,23 @@ class Commits:
         if keep < cached.count:
             _log.warning("the store lost events", match=cached.id, known=cached.count, stored=len(tail))
             cached.start_over(steps)
-        else:
-            for step in steps:
-                cached.take(*step)
+        elif not self._take(cached, steps):
+            return
         self._next(cached)
+
+    def _take(self, cached: CachedMatch, steps: list[Step]) -> bool:
+        """Move a match on by events that this replica did not decide. If that fails, it is set aside."""
+        try:
+            for event, stored, state in steps:
+                cached.take(event, stored, state)
+        except Exception:
+            self._blame(cached)
+            return False
+        return True
+
+    def _blame(self, cached: CachedMatch) -> None:
+        _log.exception("match failed", match=cached.id)
+        self._set_aside(cached, "the server failed on it")
 
     def _set_aside(self, cached: CachedMatch, cause: str) -> None:
         self._aside.add(cached.id, "match", cause)
@@ -368,8 +379,8 @@ class Commits:
             if not (in_step and (steps := load_decided(match_id, cached.state, cached.count, events))):
                 self.catch_up([match_id])
                 continue
-            for event, stored, state in steps:
-                cached.take(event, stored, state)
+            if not self._take(cached, steps):
+                continue
             if deadline != KEEP_DEADLINE:
                 cached.armed = deadline
             if not cached.viewers:

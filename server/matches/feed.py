@@ -78,7 +78,12 @@ class Feed:
     def _write(self) -> None:
         if not self._parts:  # It has been closed.
             return
-        if self.unsent <= _LONGEST_AT_ONCE and self._send_at_once(b"".join(self._parts)):
+        try:
+            sent = self.unsent <= _LONGEST_AT_ONCE and self._send_at_once(b"".join(self._parts))
+        except Exception as failure:  # Other feeds are written in the same turn.
+            self.close(failure)
+            return
+        if sent:
             self._parts.clear()
             self.unsent = self.idle_rounds = 0
             self._rest()

@@ -56,7 +56,7 @@ def appends_in(wake: bytes) -> Iterator[tuple[str, int, bytes, list[bytes]]]:
         _, deadline, _, fresh, match_id = _HEAD.unpack_from(wake, at)
         at += head_size
         events: list[bytes] = []
-        while len(events) <= fresh:
+        for _ in range(1 + fresh):  # The previous event comes first.
             start = at + 2
             at = start + (wake[at] << 8 | wake[at + 1])
             events.append(wake[start:at])

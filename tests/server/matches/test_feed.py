@@ -69,3 +69,16 @@ async def test_a_long_frame_is_never_offered_at_once_and_its_writing_makes_room(
     feed.push(bytes(65_536))
     await asyncio.wait_for(feed.room.wait(), 30)
     assert (feed.unsent, client.frames) == (0, [])
+
+
+async def test_a_write_that_fails_closes_its_feed_and_reaches_no_one_else(client):
+    failure, writes = RuntimeError(), []
+
+    def fail(frame):
+        raise failure
+
+    client.send_at_once = fail
+    feed = Feed(client, writes.append)
+    feed.push(b"a")
+    writes.pop()()
+    assert feed.closed.result() is failure

@@ -4,13 +4,19 @@ import asyncio
 import signal
 import struct
 import time
+from unittest.mock import Mock
 
 import pytest
 
 from salvo.server.local import LocalReplica
+from salvo.server.matches import entries
+from salvo.server.matches.cached import CachedMatch
+from salvo.server.matches.commits import Commits
+from salvo.server.matches.loading import load
 from salvo.server.store import keys
 from salvo.server.store.matches.logs import _HEAD, KEEP_DEADLINE, WAKE_ME, Append, Logs, appends_in
 from salvo.v1.events_pb2 import Event
+from support.game_logs import log_of
 from support.stores import back_end, client_of, connected
 from support.waiting import until
 from support.wire import Wire, battle, refused
@@ -108,6 +114,26 @@ async def test_the_log_is_read_only_when_a_wake_is_out_of_step(single):
         assert commits_there() != before
 
 
+def wake_of(match_id, known, last, event):
+    parts = (struct.pack(">H", len(it)) + it for it in (last, event))
+    return _HEAD.pack(known, KEEP_DEADLINE, 0, 1, match_id.encode()) + b"".join(parts)
+
+
+async def test_a_match_that_fails_on_a_wake_is_set_aside_and_the_next_plays_on():
+    store, aside = Mock(on_wake={}), Mock(matches=set())
+    commits = Commits(store, Mock(), Mock(), Mock(), aside)
+    log = [entries.to_stored(number, event) for number, event in enumerate(log_of(), 1)]
+    viewers = {ONE: Mock(push=Mock(side_effect=RuntimeError)), OTHER: Mock()}
+    for match_id, viewer in viewers.items():
+        cached = commits.cache[match_id] = CachedMatch(match_id)
+        for step in load("m1", None, 0, log[:5]).steps:
+            cached.take(*step)
+        cached.viewers[viewer] = None
+    store.on_appends(b"".join(wake_of(match_id, 5, log[4], log[5]) for match_id in viewers))
+    aside.add.assert_called_once_with(ONE, "match", "the server failed on it")
+    assert log[5] in viewers[OTHER].push.call_args.args[0]
+
+
 async def test_a_damaged_wake_gives_a_client_nothing_that_the_log_lacks(single):
     client = client_of(single.url)
     with LocalReplica(redis=single.url, house=False) as replica:
@@ -118,8 +144,7 @@ async def test_a_damaged_wake_gives_a_client_nothing_that_the_log_lacks(single):
         last = client.lindex(keys.log(match_id), -1)
         off_the_sea = Event(number=6, shot={"at": "Z26", "result": "RESULT_MISS"})
         for event in (b"\xff", b"", last, off_the_sea.SerializeToString()):
-            parts = (struct.pack(">H", len(it)) + it for it in (last, event))
-            wake = _HEAD.pack(5, KEEP_DEADLINE, 0, 1, match_id.encode()) + b"".join(parts)
+            wake = wake_of(match_id, 5, last, event)
             assert client.spublish(channel, wake)
             await second.GetMatch(match_id=match_id)  # The next wake finds the match with no job.
         await first.Fire(match_id=match_id, at="J10")

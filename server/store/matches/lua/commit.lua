@@ -118,7 +118,7 @@ for other, starts in pairs(wakes) do
   if call('SPUBLISH', channel .. other .. ':appends', table.concat(parts)) == 0 then
     -- A replica of the first release has no such channel. It is told the ids, and reads the logs.
     local words = {'grown'}
-    for i, start in ipairs(starts) do words[i + 1] = ARGV[start]:sub(-14) end
+    for i, start in ipairs(starts) do words[i + 1] = select(5, decode(HEAD, ARGV[start])) end
     call('SPUBLISH', channel .. other, table.concat(words, ' '))
   end
 end
