@@ -86,6 +86,6 @@ async def test_a_client_that_closes_its_side_still_gets_its_answers(ada):
 
 async def test_an_oversized_frame_ends_the_stream(ada):
     stream = ada.play()
-    await stream.send(*[pb.Command(draw_fleet={})] * 1001)
-    with refused("BAD_REQUEST"):
+    with refused("BAD_REQUEST"):  # The refusal may arrive before the write has returned.
+        await stream.send(*[pb.Command(draw_fleet={})] * 1001)
         await stream.call.read()
