@@ -57,6 +57,7 @@ async def run(
             raise TimeoutError(f"no event came for {PATIENCE_SECONDS:g} s")
         published = await _read_competitions(store.url, crowd)
     except (Refusal, TimeoutError) as failure:
+        say(f"The run stops early: {failure}")
         outcome.violations.append(Violation("progress", "the run", str(failure)))
     finally:
         await crowd.disconnect()

@@ -21,7 +21,8 @@ async def stored_logs(url: str) -> AsyncIterator[tuple[str, list[bytes]]]:
                 some = found[start : start + _AT_ONCE]
                 logs = await asyncio.gather(*(store.call(partition, "LRANGE", key, 0, -1) for key in some))
                 for key, log in zip(some, logs, strict=True):
-                    yield key.rpartition(b":")[2].decode(), log
+                    if log:  # It may have expired since the scan.
+                        yield key.rpartition(b":")[2].decode(), log
 
 
 async def until_filed(url: str) -> None:
