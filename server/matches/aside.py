@@ -74,7 +74,9 @@ class Aside:
     def _apply(self, _: Beat) -> None:
         if self._fresh is None:
             return
-        changed, self._listed, self._fresh = self._fresh ^ self._listed, self._fresh, None
+        # What this replica set aside may have come onto the list and left it since the last look.
+        changed = (self._fresh ^ self._listed) | (set(self.matches.values()) - self._fresh)
+        self._listed, self._fresh = self._fresh, None
         # Each replica finds out for itself whether a log is too new for it.
         self.matches = {
             it.name: it

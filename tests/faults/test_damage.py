@@ -1,6 +1,7 @@
 """Damage in the store stays where it is: the rest plays on, and the operator can void or retry it."""
 
 import asyncio
+import signal
 from random import Random
 
 import pytest
@@ -114,6 +115,25 @@ async def test_a_damaged_match_is_set_aside_named_counted_and_voided(scene):
     await scene.bob.Resign(match_id=ids["sound"])
     await stream.read_until(lambda: kinds(stream.events).count("ended") == 4)
     scene.check_alive()
+
+
+@pytest.mark.parametrize("found_here", [False, True])
+async def test_a_follower_hears_of_a_void_though_its_replica_never_saw_the_match_listed(scene, found_here):
+    match_id, _, _ = await scene.in_battle()
+    stream, here = scene.ada.play(), scene.service.replicas[0].process
+    await stream.ask(follow={"match_id": match_id})
+    scene.store.rpush(keys.log(match_id), b"\xff\xffgarbage")
+    if found_here:
+        with refused("INTERNAL"):
+            await scene.ada.GetMatch(match_id=match_id)
+        await until(lambda: scene.store.hexists(keys.ASIDE, match_id))
+    here.send_signal(signal.SIGSTOP)
+    try:
+        await scene.void(match_id)
+    finally:
+        here.send_signal(signal.SIGCONT)
+    await stream.read_until(lambda: "ended" in kinds(stream.events))
+    assert stream.events[-1].ended.reason == game_pb2.REASON_VOIDED
 
 
 async def test_a_repaired_match_plays_on_with_the_time_credited(scene):

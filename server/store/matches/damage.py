@@ -96,7 +96,7 @@ class Damage:
     async def replace_log(self, match_id: str, events: Sequence[bytes]) -> None:
         partition, log = keys.partition_of_match(match_id), keys.log(match_id)
         shared = (each[partition] for each in (keys.DEADLINES, keys.FOLLOWERS, keys.OUTBOX))
-        arguments: list[Argument] = [_KEEP_DAMAGED_MS, match_id, *events]
+        arguments: list[Argument] = [_KEEP_DAMAGED_MS, match_id, keys.WAKES[partition], *events]
         record = keys.archived(match_id)
         script_keys = log, keys.damaged(log), *shared, record, keys.damaged(record)
         await self._store.run(partition, _REPLACE_LOG, script_keys, arguments)
