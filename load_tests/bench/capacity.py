@@ -1,7 +1,7 @@
 """`make bench-capacity`: many slow matches on one replica, and then many WebSockets on a fresh one.
 
-Matches start over the first half of a run and are measured in the second. They are resigned at its end,
-so the memory is that of young matches; `make bench` measures it for matches near their last shot.
+Matches start gradually, and are measured in the last minute of a run, or its second half if that is shorter.
+They are then resigned, so the memory is that of young matches; `make bench` measures it for old ones.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from salvo.load.bench.testbed import LoadOptions, Testbed
 from salvo.server.open_files import most_connections, most_web_connections, raise_file_limit
 
 _THINK_SECONDS = 10
+_MEASURED_SECONDS = 60
 _SPARE_CONNECTIONS = 72  # The generator's plain calls take some, and a closed one may linger.
 
 
@@ -33,9 +34,10 @@ def _connections_allowed(wanted: int, *, web: bool) -> int:
 def _bench(matches: int, wanted: int, seconds: int, *, web: bool) -> Report:
     print(hardware := describe_temporary(), flush=True)
     connections = _connections_allowed(wanted, web=web)
+    measured = min(seconds / 2, _MEASURED_SECONDS)
     loads = [
-        LoadOptions(matches, seconds / 2, "ladder", _THINK_SECONDS, ramp_up=seconds / 2),
-        LoadOptions(connections // 2, seconds / 4, "crowd", _THINK_SECONDS, ramp_up=seconds / 4, web=web),
+        LoadOptions(matches, measured, "ladder", _THINK_SECONDS, ramp_up=seconds - measured),
+        LoadOptions(connections // 2, measured, "crowd", _THINK_SECONDS, ramp_up=measured, web=web),
     ]
     figures, errors = [], 0
     for load in loads:
@@ -70,7 +72,7 @@ if __name__ == "__main__":
     parser.add_argument("--matches", type=between(0, 200_000), default=100_000, help="in ladder; 0 skips it")
     parser.add_argument("--connections", type=between(0, 20_000), default=20_000, help="in crowd; 0 skips it")
     parser.add_argument("--grpc", action="store_true", help="those connections are gRPC's, not WebSockets")
-    parser.add_argument("--seconds", type=between(10, 3600), default=200, help="of ladder; crowd takes half")
+    parser.add_argument("--seconds", type=between(10, 3600), default=360, help="of ladder, ramp included")
     options = parser.parse_args()
     if not options.matches and options.connections < 2:
         parser.error("there is nothing to measure")
