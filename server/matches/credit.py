@@ -34,6 +34,13 @@ def outages_of_match(match: Match, visits: Sequence[Visit], troubles: Troubles) 
     return _credited(match.terms.id, match.since, by_seat, troubles)
 
 
+def outages_of_streams_on(replica: str, troubles: Troubles) -> tuple[Outages, int]:
+    """What every seat with a stream there gets, and from when a clock that starts can get no more."""
+    own = [(it.start, it.end) for it in troubles.of_each if it.subject == replica]
+    others_until = max((it.end for it in troubles.of_each if it.subject != replica), default=0)
+    return tuple((int(start), int(end)) for start, end in _merged([*troubles.of_all, *own])), others_until
+
+
 def outages_of_absentee(since: int, troubles: Troubles) -> Outages:
     """For a player that has been waited for since then, and has not been heard anywhere."""
     return _credited("", since, [[]], troubles)

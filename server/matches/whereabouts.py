@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from salvo.server.engine.clock import Outages
 from salvo.server.matches.cached import CachedMatch
 from salvo.server.matches.clock import ServiceClock
-from salvo.server.matches.credit import outages_of_match
+from salvo.server.matches.credit import awaited, outages_of_match, outages_of_streams_on
 from salvo.server.store.matches.visits import How, Visit, Visits
 from salvo.server.store.redis.connection import Store
 
@@ -39,14 +39,24 @@ class Whereabouts:
 
     async def outages(self, batch: Sequence[CachedMatch]) -> dict[str, Outages]:
         """For each match whose running clock some replica's outage overlaps, the outages that it gets."""
-        until = self._clock.troubled_until
+        until, troubles, replica = self._clock.troubled_until, self._clock.troubles, self._store.replica
         troubled = [
-            state for it in batch if (state := it.state) and state.since < until and state.outcome is None
+            (it, state)
+            for it in batch
+            if (state := it.state) and state.since < until and state.outcome is None
         ]
         if not troubled:
             return {}
-        visits = await asyncio.gather(*(self._visits.of(match.terms.id) for match in troubled))
-        return {
-            match.terms.id: outages_of_match(match, its, self._clock.troubles)
-            for match, its in zip(troubled, visits, strict=True)
-        }
+        # A replica that is behind has an outage. Asking about its own seats would put it further behind.
+        here, others_until = outages_of_streams_on(replica, troubles)
+        found, unknown = {}, []
+        for cached, match in troubled:
+            seats = cached.viewers.values()
+            if match.since >= others_until and all(seat in seats for seat in awaited(match)):
+                found[cached.id] = here
+            else:
+                unknown.append(match)
+        visits = await asyncio.gather(*(self._visits.of(match.terms.id) for match in unknown))
+        for match, its in zip(unknown, visits, strict=True):
+            found[match.terms.id] = outages_of_match(match, its, self._clock.troubles)
+        return found

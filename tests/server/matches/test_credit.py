@@ -7,7 +7,7 @@ from salvo.server.engine.clock import FOR_BOTS, credit
 from salvo.server.engine.events import Accepted, Created, Event
 from salvo.server.engine.match import Phase, replay
 from salvo.server.engine.rules import PRESETS
-from salvo.server.matches.credit import MOST_DOUBT_MS, Troubles, outages_of_match
+from salvo.server.matches.credit import MOST_DOUBT_MS, Troubles, outages_of_match, outages_of_streams_on
 from salvo.server.store.matches.visits import Visit
 from salvo.server.store.replicas.beats import Outage
 
@@ -68,3 +68,19 @@ def test_whatever_other_replicas_do_a_seat_gets_the_total_outages_and_a_bounded_
         visits = [(0, name, rng.choice(["call", "left"]), rng.randrange(-9000, -1000)) for name in "ab"]
         visits.append((0, "well", rng.choice(["call", "stream", "left"]), -1000))
         assert 7000 <= credited(visits, *outages, of_all=((3000, 10_000),)) <= 7000 + MOST_DOUBT_MS, seed
+
+
+def test_a_seat_with_a_stream_here_gets_the_same_without_its_visits_once_other_outages_are_past():
+    for seed in range(300):
+        rng = Random(seed)
+        starts = [rng.randrange(10**6) for _ in range(rng.randrange(8))]
+        outages = [
+            Outage(rng.choice(["sick", "b"]), "replica", it, it + rng.randrange(10**5)) for it in starts
+        ]
+        of_all = ((start := rng.randrange(10**6), start + 9000),)
+        here, others_until = outages_of_streams_on("sick", Troubles(of_all, outages))
+        match = replace(ON_TURN, since=others_until + rng.choice([0, rng.randrange(10**5)]))
+        visits = [(0, "b", rng.choice(["call", "stream", "left"]), 400), (0, "sick", "stream", 500)]
+        assert credit(here, match.since, 10**9) == credited(visits, *outages, match=match, of_all=of_all), (
+            seed
+        )
