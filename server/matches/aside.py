@@ -32,6 +32,7 @@ class Aside:
         self._listed: set[Casualty] = set()
         self._fresh: set[Casualty] | None = None
         self._changes: bytes | None = b"unknown"
+        self._edits = 0
         clock.on_beat.append(self._apply)
         store.on_break.append(self._doubt)
 
@@ -39,6 +40,7 @@ class Aside:
         casualty = Casualty(name, kind, cause, self._clock.now())
         if kind == "match":
             self.matches[name] = casualty
+            self._note_edit()
         _log.error("set aside", kind=kind, name=name, cause=cause)
         in_background(self._damage.add(casualty))
 
@@ -58,15 +60,24 @@ class Aside:
     async def remove(self, name: str, credit: tuple[int, int] | None = None) -> None:
         """A match that plays on is let through only by the heartbeat that also brings its credit."""
         await self._damage.remove(name, credit)
-        self._doubt()
+        self._note_edit()
         self._clock.hurry()
         if credit is None:
             self.matches.pop(name, None)
 
     async def look(self) -> None:
         """Read the list if it has changed. The heartbeat that follows puts it into effect."""
+        edits = self._edits
         if (changes := await self._damage.changes()) != self._changes:
-            self._fresh, self._changes = set(await self._damage.listed()), changes
+            listed = await self._damage.listed()
+            if edits == self._edits:
+                self._fresh, self._changes = set(listed), changes
+
+    def _note_edit(self) -> None:
+        """A list that was read before this replica's own change would undo that change."""
+        self._edits += 1
+        self._fresh = None
+        self._doubt()
 
     def _doubt(self) -> None:
         self._changes = b"unknown"
