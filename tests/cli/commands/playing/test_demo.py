@@ -52,6 +52,7 @@ def test_stopping_it_on_a_terminal_leaves_nothing(leftovers, stop):
     wait_until(lambda: not leftovers())
 
 
+@pytest.mark.timeout(360)
 def test_web_opens_a_site_with_a_ladder_and_a_tournament_and_leaves_nothing(leftovers, monkeypatch):
     monkeypatch.setenv("BROWSER", "echo opened %s")
     with running("demo", "--web", "--rules", "russian") as demo:
@@ -69,7 +70,8 @@ def test_web_opens_a_site_with_a_ladder_and_a_tournament_and_leaves_nothing(left
             standings = call("LadderService/ListStandings", ladder={"rules": "russian"}).get("standings", [])
             return [each for each in standings if not each["name"].startswith("house:")]
 
-        wait_until(lambda: call("TournamentService/ListPairings", name="demo-cup").get("pairings"))
+        # Dozens of whole games come first, and they share the cores with other tests.
+        wait_until(lambda: call("TournamentService/ListPairings", name="demo-cup").get("pairings"), 240)
         wait_until(lambda: len(ranked()) == 8)
         wait_until(lambda: call("MatchService/ListMatches").get("matches"))
         demo.process.send_signal(signal.SIGINT)
