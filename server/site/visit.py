@@ -95,9 +95,9 @@ class Visit:
         return self._answer(html(template, self._prefix, **self._about() | values), values)
 
     async def heavy_page(
-        self, template: str, more: Callable[[], dict[str, Any]], /, **values: object
+        self, template: str, more: Callable[[], dict[str, Any]] = dict, /, **values: object
     ) -> web.Response:
-        """A page that takes over a few milliseconds. A worker adds the values of `more`, and renders it."""
+        """A page that takes milliseconds to draw. A worker adds the values of `more`, and renders it."""
         work = self.replica.page_worker.run(_html_with, template, self._prefix, self._about() | values, more)
         return self._answer(await work, values)
 

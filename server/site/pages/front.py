@@ -32,7 +32,7 @@ async def front_page(request: web.Request) -> web.Response:
                 tops.append((ladder, top, Scale(end for it in top.standings for end in (it.low, it.high))))
     tournaments = (await visit.shared(tournaments_pb2.ListTournamentsRequest())).tournaments
     featured = await _featured(visit, [*live, *ended])
-    return await visit.page(
+    return await visit.heavy_page(
         "front.html",
         featured=featured and featured.match,
         picture=featured and picture_of(featured),

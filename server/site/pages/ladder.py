@@ -45,9 +45,9 @@ async def ladder_page(request: web.Request) -> web.Response:
     house = await visit.shared(pb.ListStandingsRequest(ladder=ladder.id, season=season, search=f"{HOUSE}:"))
     levels = [level for row in found.standings for level in (row.low, row.high)]
     scale = Scale([*levels, *(row.rating for row in house.standings)])
-    return await visit.page(
+    return await visit.heavy_page(
         "ladder.html",
-        ladders=ladders,
+        ladders=list(ladders),
         ladder=ladder,
         kind="people" if ladder.id.kind == PLAYER_KIND_PERSON else "",
         season=season,

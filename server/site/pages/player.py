@@ -62,7 +62,7 @@ async def player_page(request: web.Request) -> web.Response:
     rivals = await visit.shared(pb.ListHeadToHeadRequest(**where, page_size=_OPPONENTS, page_token=after))
     results = (await visit.shared(pb.ListResultsRequest(**where, page_size=_GAMES))).results
     matches = [] if season else [*live.matches, *ended.matches]
-    return await visit.page(
+    return await visit.heavy_page(
         "player.html",
         player=player,
         kind="people" if player.kind == PLAYER_KIND_PERSON else "",

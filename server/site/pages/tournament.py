@@ -54,7 +54,7 @@ async def tournament_page(request: web.Request) -> web.Response:
                 page_token=request.query.get("after", ""),
             )
         )
-    return await visit.page(
+    return await visit.heavy_page(
         "tournament.html",
         it=it,
         entrants=await _entrants(visit, name),
