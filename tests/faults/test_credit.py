@@ -23,7 +23,7 @@ async def waiting_to_fire(stack, service, replica, *, stream):
     players = [await Wire.new(replica.address) for _ in range(2)]
     for player in players:
         stack.push_async_callback(player.channel.close)
-    match_id, first, _ = await battle(*players, time_control=CLOCK)
+    match_id, first, second = await battle(*players, time_control=CLOCK)
     if stream:
         frames = first.play()
         stack.callback(frames.call.cancel)
@@ -33,7 +33,7 @@ async def waiting_to_fire(stack, service, replica, *, stream):
         await until(
             lambda: how in b"".join(visits := store.hvals(keys.visits(match_id))) and len(visits) == 2
         )
-    return match_id, first
+    return match_id, first, second
 
 
 async def one_replica_ends(stack, folder, number):
@@ -44,11 +44,12 @@ async def one_replica_ends(stack, folder, number):
         *(waiting_to_fire(stack, service, it, stream=stream) for it, stream in places)
     )
     sick.process.send_signal(number)
-    for match_id, first in games[:2]:
-        ended = (await first.wait_for(match_id, "ended"))[-1]
+    for match_id, _, second in games[:2]:
+        # The opponent watches: a new stream would give the stalling seat the benefit of the doubt.
+        ended = (await second.wait_for(match_id, "ended"))[-1]
         assert ended.ended.reason == game_pb2.REASON_TIMEOUT
         assert ended.credited_ms < 1000  # The outage may date from just before the seat was heard.
-    for match_id, first in games[2:]:
+    for match_id, first, _ in games[2:]:
         moved = first.at(well.address)
         stack.push_async_callback(moved.channel.close)
         ended = (await moved.wait_for(match_id, "ended"))[-1]

@@ -29,6 +29,8 @@ def credited(visits, *outages, match=ON_TURN, of_all=()):
         ([(0, "sick", "call", 500)], 60_000),
         ([(0, "well", "stream", 500), (1, "sick", "stream", 500)], 0),
         ([(0, "well", "call", 500)], 0),
+        ([(0, "well", "stream", 12_500)], 2500),
+        ([(0, "well", "stream", 65_000)], MOST_DOUBT_MS),
         ([(0, "sick", "left", 400), (0, "well", "stream", 500)], 0),
         ([(0, "sick", "left", 13_000), (0, "well", "stream", 12_500)], 5000),
         ([(0, "sick", "call", 400), (0, "well", "call", 500)], MOST_DOUBT_MS),
