@@ -16,25 +16,12 @@ from salvo.server.local import LocalReplica
 NODE_MODULES = Path(__file__).parents[2] / "node_modules"
 # Without these, Chromium calls its maker's servers. Playwright adds the other flags of that kind.
 _FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-# Chromium would draw an address bar and start a spare process for every visitor, at twice the cost.
-_UNUSED_FEATURES = (
-    "InitialWebUI,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,WebUIReloadButton,"
-    "WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIOmniboxPopup"
-)
-# Chromium heeds only the last --disable-features, so it must repeat what Playwright turns off.
-_PLAYWRIGHT_FEATURES = (
-    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,"
-    "DestroyProfileOnBrowserClose,HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,MediaRouter,"
-    "NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch,"
-    "SuppressFullscreenFromUnfocusedView,ThirdPartyStoragePartitioning"
-)
-_FLAGS.append(f"--disable-features={_UNUSED_FEATURES},{_PLAYWRIGHT_FEATURES}")
 
 
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
 async def browser():
-    program = shutil.which("chromium")
-    assert program, "Chromium is not on PATH. `make test` installs it."
+    program = shutil.which("chromium-headless-shell")
+    assert program, "Chromium's headless shell is not on PATH. `make test` installs it."
     async with async_playwright() as playwright:
         chromium = await playwright.chromium.launch(executable_path=program, args=_FLAGS)
         yield chromium
