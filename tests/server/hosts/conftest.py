@@ -62,7 +62,7 @@ class Owner:
         return getattr(self._stub, rpc)(request, metadata=self.wire.metadata)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def hosting(tmp_path_factory):
     with (
         back_end("redis-single", tmp_path_factory.mktemp("hosting")) as store,

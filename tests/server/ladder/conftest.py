@@ -17,13 +17,13 @@ from support.stores import client_of, connected
 _PATIENT = {"placement_ms": 600_000, "shot_ms": 600_000}
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def ladder_url(new_store):
     with new_store() as url:
         yield url
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def replicas(ladder_url):
     with (
         LocalReplica(redis=ladder_url, house=False) as one,
