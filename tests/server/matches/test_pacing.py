@@ -4,8 +4,10 @@ from hypothesis import strategies as st
 
 from salvo.server import metrics
 from salvo.server.engine.clock import credit, with_span
+from salvo.server.matches.commits import Commits
 from salvo.server.matches.pacing import BUSY_MATCHES, SPACING_SECONDS, WINDOW_SECONDS, Pacing
 from support.in_process import replica_in_process
+from support.waiting import until
 from support.wire import Wire, battle
 
 
@@ -44,13 +46,20 @@ def test_a_pause_is_credited_once_beside_any_outages(edges, start, end, since, n
 
 
 async def test_a_seat_is_credited_for_the_pause_which_is_not_reported_as_an_outage(store_url, monkeypatch):
+    pause = Commits._pause
+
+    async def pause_once_a_job_waits(commits):
+        """A pause holds back calls to the store, so a shot whose token is not yet known would miss it."""
+        await until(commits.lag)
+        return await pause(commits)
+
     async with replica_in_process(store_url) as address:
         match_id, first, second = await battle(await Wire.new(address), await Wire.new(address))
         reported = metrics.CREDITED_SECONDS.collect()[0].samples[0].value
-        seconds = iter([0.5])
-        monkeypatch.setattr(Pacing, "pause", lambda *_: next(seconds, 0))
+        monkeypatch.setattr(Pacing, "pause", lambda *_: 0.1)
+        monkeypatch.setattr(Commits, "_pause", pause_once_a_job_waits)
         monkeypatch.setattr("salvo.server.matches.seats._CREDITED_WAIT_MS", 10_000)
         await first.Fire(match_id=match_id, at="A1")
         event = (await second.Fire(match_id=match_id, at="A1")).event
-    assert event.credited_ms >= 498
+    assert event.credited_ms >= 98
     assert metrics.CREDITED_SECONDS.collect()[0].samples[0].value == reported
