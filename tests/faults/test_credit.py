@@ -8,26 +8,17 @@ from contextlib import AsyncExitStack
 
 import redis
 from faults.service import Service
+from faults.stalling import CLOCK, SHOT_MS, waiting_to_fire
 
 from salvo.server.store import keys
 from salvo.v1 import game_pb2
 from support.waiting import until
-from support.wire import Wire, battle
-
-SHOT_MS = 2500
-CLOCK = game_pb2.TimeControl(shot_ms=SHOT_MS, reserve_ms=0, policy=game_pb2.TIMEOUT_POLICY_FORFEIT)
+from support.wire import Wire
 
 
-async def waiting_to_fire(stack, service, replica, *, stream):
+async def heard_and_waiting(stack, service, replica, *, stream):
     """A match whose first shot is due, from a seat that the store knows to be on this replica."""
-    players = [await Wire.new(replica.address) for _ in range(2)]
-    for player in players:
-        stack.push_async_callback(player.channel.close)
-    match_id, first, second = await battle(*players, time_control=CLOCK)
-    if stream:
-        frames = first.play()
-        stack.callback(frames.call.cancel)
-        await frames.ask(follow={"match_id": match_id})
+    match_id, first, second = await waiting_to_fire(stack, replica, stream=stream)
     with redis.Redis.from_url(service.url) as store:
         how = b"stream" if stream else b"call"
         await until(
@@ -41,11 +32,10 @@ async def one_replica_ends(stack, folder, number):
     well, sick = service.replicas
     places = [(replica, stream) for replica in (well, sick) for stream in (True, False)]
     games = await asyncio.gather(
-        *(waiting_to_fire(stack, service, it, stream=stream) for it, stream in places)
+        *(heard_and_waiting(stack, service, it, stream=stream) for it, stream in places)
     )
     sick.process.send_signal(number)
     for match_id, _, second in games[:2]:
-        # The opponent watches: a new stream would give the stalling seat the benefit of the doubt.
         ended = (await second.wait_for(match_id, "ended"))[-1]
         assert ended.ended.reason == game_pb2.REASON_TIMEOUT
         assert ended.credited_ms < 1000  # The outage may date from just before the seat was heard.
